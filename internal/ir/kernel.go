@@ -1,0 +1,187 @@
+package ir
+
+import "slices"
+
+// A Kernel is a whole plugin, with the library code that it reaches.
+type Kernel struct {
+	// Name is the import path of the plugin's own package.
+	Name string
+
+	Packages  []Package // entry 0 is NoPkg, and empty
+	Files     []string  // source files, never absolute; entry 0 is empty
+	Strings   []string  // constants of OpString
+	Types     []Type    // begins with Predeclared()
+	Selectors []Selector
+	Globals   []Global
+	Externs   []Extern
+	Funcs     []Func
+	Exports   []Export
+
+	// Init runs once before any export. It takes and returns nothing, and may be NoFunc.
+	Init FuncID
+}
+
+// A PkgID indexes [Kernel.Packages].
+type PkgID uint32
+
+// NoPkg is the package of predeclared and exported names.
+const NoPkg PkgID = 0
+
+// A Package is a Go package that contributes to a kernel.
+type Package struct {
+	Path string
+	Name string
+	// Library marks the standard library, the SDK and the guest runtime. The
+	// label is the file's own claim, so it must never confer authority.
+	Library bool
+}
+
+// A FuncID indexes [Kernel.Funcs].
+type FuncID int32
+
+// NoFunc stands for an absent function.
+const NoFunc FuncID = -1
+
+// A Func is a function, a method or the body of a closure.
+type Func struct {
+	Pkg PkgID
+	// Name is as in a Go traceback, less the package: F, T.M, (*T).M, F.func1 or F[...].
+	Name string
+	Pos  Pos
+	// Wrapper marks code that the compiler made. Stack traces and OpCallers omit it.
+	Wrapper bool
+	// Sig is an unnamed Signature. A method's receiver is its first parameter.
+	Sig TypeID
+	// Captures counts the values that OpClosure binds. A function that has any
+	// is only ever called through a closure.
+	Captures int
+	// Regs gives each register's type: the captures, the parameters, then the rest.
+	Regs []TypeID
+	// Code is the body. Running off its end returns zero values.
+	Code []Instr
+}
+
+// A Reg indexes [Func.Regs].
+type Reg uint32
+
+// An Instr is one instruction. [Op.Info] gives the meaning of its parts.
+type Instr struct {
+	Op   Op
+	Pos  Pos
+	Aux  uint64
+	Args []Reg
+	Defs []Reg
+}
+
+// A Pos is a line of source. The zero Pos is unknown.
+type Pos struct {
+	File uint32 // indexes Kernel.Files
+	Line uint32
+}
+
+// A GlobalID indexes [Kernel.Globals].
+type GlobalID uint32
+
+// A Global is a package variable, or unnamed storage that static data points to.
+type Global struct {
+	Pkg  PkgID
+	Name string
+	Type TypeID
+	Init Data
+}
+
+// A Form says how a [Data] gives its value.
+type Form uint8
+
+// The forms of static data, each with the types that it can have.
+const (
+	FormZero  Form = iota // any type
+	FormBits              // boolean, integer or float: Bits, as for OpConst
+	FormText              // string, or an array of bytes that begins with Text
+	FormElems             // struct, array or complex: the leading Elems; the rest is zero
+	FormAddr              // pointer to the global numbered Bits
+	FormSlice             // slice of the whole of the array global numbered Bits
+	FormFunc              // the function numbered Bits, which captures nothing
+	FormBox               // interface that holds Elems[0], of the type numbered Bits
+)
+
+// Data is a value that exists before any code runs. Its type comes from its place.
+type Data struct {
+	Form  Form
+	Bits  uint64
+	Text  string
+	Elems []Data
+}
+
+// An Extern is a function that the host must provide. It is a kernel's only authority.
+type Extern struct {
+	ID           string
+	Major, Minor uint32 // the binding's version that the kernel was built against
+	Sig          TypeID // an unnamed Signature of types that can cross to the host
+	Capability   string
+	Effects      Effects
+	Async        bool
+}
+
+// An Export is a function that the host may call.
+type Export struct {
+	// Extension is the name in a //cordon:extension directive and Receiver is the
+	// type that carries it. Both are empty for a plain function.
+	Extension, Receiver string
+	Name                string
+	// Func captures nothing, and has only types that can cross to the host.
+	Func FuncID
+}
+
+// Under returns the structure of type id: its underlying type.
+func (k *Kernel) Under(id TypeID) *Type {
+	t := &k.Types[id]
+	if t.Named() {
+		return &k.Types[t.Underlying]
+	}
+	return t
+}
+
+// Kind returns the kind of type id.
+func (k *Kernel) Kind(id TypeID) Kind { return k.Types[id].Kind }
+
+// Method finds a selector among the methods of a type that is not an interface.
+func (k *Kernel) Method(id TypeID, sel SelectorID) (Method, bool) {
+	methods := k.Types[id].Methods
+	i, ok := slices.BinarySearchFunc(methods, sel, func(m Method, sel SelectorID) int {
+		return int(m.Selector) - int(sel)
+	})
+	if !ok {
+		return Method{}, false
+	}
+	return methods[i], true
+}
+
+// Missing returns a method that the interface iface requires and type id lacks.
+func (k *Kernel) Missing(id, iface TypeID) (sel SelectorID, missing bool) {
+	for _, sel := range k.Under(iface).Requires {
+		var ok bool
+		if k.Kind(id) == Interface {
+			_, ok = slices.BinarySearch(k.Under(id).Requires, sel)
+		} else {
+			_, ok = k.Method(id, sel)
+		}
+		if !ok {
+			return sel, true
+		}
+	}
+	return 0, false
+}
+
+// FuncName returns a function's qualified name, as in a Go traceback.
+func (k *Kernel) FuncName(id FuncID) string {
+	f := &k.Funcs[id]
+	switch pkg := k.Packages[f.Pkg]; {
+	case f.Pkg == NoPkg:
+		return f.Name
+	case pkg.Name == "main":
+		return "main." + f.Name
+	default:
+		return pkg.Path + "." + f.Name
+	}
+}
