@@ -1,0 +1,44 @@
+// Package kernel is what a Cordon plugin imports to reach its host.
+//
+// [Host] returns a service that the host offers, and [Error] is how the
+// service's methods fail. The package also compiles natively, so that editors,
+// go vet and go test work on a plugin; package kerneltest supplies the services there.
+package kernel
+
+import (
+	"context"
+	"errors"
+)
+
+// Host returns the host's service T, an interface marked //cordon:service.
+//
+// Asking grants nothing. Each method of T that the plugin calls becomes a
+// binding in its manifest, which the host checks before any of its code runs.
+func Host[T any](ctx context.Context) T { return service[T](ctx) }
+
+// An Error is an error that crosses the boundary. Every error of a service's
+// method is one. An export may return or wrap one to give its caller a code.
+type Error struct {
+	// Code is "binding.failed" or "binding.panic", unless the host chose its own.
+	Code string
+	// Message is a fixed text, unless the host made its own public.
+	Message string
+}
+
+// Error returns the message.
+func (e *Error) Error() string { return e.Message }
+
+// Is reports whether target is an Error with the same code, so that a contract
+// can declare the errors of its methods as variables.
+func (e *Error) Is(target error) bool {
+	other, ok := target.(*Error)
+	return ok && other != nil && other.Code != "" && other.Code == e.Code
+}
+
+// Code returns the code of the first [Error] that err is or wraps, or "".
+func Code(err error) string {
+	if e, ok := errors.AsType[*Error](err); ok && e != nil {
+		return e.Code
+	}
+	return ""
+}

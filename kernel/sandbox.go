@@ -1,0 +1,8 @@
+//go:build cordon
+
+package kernel
+
+import "context"
+
+// service is never reached: the compiler gives each instance of Host its own body.
+func service[T any](context.Context) (none T) { return none }
