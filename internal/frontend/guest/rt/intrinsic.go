@@ -1,0 +1,177 @@
+package rt
+
+import (
+	"encoding/binary"
+	"hash/maphash"
+	"math"
+	"math/bits"
+	"unsafe"
+)
+
+// The translator replaces a call of a function marked //cordon:intrinsic with
+// the instruction of that name, whose operands and results are the call's. Only
+// hash and try are not instructions. The bodies serve tests that run natively:
+// the loader drops them, and the imports that they need.
+
+const kernelOnly = "rt: this intrinsic exists only in a kernel"
+
+// Sqrt returns the square root of x.
+//
+//cordon:intrinsic sqrt
+func Sqrt(x float64) float64 { return math.Sqrt(x) }
+
+// Floor rounds x down.
+//
+//cordon:intrinsic floor
+func Floor(x float64) float64 { return math.Floor(x) }
+
+// Ceil rounds x up.
+//
+//cordon:intrinsic ceil
+func Ceil(x float64) float64 { return math.Ceil(x) }
+
+// Trunc rounds x toward zero.
+//
+//cordon:intrinsic trunc
+func Trunc(x float64) float64 { return math.Trunc(x) }
+
+// Abs returns the magnitude of x.
+//
+//cordon:intrinsic abs
+func Abs(x float64) float64 { return math.Abs(x) }
+
+// Bits64 returns the representation of x.
+//
+//cordon:intrinsic bits
+func Bits64(x float64) uint64 { return math.Float64bits(x) }
+
+// Bits32 returns the representation of x.
+//
+//cordon:intrinsic bits
+func Bits32(x float32) uint32 { return math.Float32bits(x) }
+
+// FromBits64 is the inverse of [Bits64].
+//
+//cordon:intrinsic frombits
+func FromBits64(b uint64) float64 { return math.Float64frombits(b) }
+
+// FromBits32 is the inverse of [Bits32].
+//
+//cordon:intrinsic frombits
+func FromBits32(b uint32) float32 { return math.Float32frombits(b) }
+
+// Clz counts the leading zeros of x.
+//
+//cordon:intrinsic clz
+func Clz(x uint64) int { return bits.LeadingZeros64(x) }
+
+// Ctz counts the trailing zeros of x.
+//
+//cordon:intrinsic ctz
+func Ctz(x uint64) int { return bits.TrailingZeros64(x) }
+
+// Popcnt counts the ones of x.
+//
+//cordon:intrinsic popcnt
+func Popcnt(x uint64) int { return bits.OnesCount64(x) }
+
+// Rotl64 rotates x left.
+//
+//cordon:intrinsic rotl
+func Rotl64(x uint64, k int) uint64 { return bits.RotateLeft64(x, k) }
+
+// Rotl32 rotates x left.
+//
+//cordon:intrinsic rotl
+func Rotl32(x uint32, k int) uint32 { return bits.RotateLeft32(x, k) }
+
+// Text is a string or its bytes.
+type Text interface{ string | []byte }
+
+// Peek64 reads the little-endian word at s[i:].
+//
+//cordon:intrinsic peek
+func Peek64[S Text](s S, i int) uint64 { return binary.LittleEndian.Uint64([]byte(s[i : i+8])) }
+
+// Peek32 reads the little-endian word at s[i:].
+//
+//cordon:intrinsic peek
+func Peek32[S Text](s S, i int) uint32 { return binary.LittleEndian.Uint32([]byte(s[i : i+4])) }
+
+// Addr returns what a reference, slice or string refers to, or the reference in an interface.
+//
+//cordon:intrinsic addr
+func Addr[T any](x T) unsafe.Pointer { panic(kernelOnly) }
+
+// AddrInt returns the number of an address.
+//
+//cordon:intrinsic addrint
+func AddrInt(p unsafe.Pointer) uintptr { return uintptr(p) }
+
+// TypeOf returns the handle of x's dynamic type, or 0. Its low five bits are a reflect.Kind.
+//
+//cordon:intrinsic typeof
+func TypeOf(x any) uint32 { panic(kernelOnly) }
+
+// TypeName spells the type with a handle.
+//
+//cordon:intrinsic typename
+func TypeName(handle uint32) string { panic(kernelOnly) }
+
+// Site describes a call site.
+//
+//cordon:intrinsic site
+func Site(site uintptr) (function, file string, line int) { panic(kernelOnly) }
+
+// Abort finishes the instance. The reasons are those of ir.Abort.
+//
+//cordon:intrinsic abort
+func Abort(reason int, message string, sites []uintptr) { panic(kernelOnly) }
+
+// The reasons to abort.
+const (
+	AbortPanic = iota
+	AbortDeadlock
+	AbortFatal
+	AbortValue
+)
+
+//cordon:intrinsic raise
+func raise() { panic(kernelOnly) }
+
+//cordon:intrinsic caught
+func caught() (cause int, message string) { panic(kernelOnly) }
+
+//cordon:intrinsic unwound
+func unwound(sites []uintptr) int { panic(kernelOnly) }
+
+//cordon:intrinsic callers
+func callers(skip int, sites []uintptr) int { panic(kernelOnly) }
+
+//cordon:intrinsic spawn
+func spawn(task func() int) int { panic(kernelOnly) }
+
+//cordon:intrinsic resume
+func resume(coroutine int, reason string) { panic(kernelOnly) }
+
+//cordon:intrinsic await
+func await(wait bool) int { panic(kernelOnly) }
+
+// try calls f inside a guard, from the frame of try's caller.
+//
+//cordon:intrinsic try
+func try(f func()) (returned bool) { panic(kernelOnly) }
+
+// Hash mixes k into seed. The translator derives it for each K: it threads the
+// seed through [HashWord], [HashFloat], [HashString] and [HashInterface] for
+// each part of k that == compares.
+//
+//cordon:intrinsic hash
+func Hash[K comparable](seed uint64, k K) uint64 {
+	return HashWord(seed, maphash.Comparable(nativeSeed, k))
+}
+
+// WriteConsole writes text to standard output (1) or standard error (2).
+//
+//cordon:extern cordon.console.write console.write HostStateWrite
+func WriteConsole(stream int, text string) { panic(kernelOnly) }

@@ -1,0 +1,7 @@
+//go:build !cordon
+
+package rt
+
+import "hash/maphash"
+
+var nativeSeed = maphash.MakeSeed()
