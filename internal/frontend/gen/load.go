@@ -1,0 +1,118 @@
+package gen
+
+import (
+	"context"
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/packages"
+
+	"github.com/cordon/cordon/internal/diag"
+	"github.com/cordon/cordon/internal/frontend/contract"
+)
+
+const sdkPath = "github.com/cordon/cordon/kernel"
+
+type program struct {
+	dir     string
+	fset    *token.FileSet
+	roots   []*packages.Package
+	sources []contract.Package // of all but the standard library and the SDK
+}
+
+// load type-checks packages as a kernel sees them: under the build tag cordon.
+func load(ctx context.Context, dir, pattern string) (*program, error) {
+	if _, err := exec.LookPath("go"); err != nil {
+		return nil, diag.Errorf(diag.BuildToolchain, "there is no go command on the PATH").Fix("install Go")
+	}
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, diag.Errorf(diag.BuildLoad, "%v", err)
+	}
+	p := &program{dir: dir, fset: token.NewFileSet()}
+	cfg := &packages.Config{Context: ctx, Dir: dir, Fset: p.fset, BuildFlags: []string{"-tags=cordon"}, Mode: packages.NeedFiles}
+	// A directory needs no leading dot, and may be in another module.
+	target := pattern
+	if !filepath.IsAbs(target) {
+		target = filepath.Join(dir, target)
+	}
+	if info, err := os.Stat(target); err == nil && info.IsDir() {
+		cfg.Dir, pattern = target, "."
+	} else if err == nil {
+		return nil, diag.Errorf(diag.BuildLoad, "%s is a file", pattern).Fix("name the directory of its package")
+	}
+
+	// Earlier glue may be too broken for its build constraint to be read.
+	found, err := packages.Load(cfg, pattern)
+	if err != nil {
+		return nil, loadError(err.Error())
+	}
+	cfg.Overlay = map[string][]byte{}
+	for _, pkg := range found {
+		path := filepath.Join(pkg.Dir, FileName)
+		if _, err := os.Stat(path); err == nil && pkg.Dir != "" {
+			cfg.Overlay[path] = []byte(header + "package p\n")
+		}
+	}
+
+	cfg.Mode = packages.LoadAllSyntax | packages.NeedModule
+	cfg.ParseFile = func(fset *token.FileSet, name string, src []byte) (*ast.File, error) {
+		return parser.ParseFile(fset, name, src, parser.ParseComments|parser.SkipObjectResolution)
+	}
+	if p.roots, err = packages.Load(cfg, pattern); err != nil {
+		return nil, loadError(err.Error())
+	}
+	var errs diag.List
+	for pkg := range packages.Postorder(p.roots) {
+		sdk := pkg.PkgPath == sdkPath || strings.HasPrefix(pkg.PkgPath, sdkPath+"/")
+		if len(errs) == 0 {
+			errs = p.problems(pkg)
+		}
+		if pkg.Module != nil && !sdk || slices.Contains(p.roots, pkg) {
+			p.sources = append(p.sources, contract.Package{Files: pkg.Syntax, Types: pkg.Types, Info: pkg.TypesInfo})
+		}
+	}
+	return p, errs.Err()
+}
+
+// problems returns a package's errors of the first kind that it has, since the others follow from them.
+func (p *program) problems(pkg *packages.Package) diag.List {
+	codes := map[packages.ErrorKind]diag.Code{packages.ParseError: diag.BuildSyntax, packages.TypeError: diag.BuildType}
+	for _, kind := range []packages.ErrorKind{packages.ParseError, packages.ListError, packages.UnknownError, packages.TypeError} {
+		var errs diag.List
+		for _, e := range pkg.Errors {
+			if e.Kind != kind {
+				continue
+			}
+			err := loadError(e.Msg)
+			if e.Pos != "-" {
+				err.Pos = p.relative(e.Pos)
+			}
+			if code, ok := codes[kind]; ok {
+				err.Code = code
+			}
+			if strings.HasPrefix(e.Msg, "undefined: ") && (strings.HasSuffix(e.Msg, "Bindings") || strings.HasSuffix(e.Msg, "Client")) {
+				err.Fix("code that uses the generated glue is for hosts, so give its file the constraint //go:build !cordon")
+			}
+			errs = append(errs, err)
+		}
+		if len(errs) > 0 {
+			return errs
+		}
+	}
+	return nil
+}
+
+// loadError makes one line of a message of the go command.
+func loadError(message string) *diag.Error {
+	if _, stderr, ok := strings.Cut(message, "stderr: "); ok {
+		message = stderr
+	}
+	return diag.Errorf(diag.BuildLoad, "%s", strings.Join(strings.Fields(message), " "))
+}
