@@ -1,0 +1,254 @@
+// Package verify decides whether a kernel is well-formed and type-safe.
+//
+// [Package] is what a host calls: it decodes a file, verifies the kernel and
+// compares the manifest with the one that the code implies. [Kernel] verifies
+// a kernel that is already in memory.
+//
+// Both assume that an enemy wrote the input. They take time in proportion to
+// its size, recurse only to the depths that package ir's limits state, and
+// return errors instead of panicking. Code that runs after them may rely on
+// every rule in package ir's comments.
+//
+// Passing says nothing of authority: linking checks externs against a policy.
+package verify
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/cordon/cordon/internal/diag"
+	"github.com/cordon/cordon/internal/ir"
+)
+
+// maxViolations bounds the errors reported for one kernel.
+const maxViolations = 100
+
+// Package decodes and verifies a package file. An error is a diag.List.
+func Package(data []byte) (*ir.Kernel, *ir.Manifest, error) {
+	k, claimed, err := ir.Decode(data)
+	if err != nil {
+		return nil, nil, diag.List{formatError(err)}
+	}
+	v := &verifier{k: k}
+	if !v.kernel() {
+		return nil, nil, v.errs
+	}
+	m := ir.DeriveManifest(k)
+	if v.manifest(claimed, m); len(v.errs) > 0 {
+		return nil, nil, v.errs
+	}
+	return k, m, nil
+}
+
+// Kernel verifies a kernel. An error is a diag.List.
+func Kernel(k *ir.Kernel) error {
+	v := &verifier{k: k}
+	v.kernel()
+	return v.errs.Err()
+}
+
+const (
+	remedyRebuild = "build the package again with cordon build"
+	remedySmaller = "make the plugin smaller, or split it into several"
+)
+
+func formatError(err error) *diag.Error {
+	e := &diag.Error{Code: diag.PackageFormat, Message: err.Error(), Remedy: "copy the file again, or " + remedyRebuild}
+	var format *ir.FormatError
+	if errors.As(err, &format) {
+		switch format.Problem {
+		case ir.Foreign:
+			e.Remedy = "make one from Go source with cordon build"
+		case ir.Newer:
+			e.Code, e.Remedy = diag.PackageVersion, "upgrade Cordon, or build the package with this version"
+		case ir.TooLarge:
+			e.Code, e.Remedy = diag.PackageSize, remedySmaller
+		}
+	}
+	return e
+}
+
+// A check identifies one rule, as subject.aspect. Each is written at exactly
+// one place, as a call's first argument; the tests find them all there, and
+// demand a hand-written kernel that breaks each.
+type check string
+
+type verifier struct {
+	k      *ir.Kernel
+	errs   diag.List
+	broken []check // parallel to errs
+	place  place
+
+	typeFacts
+	implemented  map[[2]ir.TypeID]missing
+	methodChecks int
+	crossed      []bool // types already held to the rules of the boundary
+
+	// What the code and the static data use.
+	boxed, invoked, called []bool // by type, selector and extern
+}
+
+// kernel runs the checks in stages, each of which relies on those before it.
+func (v *verifier) kernel() bool {
+	for _, stage := range []func(){v.limits, v.tables, v.containment, v.meaning} {
+		if stage(); len(v.errs) > 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// meaning checks a kernel whose tables are safe to follow.
+func (v *verifier) meaning() {
+	k := v.k
+	v.boxed = make([]bool, len(k.Types))
+	v.crossed = make([]bool, len(k.Types))
+	v.invoked = make([]bool, len(k.Selectors))
+	v.called = make([]bool, len(k.Externs))
+	v.implemented = map[[2]ir.TypeID]missing{}
+	v.classify()
+	v.mapKeys()
+	v.globals()
+	c := &body{verifier: v}
+	for id := range k.Funcs {
+		c.function(ir.FuncID(id))
+	}
+	v.methods()
+	v.externs()
+	v.exports()
+}
+
+// A place is the entry that the verifier is looking at.
+type place struct {
+	table string // empty for the kernel as a whole
+	index int
+	instr *ir.Instr
+	pc    int
+}
+
+const (
+	inPackage  = "package"
+	inFile     = "file"
+	inType     = "type"
+	inSelector = "selector"
+	inGlobal   = "global"
+	inExtern   = "extern"
+	inFunc     = "function"
+	inExport   = "export"
+)
+
+func (v *verifier) at(table string, index int) { v.place = place{table: table, index: index} }
+
+func (v *verifier) full() bool { return len(v.errs) > maxViolations }
+
+// fail reports that the current place breaks a rule. It spells each ir.TypeID among args.
+func (v *verifier) fail(id check, format string, args ...any) {
+	v.report(id, diag.VerifyIR, remedyRebuild, format, args...)
+}
+
+// within reports whether n is within a limit, and fails if not.
+func (v *verifier) within(id check, n, limit int, what string) bool {
+	if n > limit {
+		v.report(id, diag.PackageSize, remedySmaller, "more than %d %s", limit, what)
+	}
+	return n <= limit
+}
+
+// exists reports whether index is in a table of n entries, and fails if not.
+func (v *verifier) exists(id check, what string, index uint64, n int) bool {
+	if index >= uint64(n) {
+		v.fail(id, "%v #%d does not exist", what, index)
+	}
+	return index < uint64(n)
+}
+
+func (v *verifier) report(id check, code diag.Code, remedy, format string, args ...any) {
+	if v.full() {
+		return
+	}
+	v.broken = append(v.broken, id)
+	if len(v.errs) == maxViolations {
+		v.errs = append(v.errs, diag.Errorf(code, "too many violations: only the first %d are listed", maxViolations))
+		return
+	}
+	for i, arg := range args {
+		switch arg := arg.(type) {
+		case ir.TypeID:
+			args[i] = v.spell(arg)
+		case string:
+			args[i] = clip(arg)
+		}
+	}
+	subject, pos := v.describe()
+	v.errs = append(v.errs, &diag.Error{Code: code, Pos: pos, Message: subject + fmt.Sprintf(format, args...), Remedy: remedy})
+}
+
+// clip shortens a plugin's text for a message.
+func clip(s string) string {
+	const longest = 300
+	if len(s) > longest {
+		return s[:longest] + "..."
+	}
+	return s
+}
+
+// spell names a type. Until the tables have passed, it cannot follow their indices.
+func (v *verifier) spell(id ir.TypeID) string {
+	switch k := v.k; {
+	case uint64(id) >= uint64(len(k.Types)):
+	case v.depth != nil || id < ir.FirstType && !k.Types[id].Named() && k.Types[id].Kind.IsBasic():
+		return clip(k.TypeString(id))
+	case k.Types[id].Named():
+		return v.qualified(k.Types[id].Pkg, k.Types[id].Name)
+	}
+	return fmt.Sprintf("#%d", id)
+}
+
+func (v *verifier) qualified(pkg ir.PkgID, name string) string {
+	if pkg == ir.NoPkg || uint64(pkg) >= uint64(len(v.k.Packages)) {
+		return clip(name)
+	}
+	return clip(v.k.Packages[pkg].Name) + "." + clip(name)
+}
+
+func (v *verifier) funcName(id uint64) string {
+	return v.qualified(v.k.Funcs[id].Pkg, v.k.Funcs[id].Name)
+}
+
+// describe returns the beginning of a message about the current place, and its source line.
+func (v *verifier) describe() (subject, pos string) {
+	k, p := v.k, v.place
+	name := fmt.Sprintf("#%d", p.index)
+	switch p.table {
+	case "":
+		return "", ""
+	case inType:
+		name = v.spell(ir.TypeID(p.index))
+	case inSelector:
+		name = clip(k.Selectors[p.index].Name)
+	case inGlobal:
+		if g := &k.Globals[p.index]; g.Name != "" {
+			name = v.qualified(g.Pkg, g.Name)
+		}
+	case inExtern:
+		name = clip(k.Externs[p.index].ID)
+	case inExport:
+		name = clip(k.Exports[p.index].Name)
+	case inFunc:
+		name, pos = v.funcName(uint64(p.index)), v.position(k.Funcs[p.index].Pos)
+		if p.instr != nil {
+			name += fmt.Sprintf(", instruction %d (%v)", p.pc, p.instr.Op)
+			if own := v.position(p.instr.Pos); own != "" {
+				pos = own
+			}
+		}
+	}
+	return p.table + " " + name + ": ", pos
+}
+
+func (v *verifier) position(pos ir.Pos) string {
+	if pos.File == 0 || uint64(pos.File) >= uint64(len(v.k.Files)) {
+		return ""
+	}
+	return fmt.Sprintf("%s:%d", clip(v.k.Files[pos.File]), pos.Line)
+}
