@@ -1,0 +1,2 @@
+// Package runtime stands in for Go's in a kernel.
+package runtime

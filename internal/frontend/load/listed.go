@@ -1,0 +1,187 @@
+package load
+
+import (
+	"cmp"
+	"context"
+	"go/parser"
+	"go/token"
+	"go/version"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/packages"
+
+	"github.com/cordon/cordon/internal/diag"
+)
+
+// A listing is the go command's account of a plugin and its dependencies.
+type listing struct {
+	lib   *library
+	fset  *token.FileSet
+	root  *packages.Package
+	units map[*packages.Package]*unit
+}
+
+// loadListed loads the package that pattern names in dir.
+func loadListed(ctx context.Context, fset *token.FileSet, dir, pattern string) (*unit, *library, error) {
+	t, err := findToolchain(ctx, dir)
+	if err != nil {
+		return nil, nil, err
+	}
+	l := &listing{lib: libraryOf(t), fset: fset, units: map[*packages.Package]*unit{}}
+	l.prefetch(dir, pattern)
+	roots, err := packages.Load(&packages.Config{
+		Mode: packages.NeedName | packages.NeedFiles | packages.NeedImports | packages.NeedDeps |
+			packages.NeedModule | packages.NeedEmbedFiles,
+		Context: ctx, Dir: dir,
+		Env:        append(os.Environ(), "GOOS="+goos, "GOARCH="+goarch, "CGO_ENABLED=0", "GOPACKAGESDRIVER=off"),
+		BuildFlags: []string{"-tags=" + strings.Join(buildTags, ",")},
+	}, pattern)
+	switch {
+	case ctx.Err() != nil:
+		return nil, nil, canceled(ctx)
+	case err != nil && strings.Contains(err.Error(), "go.mod file not found"), err == nil && len(roots) != 1:
+		return nil, nil, diag.Errorf(diag.BuildLoad, "%s is not a package of any module", dir).Fix("run go mod init there, or name one .go file")
+	case err != nil:
+		_, detail, _ := strings.Cut(err.Error(), "stderr: ")
+		return nil, nil, diag.Errorf(diag.BuildLoad, "%s", oneLine(cmp.Or(detail, err.Error())))
+	}
+	l.root = roots[0]
+	u := l.start(l.root)
+	return u, l.lib, u.wait()
+}
+
+// prefetch starts on the library packages that the plugin's own files import,
+// while the go command runs.
+func (l *listing) prefetch(dir, pattern string) {
+	l.lib.get(RuntimePath)
+	files := []string{pattern}
+	if pattern == "." {
+		files, _ = filepath.Glob(filepath.Join(dir, "*.go"))
+	}
+	for _, name := range files {
+		text, ok, _ := selectFile(l.lib.context, filepath.Base(name), func() ([]byte, error) { return os.ReadFile(name) })
+		if !ok || strings.HasSuffix(name, "_test.go") {
+			continue
+		}
+		f, _ := parser.ParseFile(token.NewFileSet(), name, text, parser.ImportsOnly)
+		for _, spec := range f.Imports {
+			if path := importPath(spec); path != "unsafe" && l.lib.offers(path) {
+				l.lib.get(path)
+			}
+		}
+	}
+}
+
+// start starts on p and all beneath it. go/packages has already cut any cycle.
+func (l *listing) start(p *packages.Package) *unit {
+	if u := l.units[p]; u != nil {
+		return u
+	}
+	u := &unit{path: p.PkgPath, version: l.lib.version, fset: l.fset}
+	l.units[p] = u
+	if p.Module != nil {
+		u.version = version.Lang("go" + cmp.Or(p.Module.GoVersion, "1.16"))
+	}
+	imports := map[string]*unit{}
+	for _, path := range slices.Sorted(maps.Keys(p.Imports)) {
+		if dep := p.Imports[path]; !l.lib.offers(path) && !l.reserved(dep) {
+			imports[path] = l.start(dep)
+		}
+	}
+	return u.start(func() error {
+		sources, cgo, err := l.sources(p)
+		if err == nil {
+			err = u.parse(sources)
+		}
+		if err != nil {
+			return err
+		}
+		if len(p.Errors) > 0 && (!cgo || len(p.GoFiles) > 0) {
+			return l.listError(p, p.Errors[0])
+		}
+		if len(u.files) == 0 {
+			return diag.Errorf(diag.BuildLoad, "package %s has no Go files but tests", p.ID)
+		}
+		if p.PkgPath == "command-line-arguments" {
+			u.path = lonePath(l.lib, p.Name)
+		}
+		err = u.link(func(path string) *unit {
+			switch {
+			case imports[path] != nil:
+				return imports[path]
+			case l.lib.offers(path):
+				return l.lib.get(path)
+			case p.Imports[path] != nil:
+				return &unit{err: diag.Errorf(diag.BuildLoad, "use of internal package %s not allowed", path)}
+			}
+			return &unit{err: diag.Errorf(diag.BuildLoad, "package %s is part of an import cycle, or only cgo code imports it", path)}
+		})
+		if err != nil {
+			return err
+		}
+		return u.embed(p.Dir, p.EmbedFiles)
+	})
+}
+
+// reserved reports whether p belongs to the library, though plugins are not offered it.
+func (l *listing) reserved(p *packages.Package) bool {
+	return p.PkgPath == RuntimePath || p.Module == nil && strings.HasPrefix(p.Dir, l.lib.srcDir+string(filepath.Separator))
+}
+
+// sources reads p's files. The go command left out those that import "C". They
+// are taken too, so that their functions can be refused by name, unless the
+// package has files of its own for a build without cgo.
+func (l *listing) sources(p *packages.Package) (sources []sourceFile, cgo bool, err error) {
+	withCgo := l.lib.context
+	withCgo.CgoEnabled = true
+	fallback := false
+	for i, name := range slices.Concat(p.GoFiles, p.IgnoredFiles) {
+		read := func() ([]byte, error) { return os.ReadFile(name) }
+		if i < len(p.GoFiles) {
+			text, err := read()
+			if err != nil {
+				return nil, false, unreadable(name, err)
+			}
+			_, selected, _ := selectFile(withCgo, filepath.Base(name), func() ([]byte, error) { return text, nil })
+			fallback = fallback || !selected
+			sources = append(sources, sourceFile{l.fileName(p, name), text})
+		} else if !fallback && strings.HasSuffix(name, ".go") && !strings.HasSuffix(name, "_test.go") {
+			if text, selected, _ := selectFile(withCgo, filepath.Base(name), read); selected {
+				cgo, sources = true, append(sources, sourceFile{l.fileName(p, name), text})
+			}
+		}
+	}
+	return sources, cgo, nil
+}
+
+// fileName returns the name by which kernels and errors know a file of p.
+func (l *listing) fileName(p *packages.Package, file string) string {
+	base := filepath.Base(file)
+	switch home := l.root.Module; {
+	case p == l.root && (home == nil || p.PkgPath == "command-line-arguments"):
+		return base
+	case home != nil && p.Module != nil && p.Module.Path == home.Path:
+		return path.Join(".", strings.TrimPrefix(p.PkgPath, home.Path), base)
+	}
+	return path.Join(p.PkgPath, base)
+}
+
+// listError reports the go command's complaint about p. Unless it is placed in
+// p's own files, the import that led to p will place it.
+func (l *listing) listError(p *packages.Package, e packages.Error) error {
+	err := diag.Errorf(diag.BuildLoad, "%s", oneLine(e.Msg))
+	if file, place, ok := strings.Cut(e.Pos, ".go:"); ok && p.Dir != "" {
+		if file = filepath.FromSlash(file + ".go"); !filepath.IsAbs(file) {
+			file = filepath.Join(l.root.Dir, file)
+		}
+		if filepath.Dir(file) == p.Dir {
+			err.At(l.fileName(p, file) + ":" + place)
+		}
+	}
+	return err
+}

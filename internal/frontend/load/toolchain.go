@@ -1,0 +1,97 @@
+package load
+
+import (
+	"bytes"
+	"context"
+	"go/version"
+	"os"
+	"os/exec"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/cordon/cordon/internal/diag"
+)
+
+// Files are selected as for this platform, whose library leans least on a system.
+const (
+	goos   = "wasip1"
+	goarch = "wasm"
+)
+
+var buildTags = []string{"cordon", "purego", "math_big_pure_go"}
+
+// testedReleases are those whose library the replacements are known to fit.
+var testedReleases = []string{"go1.26"}
+
+// A toolchain is an installed Go release.
+type toolchain struct{ root, release string }
+
+// toolchains remembers the go command's answer for a directory outside any
+// module, by the environment that decides it.
+var toolchains sync.Map
+
+// findToolchain asks the go command which release it would use in dir. If dir is
+// empty, no module has a say.
+func findToolchain(ctx context.Context, dir string) (toolchain, error) {
+	key := [...]string{os.Getenv("PATH"), os.Getenv("GOROOT"), os.Getenv("GOTOOLCHAIN")}
+	if known, ok := toolchains.Load(key); ok && dir == "" {
+		return known.(toolchain), nil
+	}
+	cmd := exec.CommandContext(ctx, "go", "env", "GOROOT", "GOVERSION")
+	if cmd.Dir = dir; dir == "" {
+		cmd.Env = append(os.Environ(), "GO111MODULE=off")
+	}
+	var stderr bytes.Buffer
+	cmd.Stderr = &stderr
+	out, err := cmd.Output()
+	if ctx.Err() != nil {
+		return toolchain{}, canceled(ctx)
+	}
+	if err != nil && stderr.Len() > 0 {
+		return toolchain{}, diag.Errorf(diag.BuildLoad, "%s", oneLine(stderr.String()))
+	}
+	root, release, ok := strings.Cut(strings.TrimSpace(string(out)), "\n")
+	if err != nil || !ok {
+		e := diag.Errorf(diag.BuildToolchain, "cannot run the go command: %v", err).Fix("building a plugin needs Go on the PATH: see https://go.dev/dl")
+		e.Cause = err
+		return toolchain{}, e
+	}
+	t := toolchain{strings.TrimSpace(root), release}
+	if err := t.check(); err != nil {
+		return toolchain{}, err
+	}
+	if dir == "" {
+		toolchains.Store(key, t)
+	}
+	return t, nil
+}
+
+// language returns the language version, such as go1.26.
+func (t toolchain) language() string {
+	name, _, _ := strings.Cut(t.release, " ")
+	return version.Lang(name)
+}
+
+func (t toolchain) check() error {
+	own := toolchain{release: runtime.Version()}.language()
+	switch {
+	case !slices.Contains(testedReleases, t.language()):
+		return diag.Errorf(diag.BuildToolchain, "Cordon has not been tested with %s", t.release).
+			Fix("use %s, for example with GOTOOLCHAIN=%s.0", strings.Join(testedReleases, " or "), testedReleases[len(testedReleases)-1])
+	case own != "" && version.Compare(own, t.language()) < 0:
+		return diag.Errorf(diag.BuildToolchain, "this compiler was built with %s and cannot read the library of %s", own, t.release).
+			Fix("build it again with %s", t.release)
+	}
+	return nil
+}
+
+func canceled(ctx context.Context) error {
+	e := diag.Errorf(diag.CallCanceled, "the build was stopped: %v", context.Cause(ctx))
+	e.Cause = ctx.Err()
+	return e
+}
+
+// oneLine folds a message of the go command.
+func oneLine(s string) string { return strings.Join(strings.Fields(s), " ") }

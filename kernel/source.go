@@ -1,0 +1,17 @@
+//go:build !cordon
+
+package kernel
+
+import (
+	"embed"
+
+	"github.com/cordon/cordon/internal/frontend/guest/sdk"
+)
+
+// The compiler builds plugins against this copy, so that the two always match
+// and a single file can import the SDK without a module.
+//
+//go:embed *
+var source embed.FS
+
+func init() { sdk.Source = &source }
