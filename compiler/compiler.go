@@ -1,0 +1,58 @@
+// Package compiler builds Go source into Cordon packages, for tools and tests.
+//
+// It needs a Go toolchain and links go/types, which a host that only loads
+// packages does not. Building reads the author's files and runs the go command,
+// so build only source that you would give to "go build": the sandbox begins
+// when a host loads the result.
+package compiler
+
+import (
+	"context"
+
+	"github.com/cordon/cordon/internal/frontend"
+	"github.com/cordon/cordon/internal/ir"
+	"github.com/cordon/cordon/internal/verify"
+)
+
+// An Option configures [Build].
+type Option func(*config)
+
+type config struct {
+	warn func(error)
+}
+
+// WithWarnings has Build call warn for each problem that does not stop it, such
+// as an exported function whose types cannot cross to a host.
+func WithWarnings(warn func(error)) Option {
+	return func(c *config) { c.warn = warn }
+}
+
+// Build compiles target, a package directory or one .go file, and returns the
+// contents of its .cordon file, verified as a host would verify them. The same
+// source and toolchain give the same bytes in any directory.
+//
+// The error lists each reason for a refusal, with a position, a code and a remedy.
+func Build(ctx context.Context, target string, opts ...Option) ([]byte, error) {
+	var c config
+	for _, opt := range opts {
+		opt(&c)
+	}
+	k, warnings, err := frontend.Compile(ctx, target)
+	if err != nil {
+		return nil, err
+	}
+	if c.warn != nil {
+		for _, warning := range warnings {
+			c.warn(warning)
+		}
+	}
+	// Deriving a manifest is only safe for a kernel that is well formed.
+	if err := verify.Kernel(k); err != nil {
+		return nil, err
+	}
+	data := ir.Encode(k, ir.DeriveManifest(k))
+	if _, _, err := verify.Package(data); err != nil {
+		return nil, err
+	}
+	return data, nil
+}

@@ -1,0 +1,98 @@
+package frontend
+
+import (
+	"go/types"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/cordon/cordon/internal/ir"
+)
+
+func (f *function) emitCall(call *ssa.Call) []ir.Reg {
+	c := call.Common()
+	if _, alloc := appendedArray(call); alloc != nil {
+		return []ir.Reg{f.emitAppendValues(f.value(c.Args[0]), alloc)}
+	}
+	if builtin, ok := c.Value.(*ssa.Builtin); ok && builtin.Name() == "ssa:deferstack" {
+		return []ir.Reg{f.frame}
+	}
+	return f.apply(c, f.operands(c))
+}
+
+// operands evaluates a call's arguments, after its function if that is a value.
+func (f *function) operands(c *ssa.CallCommon) []ir.Reg {
+	switch c.Value.(type) {
+	case *ssa.Builtin, *ssa.Function:
+		return f.valuesOf(c.Args)
+	}
+	return append([]ir.Reg{f.value(c.Value)}, f.valuesOf(c.Args)...)
+}
+
+// apply makes a call whose operands are evaluated.
+func (b *builder) apply(c *ssa.CallCommon, operands []ir.Reg) []ir.Reg {
+	t := b.t
+	switch fn := c.Value.(type) {
+	case *ssa.Builtin:
+		return b.builtin(fn, operands)
+	case *ssa.Function:
+		if name := t.prog.Intrinsic(fn); name != "" {
+			return b.intrinsic(name, t.k.Types[t.funcSignature(fn.Signature)], operands)
+		}
+		if extern, ok := t.externOf(fn); ok && t.k.Packages[b.pkg].Library {
+			return b.callExtern(extern, operands)
+		}
+		return b.call(b.callee(fn), operands...)
+	}
+	op, aux, sig := ir.OpCallValue, uint64(0), b.under(operands[0])
+	if c.IsInvoke() {
+		sel := t.selectorID(c.Method)
+		t.noteInvoked(invocation{t.typeID(c.Value.Type()), sel})
+		op, aux, sig = ir.OpInvoke, uint64(sel), &t.k.Types[t.k.Selectors[sel].Sig]
+	}
+	args := append(operands[:1:1], b.asAll(operands[1:], sig.Params)...)
+	return b.emit(op, aux, sig.Results, args...)
+}
+
+// postponed evaluates the operands of a go or defer statement, and returns a
+// func() that makes the call.
+func (f *function) postponed(c *ssa.CallCommon, role string) ir.Reg {
+	t := f.t
+	plain := t.signature(nil, nil, false)
+	if _, isBuiltin := c.Value.(*ssa.Builtin); !isBuiltin && !c.IsInvoke() && t.funcSignature(c.Signature()) == plain {
+		return f.value(c.Value)
+	}
+	operands := f.operands(c)
+	if c.IsInvoke() {
+		f.checkNil(operands[0])
+	}
+	captures := make([]ir.TypeID, len(operands))
+	for i, r := range operands {
+		captures[i] = f.typeOf(r)
+	}
+	b := t.newWrapper(f.pkg, t.k.Funcs[f.id].Name+"."+role, plain, captures...)
+	b.pos = f.pos
+	b.apply(c, b.captures)
+	return f.closure(b.finish(), operands...)
+}
+
+// stub makes the body of a library function whose source has only a placeholder.
+func (t *translator) stub(fn *ssa.Function) (ir.FuncID, bool) {
+	var body func(*builder) []ir.Reg
+	if extern, ok := t.externOf(fn); ok {
+		body = func(b *builder) []ir.Reg { return b.callExtern(extern, b.params) }
+	} else if name := t.prog.Intrinsic(fn); name != "" {
+		body = func(b *builder) []ir.Reg { return b.intrinsic(name, t.k.Types[t.k.Funcs[b.id].Sig], b.params) }
+	} else if obj, ok := fn.Object().(*types.Func); ok && obj.Origin() == t.entry.Host {
+		provider, err := t.entry.Provider(fn.TypeArgs()[0])
+		if err != nil {
+			t.refuse(err, true)
+			return t.declareFunc(fn, t.pkgID(obj.Pkg())), true
+		}
+		body = func(b *builder) []ir.Reg { return b.call(t.funcID(t.prog.SSA.FuncValue(provider))) }
+	} else {
+		return ir.NoFunc, false
+	}
+	b := t.newWrapper(t.pkgID(declaringPackage(fn)), funcName(fn), t.funcSignature(fn.Signature))
+	b.ret(body(b)...)
+	return b.finish(), true
+}

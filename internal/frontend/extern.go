@@ -1,0 +1,103 @@
+package frontend
+
+import (
+	"fmt"
+	"go/types"
+	"strings"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/cordon/cordon/internal/frontend/boundary"
+	"github.com/cordon/cordon/internal/ir"
+)
+
+// externOf reaches the extern that a function declares, if it declares one.
+func (t *translator) externOf(fn *ssa.Function) (index uint64, ok bool) {
+	obj, _ := fn.Object().(*types.Func)
+	if obj == nil || fn.Syntax() == nil {
+		return 0, false
+	}
+	if index, ok := t.externs[obj]; ok {
+		return index, true
+	}
+	desc, ok := t.entry.Externs[obj]
+	if !ok && t.isLibrary(obj.Pkg()) {
+		for _, d := range t.prog.Directives(obj) {
+			if d.Name == "extern" {
+				desc, ok = parseExtern(d.Args), true
+			}
+		}
+	}
+	if !ok {
+		return 0, false
+	}
+	extern := ir.Extern{
+		ID: desc.ID, Major: desc.Major, Minor: desc.Minor, Sig: t.funcSignature(fn.Signature),
+		Capability: desc.Capability, Effects: desc.Effects, Async: desc.Async,
+	}
+	// Several functions may declare one extern.
+	for index < uint64(len(t.k.Externs)) && t.k.Externs[index] != extern {
+		index++
+	}
+	if index == uint64(len(t.k.Externs)) {
+		t.k.Externs = append(t.k.Externs, extern)
+	}
+	t.externs[obj] = index
+	return index, true
+}
+
+// parseExtern reads the words of //cordon:extern ID CAPABILITY EFFECT,... [async].
+// Only Cordon's own library has the directive, so a wrong one is a bug.
+func parseExtern(words []string) boundary.Extern {
+	desc := boundary.Extern{ID: words[0], Major: 1, Capability: words[1], Async: len(words) > 3 && words[3] == "async"}
+	for name := range strings.SplitSeq(words[2], ",") {
+		effect, ok := ir.ParseEffect(name)
+		if !ok {
+			panic(fmt.Sprintf("the extern %s has the unknown effect %s", desc.ID, name))
+		}
+		desc.Effects |= effect
+	}
+	return desc
+}
+
+func (b *builder) callExtern(index uint64, args []ir.Reg) []ir.Reg {
+	extern := b.t.k.Externs[index]
+	sig := b.t.k.Types[extern.Sig]
+	args = b.asAll(args, sig.Params)
+	if !extern.Async {
+		return b.emit(ir.OpExtern, index, sig.Results, args...)
+	}
+	ticket := b.opAux(ir.OpStart, index, ir.TInt, args...)
+	b.callRuntime("AwaitTicket", ticket)
+	return b.emit(ir.OpFinish, index, sig.Results, ticket)
+}
+
+// intrinsic writes out a call of a function marked //cordon:intrinsic. Most
+// are named after the instruction that they stand for.
+func (b *builder) intrinsic(name string, sig ir.Type, args []ir.Reg) []ir.Reg {
+	args = b.asAll(args, sig.Params)
+	switch name {
+	case "hash":
+		return []ir.Reg{b.hash(args[0], args[1])}
+	case "try":
+		returned := b.op(ir.OpVar, ir.TBool)
+		b.open(ir.OpGuard)
+		b.do(ir.OpCallValue, args[0])
+		b.set(returned, b.bool(true))
+		b.end()
+		return []ir.Reg{b.get(returned)}
+	}
+	for op := range ir.NumOps {
+		if op.Info().Name != name {
+			continue
+		}
+		b.t.raises = b.t.raises || op == ir.OpRaise
+		if op.Is(ir.Ends) {
+			// To go/ssa this is a call, which more code follows.
+			b.open(ir.OpBlock)
+			defer b.end()
+		}
+		return b.emit(op, 0, sig.Results, args...)
+	}
+	panic("unknown intrinsic " + name)
+}

@@ -1,0 +1,84 @@
+package frontend
+
+import (
+	"go/types"
+
+	"github.com/cordon/cordon/internal/frontend/load"
+	"github.com/cordon/cordon/internal/ir"
+)
+
+// A globalTable tracks package variables and the code that initializes them.
+type globalTable struct {
+	globals   map[*types.Var]ir.GlobalID
+	setters   map[*types.Var][]initializer
+	initFuncs map[*load.Initializer]ir.FuncID // those reached; NoFunc if static data does the work
+}
+
+type initializer struct {
+	pkg *load.Package
+	*load.Initializer
+}
+
+func newGlobalTable(prog *load.Program) globalTable {
+	g := globalTable{
+		globals:   map[*types.Var]ir.GlobalID{},
+		setters:   map[*types.Var][]initializer{},
+		initFuncs: map[*load.Initializer]ir.FuncID{},
+	}
+	for _, pkg := range prog.Packages {
+		for _, in := range pkg.Initializers {
+			for _, v := range in.Vars {
+				g.setters[v] = append(g.setters[v], initializer{pkg, in})
+			}
+		}
+	}
+	return g
+}
+
+// globalID reaches a package variable, and so its initializers.
+func (t *translator) globalID(v *types.Var) ir.GlobalID {
+	if id, ok := t.globals[v]; ok {
+		return id
+	}
+	if err := t.prog.CheckVar(v); err != nil {
+		t.refuse(err, t.isLibrary(v.Pkg()))
+	}
+	id := t.addGlobal(ir.Global{Pkg: t.pkgID(v.Pkg()), Name: v.Name(), Type: t.typeID(v.Type())})
+	t.globals[v] = id
+	for _, in := range t.setters[v] {
+		t.later(func() {
+			if t.reachInitializer(in) {
+				data := t.staticData(in)
+				t.k.Globals[id].Init = data
+			}
+		})
+	}
+	return id
+}
+
+func (t *translator) addGlobal(g ir.Global) ir.GlobalID {
+	t.k.Globals = append(t.k.Globals, g)
+	return ir.GlobalID(len(t.k.Globals) - 1)
+}
+
+// reachInitializer puts an initializer's code in the kernel, unless it is static.
+func (t *translator) reachInitializer(in initializer) (static bool) {
+	if !in.pkg.Library && in.Expr != nil {
+		t.blame = site{pkg: in.pkg, pos: in.Expr.Pos()}
+	}
+	if id, ok := t.initFuncs[in.Initializer]; ok {
+		return id == ir.NoFunc
+	}
+	if t.isStatic(in) {
+		t.initFuncs[in.Initializer] = ir.NoFunc
+		return true
+	}
+	fn, err := t.prog.InitFunc(in.Initializer)
+	if err != nil {
+		t.refuse(err, in.pkg.Library)
+		return false
+	}
+	id := t.define(fn, t.pkgID(in.pkg.Types))
+	t.funcs[fn], t.initFuncs[in.Initializer] = id, id
+	return false
+}

@@ -1,0 +1,81 @@
+package frontend
+
+import (
+	"github.com/cordon/cordon/internal/ir"
+)
+
+// callsPerInit bounds one part of the initialization, because the time to
+// compile a function grows faster than its size.
+const callsPerInit = 64
+
+// reachRoots starts the walk from the exports and from the plugin's initializers.
+func (t *translator) reachRoots() {
+	for _, pkg := range t.prog.Packages {
+		if pkg.Library && !pkg.Generated {
+			continue
+		}
+		for _, in := range pkg.Initializers {
+			t.reachInitializer(initializer{pkg, in})
+		}
+	}
+	t.blame = site{}
+	if t.entry.Setup != nil {
+		t.funcID(t.prog.SSA.FuncValue(t.entry.Setup))
+	}
+	for _, x := range t.entry.Exports {
+		t.k.Exports = append(t.k.Exports, ir.Export{
+			Extension: x.Extension, Receiver: x.Receiver, Name: x.Name,
+			Func: t.funcID(t.prog.SSA.FuncValue(x.Func)),
+		})
+	}
+}
+
+// finishRoots writes the kernel's Init, and puts it and the exports under crash,
+// the runtime's handler of unrecovered panics, unless that is NoFunc.
+func (t *translator) finishRoots(crash ir.FuncID) {
+	var steps []ir.FuncID
+	for _, pkg := range t.prog.Packages {
+		for _, in := range pkg.Initializers {
+			if id, ok := t.initFuncs[in]; ok && id != ir.NoFunc {
+				steps = append(steps, id)
+			}
+		}
+	}
+	if t.entry.Setup != nil {
+		steps = append(steps, t.funcID(t.prog.SSA.FuncValue(t.entry.Setup)))
+	}
+	for len(steps) > 1 {
+		var parts []ir.FuncID
+		for len(steps) > 0 {
+			n := min(len(steps), callsPerInit)
+			parts, steps = append(parts, t.sequence(steps[:n])), steps[n:]
+		}
+		steps = parts
+	}
+	if len(steps) == 1 {
+		t.k.Init = t.guarded(steps[0], crash)
+	}
+	for i := range t.k.Exports {
+		t.k.Exports[i].Func = t.guarded(t.k.Exports[i].Func, crash)
+	}
+}
+
+func (t *translator) sequence(steps []ir.FuncID) ir.FuncID {
+	b := t.newWrapper(t.runtimePkg(), "init", t.signature(nil, nil, false))
+	for _, step := range steps {
+		b.call(step)
+	}
+	return b.finish()
+}
+
+func (t *translator) guarded(id, crash ir.FuncID) ir.FuncID {
+	if crash == ir.NoFunc {
+		return id
+	}
+	b := t.newWrapper(t.runtimePkg(), "enter", t.k.Funcs[id].Sig)
+	b.open(ir.OpGuard)
+	b.ret(b.call(id, b.params...)...)
+	b.end()
+	b.call(crash)
+	return b.finish()
+}
