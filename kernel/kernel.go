@@ -16,6 +16,10 @@ import (
 // binding in its manifest, which the host checks before any of its code runs.
 func Host[T any](ctx context.Context) T { return service[T](ctx) }
 
+// GoroutineID returns the number of the calling goroutine, as a deadlock's report
+// gives it. In the sandbox, calls from the host run on goroutine 1.
+func GoroutineID() int { return goroutineID() }
+
 // An Error is an error that crosses the boundary. Every error of a service's
 // method is one. An export may return or wrap one to give its caller a code.
 type Error struct {

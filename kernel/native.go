@@ -4,10 +4,17 @@ package kernel
 
 import (
 	"context"
+	"fmt"
 	"reflect"
+	"runtime/debug"
 
 	"github.com/cordon/cordon/kernel/internal/native"
 )
+
+func goroutineID() (id int) {
+	_, _ = fmt.Sscanf(string(debug.Stack()), "goroutine %d", &id)
+	return id
+}
 
 func service[T any](ctx context.Context) T {
 	impl, ok := ctx.Value(native.ServiceKey[T]{}).(T)

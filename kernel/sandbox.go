@@ -2,7 +2,13 @@
 
 package kernel
 
-import "context"
+import (
+	"context"
+
+	"github.com/cordon/cordon/internal/frontend/guest/rt"
+)
+
+func goroutineID() int { return rt.GoroutineID() }
 
 // service is never reached: the compiler gives each instance of Host its own body.
 func service[T any](context.Context) (none T) { return none }

@@ -42,12 +42,12 @@ func Generate(ctx context.Context, dir, pattern string) ([]File, error) {
 	if err != nil {
 		return nil, err
 	}
-	set, err := contract.Read(prog.sources, prog.position)
-	if err != nil {
-		return nil, err
-	}
 	var files []File
 	for _, pkg := range prog.roots {
+		set, err := contract.Read(sources(pkg), prog.position)
+		if err != nil {
+			return nil, err
+		}
 		w := newWriter(pkg.Types, prog.position)
 		for _, svc := range set.Services {
 			if svc.Type.Pkg() == pkg.Types {

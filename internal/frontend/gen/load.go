@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/packages"
@@ -17,13 +16,13 @@ import (
 	"github.com/cordon/cordon/internal/frontend/contract"
 )
 
-const sdkPath = "github.com/cordon/cordon/kernel"
+// guestPath holds the runtime that the SDK imports, which only the compiler reads.
+const guestPath = "github.com/cordon/cordon/internal/frontend/guest/"
 
 type program struct {
-	dir     string
-	fset    *token.FileSet
-	roots   []*packages.Package
-	sources []contract.Package // of all but the standard library and the SDK
+	dir   string
+	fset  *token.FileSet
+	roots []*packages.Package
 }
 
 // load type-checks packages as a kernel sees them: under the build tag cordon.
@@ -68,17 +67,22 @@ func load(ctx context.Context, dir, pattern string) (*program, error) {
 	if p.roots, err = packages.Load(cfg, pattern); err != nil {
 		return nil, loadError(err.Error())
 	}
-	var errs diag.List
 	for pkg := range packages.Postorder(p.roots) {
-		sdk := pkg.PkgPath == sdkPath || strings.HasPrefix(pkg.PkgPath, sdkPath+"/")
-		if len(errs) == 0 {
-			errs = p.problems(pkg)
-		}
-		if pkg.Module != nil && !sdk || slices.Contains(p.roots, pkg) {
-			p.sources = append(p.sources, contract.Package{Files: pkg.Syntax, Types: pkg.Types, Info: pkg.TypesInfo})
+		if errs := p.problems(pkg); len(errs) > 0 && !strings.HasPrefix(pkg.PkgPath, guestPath) {
+			return nil, errs
 		}
 	}
-	return p, errs.Err()
+	return p, nil
+}
+
+// sources returns root and the packages beneath it that may hold contracts.
+func sources(root *packages.Package) (all []contract.Package) {
+	for pkg := range packages.Postorder([]*packages.Package{root}) {
+		if pkg == root || pkg.Module != nil && !strings.HasPrefix(pkg.PkgPath, guestPath) {
+			all = append(all, contract.Package{Files: pkg.Syntax, Types: pkg.Types, Info: pkg.TypesInfo})
+		}
+	}
+	return all
 }
 
 // problems returns a package's errors of the first kind that it has, since the others follow from them.

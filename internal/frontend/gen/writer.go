@@ -145,10 +145,11 @@ func (w *writer) fields(vars []*types.Var, prefix string) []field {
 }
 
 func frame(fields []field) string {
-	if len(fields) == 0 {
-		return "struct{}"
+	body := join(fields, "\n", func(f field) string { return f.name + " " + f.typ })
+	if len(fields) > 1 {
+		body = "\n" + body + "\n"
 	}
-	return "struct{ " + join(fields, "; ", func(f field) string { return f.name + " " + f.typ }) + " }"
+	return "struct{" + body + "}"
 }
 
 func join(fields []field, sep string, spell func(field) string) string {

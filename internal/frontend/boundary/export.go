@@ -1,0 +1,167 @@
+package boundary
+
+import (
+	"fmt"
+	"go/ast"
+	"go/types"
+	"slices"
+	"strings"
+
+	"github.com/cordon/cordon/internal/diag"
+	"github.com/cordon/cordon/internal/frontend/contract"
+)
+
+// exportFunctions exports main, or else each exported function that can be
+// called from outside. A plugin is an ordinary package, so it may have others.
+func (g *generator) exportFunctions() {
+	pkg := g.prog.Main
+	scope := pkg.Types.Scope()
+	if pkg.Name == "main" {
+		if fn, ok := scope.Lookup("main").(*types.Func); ok {
+			g.entry.Exports = append(g.entry.Exports, Export{Name: "main", Func: fn})
+		} else {
+			g.errs = append(g.errs, diag.Errorf(diag.BuildType, "package main has no function main").
+				At(g.position(pkg.Files[0].Name.Pos())).Fix("add one, or rename the package to export its functions"))
+		}
+		return
+	}
+	for _, name := range scope.Names() {
+		fn, ok := scope.Lookup(name).(*types.Func)
+		if !ok || !fn.Exported() {
+			continue
+		}
+		sig := contract.Split(fn)
+		bad := &contract.Refusal{Message: "it is generic", Remedy: "export a function that calls it"}
+		if fn.Signature().TypeParams().Len() == 0 {
+			bad = sig.Check()
+		}
+		switch {
+		case bad != nil:
+			g.entry.Skipped = append(g.entry.Skipped, diag.Errorf(diag.BuildDirective, "the host cannot call %s: %s", name, bad.Message).
+				At(g.position(fn.Pos())).Fix("unexport it, or %s", bad.Remedy))
+		case plain(sig):
+			g.entry.Exports = append(g.entry.Exports, Export{Name: name, Func: fn})
+		default:
+			g.export(Export{Name: name}, g.pkg(pkg.Path)+"."+name, sig)
+		}
+	}
+}
+
+// plain reports whether the host can call a function with no adapter.
+func plain(sig contract.Signature) bool {
+	return !sig.Context && !sig.Fails && !sig.Variadic &&
+		!slices.ContainsFunc(slices.Concat(sig.Params, sig.Results), func(v *types.Var) bool { return needsAdapter(v.Type()) })
+}
+
+// export writes the adapter that calls callee.
+func (g *generator) export(e Export, callee string, sig contract.Signature) {
+	args := each(sig.Params, func(i int, t types.Type) string { return g.adapt(fromWire, t, fmt.Sprintf("p%d", i), "0") })
+	if sig.Variadic {
+		args[len(args)-1] += "..."
+	}
+	if sig.Context {
+		// The host enforces its caller's deadline, so this context needs no clock.
+		args = slices.Insert(args, 0, g.pkg("context")+".Background()")
+	}
+	name := g.name(e.Name)
+	g.decl("func %s%s {\n%s\n}", name, g.wireSignature(sig.Params, sig), g.forward(toWire, callee+"("+strings.Join(args, ", ")+")", sig))
+	i := len(g.entry.Exports)
+	g.entry.Exports = append(g.entry.Exports, e)
+	g.link(name, func(fn *types.Func) { g.entry.Exports[i].Func = fn })
+}
+
+// exportExtensions makes one value of each of the plugin's extensions, and exports its methods.
+func (g *generator) exportExtensions() {
+	var setup []string
+	for _, ext := range g.contracts.Extensions {
+		if ext.Type.Pkg() != g.prog.Main.Types {
+			continue
+		}
+		value := g.name("extension")
+		g.decl("var %s %s", value, g.typ(ext.Type.Type()))
+		setup = append(setup, g.inject(ext, value, ext.Type.Type().Underlying().(*types.Struct))...)
+		g.exportMethods(ext, value)
+	}
+	if len(setup) > 0 {
+		g.decl("func setup() {\n%s\n}", strings.Join(setup, "\n"))
+		g.link("setup", func(fn *types.Func) { g.entry.Setup = fn })
+	}
+}
+
+// exportMethods exports an extension's own methods, and those promoted from the
+// structs that it embeds. An embedded mutex or service lends it none.
+func (g *generator) exportMethods(ext *contract.Extension, value string) {
+	exports, errs := len(g.entry.Exports), len(g.errs)
+	for sel := range types.NewMethodSet(types.NewPointer(ext.Type.Type())).Methods() {
+		fn := sel.Obj().(*types.Func)
+		if !fn.Exported() || types.IsInterface(fn.Signature().Recv().Type()) || g.prog.PackageOf(fn.Pkg()).Library {
+			continue
+		}
+		sig := contract.Split(fn)
+		if bad := sig.Check(); bad != nil {
+			g.errorf(fn.Pos(), "%s.%s is an export: %s", ext.Type.Name(), fn.Name(), bad.Message).Fix("unexport it, or %s", bad.Remedy)
+			continue
+		}
+		g.export(Export{Extension: ext.Name, Receiver: ext.Type.Name(), Name: fn.Name()}, value+"."+fn.Name(), sig)
+	}
+	if len(g.entry.Exports) == exports && len(g.errs) == errs {
+		g.errorf(ext.Pos, "the extension %s has no exported method", ext.Name).Fix("give %s a method for the host to call", ext.Type.Name())
+	}
+}
+
+// inject returns the statements that fill the service fields of s, which is the
+// extension's struct or one that it embeds.
+func (g *generator) inject(ext *contract.Extension, value string, s *types.Struct) []string {
+	var stmts []string
+	for f := range s.Fields() {
+		svc := g.contracts.Service(f.Type())
+		if inner, ok := f.Type().Underlying().(*types.Struct); ok && f.Embedded() {
+			stmts = append(stmts, g.inject(ext, value, inner)...)
+		}
+		if svc == nil || f.Name() == "_" {
+			continue
+		}
+		found, _, _ := types.LookupFieldOrMethod(ext.Type.Type(), true, f.Pkg(), f.Name())
+		switch {
+		case f.Exported() && found == f:
+			stmts = append(stmts, fmt.Sprintf("%s.%s = %s()", value, f.Name(), g.providers[svc]))
+		case f.Exported():
+			g.errorf(f.Pos(), "the service field %s is hidden by another of that name in %s", f.Name(), ext.Type.Name()).Fix("rename one")
+		case !g.assigned(f):
+			g.errorf(f.Pos(), "the service field %s would stay nil, since only exported fields are injected", f.Name()).
+				Fix("export it, or set it from kernel.Host")
+		}
+	}
+	return stmts
+}
+
+// assigned reports whether the code of a field's package ever assigns to it.
+func (g *generator) assigned(field *types.Var) bool {
+	pkg := g.prog.PackageOf(field.Pkg())
+	isField := func(e ast.Expr) bool {
+		if sel, ok := ast.Unparen(e).(*ast.SelectorExpr); ok {
+			e = sel.Sel
+		}
+		id, ok := e.(*ast.Ident)
+		if !ok {
+			return false
+		}
+		v, ok := pkg.Info.Uses[id].(*types.Var)
+		return ok && v.Origin() == field.Origin()
+	}
+	for _, file := range pkg.Files {
+		for node := range ast.Preorder(file) {
+			switch node := node.(type) {
+			case *ast.AssignStmt:
+				if slices.ContainsFunc(node.Lhs, isField) {
+					return true
+				}
+			case *ast.KeyValueExpr:
+				if isField(node.Key) {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}

@@ -1,0 +1,101 @@
+package boundary
+
+import (
+	"fmt"
+	"go/token"
+	"go/types"
+
+	"golang.org/x/tools/go/types/typeutil"
+
+	"github.com/cordon/cordon/internal/diag"
+	"github.com/cordon/cordon/internal/frontend/contract"
+	"github.com/cordon/cordon/internal/frontend/load"
+)
+
+const kernelPath = "github.com/cordon/cordon/kernel"
+
+type generator struct {
+	source
+	prog      *load.Program
+	contracts *contract.Set
+	entry     *Entry
+	errs      diag.List
+
+	wirePkg  *types.Package
+	wires    typeutil.Map // a Go type's wire type
+	adapters [2]typeutil.Map
+
+	providers map[*contract.Service]string
+	externs   map[string]string // by binding id
+	// links resolve the names of generated functions, once they are type-checked.
+	links []func(find func(name string) *types.Func)
+}
+
+// Generate checks the directives of a program and adds its entry package. The
+// error is a [*diag.Error] or a [diag.List].
+func Generate(prog *load.Program) (*Entry, error) {
+	g := &generator{
+		prog:      prog,
+		entry:     &Entry{Externs: map[*types.Func]Extern{}, providers: map[*types.TypeName]*types.Func{}},
+		providers: map[*contract.Service]string{},
+		externs:   map[string]string{},
+	}
+	var pkgs []contract.Package
+	for _, p := range prog.Packages {
+		if !p.Library {
+			pkgs = append(pkgs, contract.Package{Files: p.Files, Types: p.Types, Info: p.Info})
+		}
+	}
+	var err error
+	if g.contracts, err = contract.Read(pkgs, g.position); err != nil {
+		return nil, err
+	}
+	if sdk := prog.Lookup(kernelPath); sdk != nil {
+		g.entry.Host = sdk.Types.Scope().Lookup("Host").(*types.Func)
+	}
+	for _, svc := range g.contracts.Services {
+		g.provide(svc)
+	}
+	g.expose()
+	g.exportFunctions()
+	g.exportExtensions()
+	if len(g.errs) > 0 {
+		return nil, g.errs
+	}
+	if len(g.entry.Exports) == 0 {
+		return nil, g.nothingToExport()
+	}
+	if len(g.links) == 0 {
+		return g.entry, nil
+	}
+	pkg, err := prog.AddPackage(Path, g.text(), g.declare)
+	if err != nil {
+		return nil, &diag.Error{Code: diag.Internal, Message: fmt.Sprintf("the generated entry package is wrong: %v", err), Cause: err}
+	}
+	for _, link := range g.links {
+		link(func(name string) *types.Func { return pkg.Types.Scope().Lookup(name).(*types.Func) })
+	}
+	return g.entry, nil
+}
+
+// link calls use with the generated function of that name, once it exists.
+func (g *generator) link(name string, use func(*types.Func)) {
+	g.links = append(g.links, func(find func(string) *types.Func) { use(find(name)) })
+}
+
+func (g *generator) position(pos token.Pos) string { return g.prog.Position(pos).String() }
+
+func (g *generator) errorf(pos token.Pos, format string, args ...any) *diag.Error {
+	err := diag.Errorf(diag.BuildDirective, format, args...).At(g.position(pos))
+	g.errs = append(g.errs, err)
+	return err
+}
+
+func (g *generator) nothingToExport() error {
+	if len(g.entry.Skipped) > 0 {
+		return g.entry.Skipped
+	}
+	return diag.Errorf(diag.BuildDirective, "package %s exports nothing", g.prog.Main.Name).
+		At(g.position(g.prog.Main.Files[0].Name.Pos())).
+		Fix("export a function, or mark a struct type //cordon:extension NAME")
+}
