@@ -7,15 +7,15 @@ const (
 	MaxPackageSize = 32 << 20 // bytes of a package file
 	MaxText        = 64 << 20 // bytes of names and strings, counting each use of a shared one
 
-	MaxPackages  = 1 << 14
-	MaxFiles     = 1 << 16
-	MaxStrings   = 1 << 19
-	MaxTypes     = 1 << 18
-	MaxSelectors = 1 << 16
-	MaxGlobals   = 1 << 18
-	MaxExterns   = 1 << 12
-	MaxExports   = 1 << 12
-	MaxFuncs     = 1 << 17
+	MaxPackages  = 1 << 14 // Go packages
+	MaxFiles     = 1 << 16 // source files
+	MaxStrings   = 1 << 19 // string constants
+	MaxTypes     = 1 << 18 // types
+	MaxSelectors = 1 << 16 // selectors
+	MaxGlobals   = 1 << 18 // globals
+	MaxExterns   = 1 << 12 // externs
+	MaxExports   = 1 << 12 // exports
+	MaxFuncs     = 1 << 17 // functions
 
 	MaxMembers   = 1 << 21 // fields, parameters, results and methods of all types
 	MaxTypeDepth = 1000    // values held inside one another; a type's name counts as a level
@@ -28,7 +28,6 @@ const (
 	MaxFuncInstrs = 1 << 19 // instructions of one function
 	MaxNesting    = 1 << 15 // constructs open at once
 
-	// MaxMethodChecks bounds the methods that are looked up to prove that types
-	// implement interfaces: the only work that is not linear in a package's size.
-	MaxMethodChecks = 1 << 22
+	// This is the only work of the verifier that is not linear in a package's size.
+	MaxMethodChecks = 1 << 22 // methods looked up to prove that types implement interfaces
 )
