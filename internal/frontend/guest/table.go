@@ -19,5 +19,44 @@ type Replacement struct {
 
 // Replacements is the table of all changes to the standard library, by import path.
 var Replacements = map[string]Replacement{
-	"runtime": {Whole: true, Reason: "Go's own runtime manages threads and raw memory"},
+	// Go's own runtime, and what is built on it.
+	"runtime":              {Whole: true, Reason: "manages threads and raw memory", Instead: "a kernel cannot profile or measure Go's runtime"},
+	"sync":                 {Whole: true, Reason: "parks goroutines in Go's scheduler"},
+	"sync/atomic":          {Reason: "is assembly, and casts pointers", Omit: []string{"value.go"}},
+	"iter":                 {Reason: "Pull switches coroutines in Go's scheduler"},
+	"unique":               {Whole: true, Reason: "needs weak pointers"},
+	"weak":                 {Whole: true, Reason: "needs Go's collector"},
+	"internal/reflectlite": {Whole: true, Reason: "reads Go's type descriptors"},
+	"internal/race":        {Whole: true, Reason: "imports Go's type descriptors"},
+	"internal/godebug":     {Whole: true, Reason: "reads the environment"},
+	"runtime/debug": {
+		Reason: "controls Go's collector", Sealed: true, Keep: []string{"stack.go"},
+		Instead: "of this package, a kernel has only Stack and PrintStack",
+	},
+
+	// Leaves in assembly or unsafe.
+	"bytes":                {Reason: "Equal converts to strings, which would copy"},
+	"errors":               {Reason: "Join's message is made with unsafe"},
+	"maps":                 {Reason: "Clone is in Go's runtime"},
+	"math":                 {Reason: "casts floats to bits; the IR has instructions for those, roots and rounding"},
+	"math/bits":            {Reason: "its errors are in Go's runtime; the IR counts and rotates bits"},
+	"slices":               {Reason: "finds overlap by pointer arithmetic"},
+	"strings":              {Reason: "Builder casts bytes to a string"},
+	"internal/bytealg":     {Reason: "is assembly", Omit: []string{"compare_native.go", "equal_native.go", "indexbyte_native.go"}},
+	"internal/strconv":     {Reason: "casts floats to bits"},
+	"internal/stringslite": {Reason: "Clone casts bytes to a string"},
+
+	// The operating system.
+	"time":        {Reason: "the clock is an extern, timers are in Go's scheduler, and Local is UTC", Omit: []string{"sleep.go", "tick.go"}},
+	"time/tzdata": {Reason: "registers itself by linkname; it is the only source of zones"},
+	"os": {
+		Reason: "makes system calls; only the standard streams exist", Sealed: true,
+		Keep:    []string{"error.go", "error_errno.go", "LinkError.Error", "LinkError.Unwrap", "IsPathSeparator", "Expand", "ExpandEnv", "getShellName", "isShellSpecialVar", "isAlphaNum"},
+		Instead: "a kernel has no files or processes; use a binding that the host offers",
+	},
+	"syscall": {
+		Reason: "makes system calls", Sealed: true,
+		Keep: []string{"Errno.Error", "Errno.Is", "Errno.Temporary", "Errno.Timeout", "Signal.Signal", "Signal.String"},
+	},
+	"internal/poll": {Reason: "waits for file descriptors", Sealed: true, Keep: []string{"fd.go"}},
 }

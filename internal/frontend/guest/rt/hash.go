@@ -26,6 +26,18 @@ func byAddress(handle uint32) bool {
 	return uint32(kinds)>>(handle&kindMask)&1 != 0
 }
 
+// Comparable reports whether == applies to the type of x.
+func Comparable(x any) bool {
+	_, ok := x.(equaler)
+	return ok || byAddress(TypeOf(x))
+}
+
+// Overlap reports whether a and b share memory.
+func Overlap[E any](a, b []E) bool {
+	return len(a) > 0 && len(b) > 0 &&
+		AddrInt(Addr(&a[0])) <= AddrInt(Addr(&b[len(b)-1])) && AddrInt(Addr(&b[0])) <= AddrInt(Addr(&a[len(a)-1]))
+}
+
 // EqualInterface is x == y.
 func EqualInterface(x, y any) bool {
 	t := TypeOf(x)

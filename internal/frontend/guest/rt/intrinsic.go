@@ -2,7 +2,6 @@ package rt
 
 import (
 	"encoding/binary"
-	"hash/maphash"
 	"math"
 	"math/bits"
 	"unsafe"
@@ -168,8 +167,11 @@ func try(f func()) (returned bool) { panic(kernelOnly) }
 //
 //cordon:intrinsic hash
 func Hash[K comparable](seed uint64, k K) uint64 {
-	return HashWord(seed, maphash.Comparable(nativeSeed, k))
+	return HashWord(seed, nativeHash(k))
 }
+
+// nativeHash is set by the tests.
+var nativeHash func(k any) uint64
 
 // WriteConsole writes text to standard output (1) or standard error (2).
 //

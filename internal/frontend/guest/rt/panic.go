@@ -98,7 +98,7 @@ func (u *unwinding) finish() *unwinding {
 func land(skip int) *unwinding {
 	switch cause, message := caught(); cause {
 	case causeFault:
-		latest = &unwinding{value: fault(message), earlier: latest}
+		latest = &unwinding{value: Fault(message), earlier: latest}
 	case causeAssertion:
 		latest = &unwinding{value: &TypeAssertionError{message}, earlier: latest}
 	}
@@ -122,7 +122,7 @@ func Panic(v any) {
 
 // Fail panics with a runtime.Error whose text is message.
 func Fail(message string) {
-	latest = &unwinding{value: fault(message), earlier: latest}
+	latest = &unwinding{value: Fault(message), earlier: latest}
 	raise()
 }
 
@@ -155,11 +155,13 @@ func inFunction(site uintptr, name string) bool {
 	return len(function) > len(pkg) && function[:len(pkg)] == pkg && function[len(pkg):] == name
 }
 
-// A fault is a run-time error.
-type fault string
+// A Fault is a run-time error.
+type Fault string
 
-func (f fault) Error() string { return string(f) }
-func (fault) RuntimeError()   {}
+func (f Fault) Error() string { return string(f) }
+
+// RuntimeError marks a runtime.Error.
+func (Fault) RuntimeError() {}
 
 // A TypeAssertionError explains a failed type assertion.
 type TypeAssertionError struct{ message string }

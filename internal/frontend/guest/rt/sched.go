@@ -59,6 +59,7 @@ var (
 	started  int  // goroutines ever started
 	finished int  // and those of them that have ended
 	stuck    bool // first was resumed only to report a deadlock
+	holds    int  // while it is above 0, Tick does not yield
 	ticks    uint32
 
 	// schedule is nil until there is something else to run or to wait for.
@@ -142,7 +143,9 @@ func switchAway(reason string) {
 func pick() *G {
 	for {
 		if pollTimers != nil {
+			Hold()
 			pollTimers(runnable.head == nil)
+			Release()
 		}
 		if pollCalls != nil {
 			pollCalls(runnable.head == nil && pollTimers == nil)
@@ -171,12 +174,18 @@ const tickPeriod = 61
 // Tick yields now and then. Whatever a goroutine could spin on calls it first.
 func Tick() {
 	if schedule != nil {
-		if ticks++; ticks >= tickPeriod {
+		if ticks++; ticks >= tickPeriod && holds == 0 {
 			ticks = 0
 			Yield()
 		}
 	}
 }
+
+// Hold keeps Tick from yielding until the matching Release. Nothing between them may park.
+func Hold() { holds++ }
+
+// Release ends a Hold.
+func Release() { holds-- }
 
 // WatchTimers has the scheduler call poll at every switch, until it is given
 // nil. If idle is true no goroutine can run, and poll should wait for a timer.

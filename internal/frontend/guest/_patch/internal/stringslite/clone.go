@@ -1,0 +1,3 @@
+package stringslite
+
+func Clone(s string) string { return string([]byte(s)) }

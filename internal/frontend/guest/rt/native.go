@@ -1,7 +1,0 @@
-//go:build !cordon
-
-package rt
-
-import "hash/maphash"
-
-var nativeSeed = maphash.MakeSeed()
