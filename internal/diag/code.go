@@ -49,3 +49,46 @@ const (
 	CallCanceled Code = "call.canceled" // the caller's context ended
 	Internal     Code = "internal"      // a fault in Cordon itself
 )
+
+// The host's own configuration is wrong.
+const (
+	HostConfig     Code = "host.config"     // an option that cannot be used
+	BindingInvalid Code = "binding.invalid" // an incoherent descriptor, or a duplicate id
+	PolicyInvalid  Code = "policy.invalid"  // a malformed policy
+)
+
+// The package does not link.
+const (
+	LinkMissing  Code = "link.missing"  // a binding that the host does not offer
+	LinkMismatch Code = "link.mismatch" // a binding that is not what the kernel was built against
+)
+
+// The policy refuses, at load or at a host call.
+const (
+	PolicyDenied  Code = "policy.denied"  // a capability or effect that is not granted
+	PolicyGrant   Code = "policy.grant"   // a binding rejects its grant's parameters
+	PolicyAsync   Code = "policy.async"   // an async binding that is not allowed
+	PolicyExpired Code = "policy.expired" // a grant past its time
+	PolicyRevoked Code = "policy.revoked" // a capability that was taken back
+	PolicyQuota   Code = "policy.quota"   // a grant whose calls are used up
+)
+
+// A call was wrong, or something that it needed failed.
+const (
+	CallExport    Code = "call.export"    // an unknown or ambiguous name
+	CallArgument  Code = "call.argument"  // a wrong argument or option
+	CallSignature Code = "call.signature" // the caller's types are not the export's
+	CallReentrant Code = "call.reentrant" // a binding called its own instance
+	CallFinished  Code = "call.finished"  // an earlier call finished the instance
+	CallClosed    Code = "call.closed"    // the instance, plugin or host is closed
+	KernelError   Code = "kernel.error"   // the export returned an error
+	BindingFailed Code = "binding.failed" // a binding returned an error
+	BindingPanic  Code = "binding.panic"  // a binding panicked
+	AuditFailed   Code = "audit.failed"   // the sink could not record a side effect
+)
+
+// The command line is wrong.
+const (
+	CommandUsage Code = "command.usage" // an unknown command or flag, or wrong arguments
+	CommandFile  Code = "command.file"  // a file that cannot be read or written
+)

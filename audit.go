@@ -1,0 +1,127 @@
+package cordon
+
+import (
+	"context"
+	"log/slog"
+	"maps"
+	"slices"
+	"time"
+)
+
+// An AuditSink records what plugins do. It must be safe for concurrent use.
+//
+// Record is called on the path of a call, so it should be quick. Its context
+// has the caller's values and never ends. If it fails or panics on an event of
+// a binding with side effects, the call fails with [ErrAuditFailed]; other
+// failures are ignored.
+type AuditSink interface {
+	Record(ctx context.Context, e Event) error
+}
+
+// AuditFunc makes an [AuditSink] of a function.
+type AuditFunc func(ctx context.Context, e Event) error
+
+// Record calls f.
+func (f AuditFunc) Record(ctx context.Context, e Event) error { return f(ctx, e) }
+
+// An Event is one record of the audit log. Its text is redacted, bounded and
+// escaped, so that it holds no line break or control character.
+type Event struct {
+	// RunID identifies a run: one call of an export, one initialization, or one refused load.
+	RunID string
+	// Sequence numbers the events of a run, from 1.
+	Sequence int64
+	Kind     EventKind
+	Start    time.Time
+	Duration time.Duration
+	Outcome  Outcome
+
+	Plugin                  string
+	PackageHash, PolicyHash string
+	// Export is the export that was called, or "init".
+	Export string
+
+	// These are set if the event concerns one binding.
+	Binding, Capability string
+	Effects             Effects
+	Resource            string
+	Fields              map[string]string
+
+	// Code and Message give the whole cause of an outcome that is not OK.
+	Code    Code
+	Message string
+
+	// Usage is set in a summary.
+	Usage Usage
+}
+
+// An EventKind says what an [Event] reports. More kinds may be added.
+type EventKind string
+
+// The kinds of event.
+const (
+	EventBindingCall EventKind = "BindingCall" // a binding was called
+	EventRefusal     EventKind = "Refusal"     // a load or a host call was refused
+	EventLimit       EventKind = "Limit"       // a limit stopped a run
+	EventRunSummary  EventKind = "RunSummary"  // a run ended
+)
+
+// An Outcome says how the subject of an [Event] ended.
+type Outcome string
+
+// The outcomes.
+const (
+	OutcomeOK      Outcome = "ok"
+	OutcomeFailed  Outcome = "failed"
+	OutcomeDenied  Outcome = "denied"
+	OutcomeStopped Outcome = "stopped" // by a limit, a cancellation or Close
+)
+
+// SlogSink returns a sink that logs each event with its kind as the message:
+// at level Info if its outcome is OK, and otherwise at Warn. It reports the
+// handler's errors. A nil logger stands for [slog.Default].
+func SlogSink(logger *slog.Logger) AuditSink {
+	if logger == nil {
+		logger = slog.Default()
+	}
+	return AuditFunc(func(ctx context.Context, e Event) error {
+		level := slog.LevelInfo
+		if e.Outcome != OutcomeOK {
+			level = slog.LevelWarn
+		}
+		if !logger.Enabled(ctx, level) {
+			return nil
+		}
+		record := slog.NewRecord(e.Start, level, string(e.Kind), 0)
+		record.AddAttrs(e.attrs()...)
+		return logger.Handler().Handle(ctx, record)
+	})
+}
+
+func (e *Event) attrs() []slog.Attr {
+	attrs := []slog.Attr{
+		slog.String("run", e.RunID), slog.Int64("seq", e.Sequence),
+		slog.String("outcome", string(e.Outcome)), slog.Duration("duration", e.Duration),
+	}
+	for _, text := range [][2]string{
+		{"plugin", e.Plugin}, {"package", e.PackageHash}, {"policy", e.PolicyHash}, {"export", e.Export},
+		{"binding", e.Binding}, {"capability", e.Capability}, {"effects", e.Effects.String()},
+		{"resource", e.Resource}, {"code", string(e.Code)}, {"message", e.Message},
+	} {
+		if text[1] != "" {
+			attrs = append(attrs, slog.String(text[0], text[1]))
+		}
+	}
+	// A group keeps a field from passing for one of the attributes above.
+	var fields []slog.Attr
+	for _, name := range slices.Sorted(maps.Keys(e.Fields)) {
+		fields = append(fields, slog.String(name, e.Fields[name]))
+	}
+	attrs = append(attrs, slog.GroupAttrs("fields", fields...))
+	if u := e.Usage; e.Kind == EventRunSummary {
+		attrs = append(attrs, slog.GroupAttrs("usage",
+			slog.Int64("fuel", u.Fuel), slog.Int64("hostCalls", u.HostCalls), slog.Int64("allocated", u.Allocated),
+			slog.Int64("output", u.Output), slog.Int64("memory", u.Memory)))
+	}
+	return attrs
+}

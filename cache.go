@@ -1,0 +1,204 @@
+package cordon
+
+import (
+	"container/list"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"sync"
+
+	"github.com/cordon/cordon/internal/engine"
+	"github.com/cordon/cordon/internal/ir"
+	"github.com/cordon/cordon/internal/layout"
+	"github.com/cordon/cordon/internal/stress"
+	"github.com/cordon/cordon/internal/verify"
+)
+
+const (
+	defaultCacheSize = 8 << 20
+	// minCacheWeight is what the smallest package counts as, since compiled code has a fixed cost.
+	minCacheWeight = 16 << 10
+)
+
+// CacheStats describes a host's cache of verified and compiled packages.
+type CacheStats struct {
+	// Hits and Misses count the loads and inspections that found a package
+	// verified, and those that had to verify it.
+	Hits, Misses int64
+	// Compilations counts the times that a package was compiled to native code.
+	Compilations int64
+	// Packages counts those held now, in use or not.
+	Packages int
+}
+
+// CacheStats returns the counts so far.
+func (h *Host) CacheStats() CacheStats {
+	h.cache.mu.Lock()
+	defer h.cache.mu.Unlock()
+	stats := h.cache.stats
+	stats.Packages = len(h.cache.entries)
+	return stats
+}
+
+// A code is a verified package: all that plugins loaded from the same bytes share.
+type code struct {
+	key    cacheKey
+	hash   string
+	weight int64
+
+	// The cache's mutex guards these.
+	refs int
+	idle *list.Element
+
+	// busy is held to verify or compile. Each of these is set once, under it.
+	busy    chan struct{}
+	kernel  *ir.Kernel
+	layouts *layout.Table
+	program *engine.Program
+	refused bool
+
+	plans sync.Map // planKey to *plan
+}
+
+type cacheKey struct {
+	sum     [sha256.Size]byte
+	options engine.Options
+}
+
+// A cache holds every code in use, and the most recently used of the rest.
+type cache struct {
+	mu             sync.Mutex
+	entries        map[cacheKey]*code
+	idle           list.List // least recently used first
+	idleSize, room int64
+	closed         bool
+	stats          CacheStats
+}
+
+func newCache(room int64) *cache { return &cache{entries: map[cacheKey]*code{}, room: room} }
+
+func digest(pkg []byte) string {
+	sum := sha256.Sum256(pkg)
+	return hex.EncodeToString(sum[:])
+}
+
+// get returns the verified form of a package whose digest is hash. The caller must release it.
+func (c *cache) get(ctx context.Context, pkg []byte, hash string) (*code, error) {
+	key := cacheKey{sha256.Sum256([]byte(hash)), engine.Options{CollectAlways: stress.CollectsAlways(ctx)}}
+	c.mu.Lock()
+	if c.closed {
+		c.mu.Unlock()
+		return nil, errClosed("host")
+	}
+	e := c.entries[key]
+	if e == nil {
+		e = &code{key: key, hash: hash, weight: max(int64(len(pkg)), minCacheWeight), busy: make(chan struct{}, 1)}
+		c.entries[key] = e
+	}
+	c.retainLocked(e)
+	c.mu.Unlock()
+
+	err := e.alone(ctx, func() error {
+		if e.kernel != nil {
+			c.count(&c.stats.Hits)
+			return nil
+		}
+		c.count(&c.stats.Misses)
+		k, _, err := verify.Package(pkg)
+		if err == nil {
+			e.kernel, e.layouts = k, layout.New(k)
+		}
+		return err
+	})
+	if err != nil {
+		c.release(e)
+		return nil, err
+	}
+	return e, nil
+}
+
+// compile makes sure that e has its program.
+func (c *cache) compile(ctx context.Context, e *code) error {
+	return e.alone(ctx, func() error {
+		if e.program != nil {
+			return nil
+		}
+		c.count(&c.stats.Compilations)
+		program, err := engine.Compile(ctx, e.kernel, e.key.options)
+		if e.refused = err != nil; !e.refused {
+			e.program = program
+		}
+		return err
+	})
+}
+
+// alone runs work once no other load is working on e, so that it can use what they did.
+func (e *code) alone(ctx context.Context, work func() error) error {
+	if ctx.Err() != nil {
+		return errCanceled(ctx)
+	}
+	select {
+	case e.busy <- struct{}{}:
+		defer func() { <-e.busy }()
+		return work()
+	case <-ctx.Done():
+		return errCanceled(ctx)
+	}
+}
+
+func (c *cache) count(n *int64) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	*n++
+}
+
+func (c *cache) retain(e *code) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.retainLocked(e)
+}
+
+func (c *cache) retainLocked(e *code) {
+	if e.refs++; e.idle != nil {
+		c.idle.Remove(e.idle)
+		c.idleSize -= e.weight
+		e.idle = nil
+	}
+}
+
+func (c *cache) release(e *code) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	switch e.refs--; {
+	case e.refs > 0:
+	case e.kernel == nil || e.refused || e.weight > c.room:
+		c.drop(e)
+	default:
+		e.idle = c.idle.PushBack(e)
+		c.idleSize += e.weight
+		c.trim()
+	}
+}
+
+func (c *cache) trim() {
+	for c.idleSize > c.room {
+		e := c.idle.Remove(c.idle.Front()).(*code)
+		c.idleSize -= e.weight
+		c.drop(e)
+	}
+}
+
+func (c *cache) drop(e *code) {
+	delete(c.entries, e.key)
+	if e.program != nil {
+		_ = e.program.Close() // nothing can be done about code that will not unmap
+	}
+}
+
+// close drops each entry as soon as nothing uses it.
+func (c *cache) close() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.closed, c.room = true, 0
+	c.trim()
+}

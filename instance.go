@@ -1,0 +1,248 @@
+package cordon
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+	"time"
+
+	"github.com/cordon/cordon/internal/diag"
+	"github.com/cordon/cordon/internal/engine"
+)
+
+// An Instance is a running plugin. It keeps its state between calls, and runs
+// one call at a time: other callers wait their turn, or until their context ends.
+//
+// A limit, a refused host call, an unrecovered panic or a cancellation during a
+// call finishes the instance, since its state may be half-written. An error that
+// the export returns does not, nor does one that comes before the call starts.
+type Instance struct {
+	plugin   *Plugin
+	detached bool
+
+	turn   turn
+	closed atomic.Bool
+	err    atomic.Pointer[error]           // what finished it
+	engine atomic.Pointer[engine.Instance] // nil once it is freed
+	run    atomic.Pointer[run]             // the running call, if anything has asked for it
+
+	// The turn guards the rest.
+	released bool
+	id       string // begins the ids of its runs
+	current  struct {
+		number    uint64 // of runs so far
+		export    int
+		maxOutput int64
+	}
+	links  []linkState
+	grants []runCount
+	async  struct{ calls, bytes int64 } // of calls whose replies the plugin has not taken
+}
+
+// initExport stands for initialization where an export's index is expected.
+const initExport = -1
+
+// start makes and initializes the engine's instance. The caller holds the turn, which start gives up.
+func (in *Instance) start(ctx context.Context, s *settings) (err error) {
+	p, started := in.plugin, false
+	defer func() {
+		if !started {
+			in.closed.Store(true)
+		}
+		in.leave()
+	}()
+	image := p.image.Load()
+	e, err := p.code.program.NewInstance(engine.Config{Limits: p.engineLimits(), Externs: p.externs, Image: image, Owner: in})
+	if err != nil {
+		if p.host.sink != nil {
+			in.begin(initExport, s)
+			err = in.conclude(in.openRun(ctx), Usage{}, err)
+		}
+		return err
+	}
+	if in.engine.Store(e); in.closed.Load() {
+		return errClosed("plugin")
+	}
+	if image == nil {
+		err = in.execute(ctx, initExport, nil, s)
+	}
+	started = err == nil
+	return err
+}
+
+// enter takes the turn for a call. If it succeeds, the caller must leave.
+func (in *Instance) enter(ctx context.Context) error {
+	if !in.turn.tryLock() {
+		if in.closed.Load() {
+			return errClosed("instance")
+		}
+		if err := in.wait(ctx); err != nil {
+			return err
+		}
+	}
+	var err error
+	if in.closed.Load() {
+		err = errClosed("instance")
+	} else if cause := in.err.Load(); cause != nil {
+		err = causedBy(diag.Errorf(ErrCallFinished, "an earlier call finished the instance (%s)", CodeOf(*cause)).Fix("make a new instance"), *cause)
+	} else if ctx.Err() != nil {
+		err = errCanceled(ctx)
+	}
+	if err != nil {
+		in.leave()
+	}
+	return err
+}
+
+// leave gives up the turn, and first frees an instance that has been closed.
+func (in *Instance) leave() {
+	if in.closed.Load() && !in.released {
+		in.released = true
+		in.free()
+		in.plugin.instances.remove(in)
+		in.plugin.host.cache.release(in.plugin.code)
+	}
+	in.turn.unlock()
+}
+
+func (in *Instance) free() {
+	if e := in.engine.Swap(nil); e != nil {
+		e.Close()
+	}
+	clear(in.links)
+}
+
+func errCanceled(ctx context.Context) *Error {
+	cause := context.Cause(ctx)
+	err := diag.Errorf(ErrCallCanceled, "%v", cause)
+	if !errors.Is(cause, ctx.Err()) {
+		cause = errors.Join(cause, ctx.Err())
+	}
+	return causedBy(err, cause)
+}
+
+// execute is one run: a call of an export, or initialization. The caller holds the turn.
+func (in *Instance) execute(ctx context.Context, export int, x engine.Exchange, s *settings) (err error) {
+	in.begin(export, s)
+	if in.plugin.host.sink != nil {
+		in.openRun(ctx)
+	}
+	returned := false
+	defer func() {
+		if !returned {
+			in.abandon()
+		}
+	}()
+	e := in.engine.Load()
+	budget := engine.Budget{Fuel: s.budget.Fuel, Time: s.budget.WallTime, HostCalls: s.budget.HostCalls, Allocated: s.budget.Allocated}
+	var used engine.Usage
+	if export == initExport {
+		var image *engine.Image
+		if image, used, err = e.Init(ctx, budget); image != nil && err == nil {
+			in.plugin.image.Store(image)
+		}
+	} else {
+		used, err = e.Call(ctx, export, budget, x)
+	}
+	returned = true
+
+	usage := Usage{Fuel: used.Fuel, HostCalls: used.HostCalls, Allocated: used.Allocated, Memory: int64(used.Memory)}
+	// The engine does not know that the size of the results is a limit.
+	finished := err != nil && (e.Err() != nil || CodeOf(err) == ErrLimitOutput)
+	if r := in.run.Load(); r != nil {
+		usage.Output = min(r.output.Load(), r.maxOutput)
+		err = in.conclude(r, usage, err)
+	}
+	if finished {
+		in.finish(err)
+	}
+	s.report(usage)
+	return err
+}
+
+func (in *Instance) begin(export int, s *settings) {
+	in.current.number++
+	in.current.export, in.current.maxOutput = export, s.budget.Output
+}
+
+func (in *Instance) finish(err error) {
+	in.err.Store(&err)
+	in.free()
+}
+
+// abandon finishes the instance when its call's goroutine unwinds, as after runtime.Goexit in a binding.
+func (in *Instance) abandon() {
+	if r := in.run.Swap(nil); r != nil {
+		r.end()
+	}
+	in.finish(diag.Errorf(ErrBindingPanic, "a binding ended the goroutine of its call"))
+}
+
+// runOf returns the running call's shared state, which most calls never need.
+func (in *Instance) runOf(m *engine.Memory) *run {
+	r := in.run.Load()
+	if r == nil {
+		r = in.newRun(m.Context())
+	}
+	if r.deadline.IsZero() {
+		r.deadline = m.Deadline()
+	}
+	return r
+}
+
+// openRun starts a run that will be audited.
+func (in *Instance) openRun(ctx context.Context) *run {
+	r := in.newRun(ctx)
+	r.start = time.Now()
+	return r
+}
+
+// conclude ends a run, and adds to its error what only the host may know.
+func (in *Instance) conclude(r *run, usage Usage, err error) error {
+	err = r.explain(err)
+	if in.plugin.host.sink != nil {
+		err = in.serveSummary(r, usage, err)
+	}
+	r.end()
+	in.run.Store(nil)
+	return err
+}
+
+// Err returns the error that finished the instance, or an [ErrCallClosed] once
+// it is closed, or nil if it can still be called.
+func (in *Instance) Err() error {
+	if err := in.err.Load(); err != nil {
+		return *err
+	}
+	if in.closed.Load() {
+		return errClosed("instance")
+	}
+	return nil
+}
+
+// Close ends any running call with [ErrCallClosed], waits for it, and frees the
+// instance's memory and goroutines. Called from the instance's own binding, it
+// does not wait, and the instance is freed when that call ends.
+func (in *Instance) Close() error {
+	in.interrupt()
+	in.close()
+	return nil
+}
+
+func (in *Instance) interrupt() {
+	if in.closed.Swap(true) {
+		return
+	}
+	if e := in.engine.Load(); e != nil {
+		e.Interrupt(errClosed("instance"))
+	}
+	if r := in.run.Load(); r != nil {
+		r.cancel()
+	}
+}
+
+func (in *Instance) close() {
+	if in.interrupt(); in.turn.tryLock() || in.wait(context.Background()) == nil {
+		in.leave()
+	}
+}

@@ -1,0 +1,118 @@
+package marshal
+
+import (
+	"errors"
+	"fmt"
+	"unsafe"
+
+	"github.com/cordon/cordon/internal/engine"
+	"github.com/cordon/cordon/internal/layout"
+)
+
+// MaxDepth bounds the levels of pointers, slices and maps in a value.
+const MaxDepth = 1000
+
+// The fuel that copying costs, besides what the engine charges for bytes and
+// allocation. It depends on the kernel's types alone, never on the host's.
+const (
+	valueFuel    = 2  // a field or an element that is copied by itself
+	indirectFuel = 16 // a pointer, slice or map
+	entryFuel    = 32 // an entry of a map
+)
+
+// The ways in which a value can fail to cross.
+var (
+	ErrTooLarge = errors.New("the value is too large")
+	ErrTooDeep  = fmt.Errorf("the value is cyclic, or nested more than %d deep", MaxDepth)
+	errForged   = errors.New("the value is malformed")
+)
+
+// A Copier copies values in one direction for one call.
+type Copier struct {
+	Mem *engine.Memory
+	// Size is the bytes of Go values copied so far. A value counts each time
+	// that it is reached. Copying fails before Size would pass Limit.
+	Size, Limit int64
+	depth       int
+}
+
+// Load copies a value out of the kernel, over the zero value at p.
+func (c *Copier) Load(codec *Codec, addr engine.Addr, p unsafe.Pointer) error {
+	if !c.count(1, codec.hostSize) {
+		return ErrTooLarge
+	}
+	return c.load(codec, addr, p)
+}
+
+// Store copies the value at p into the kernel, over zeroes.
+func (c *Copier) Store(codec *Codec, addr engine.Addr, p unsafe.Pointer) error {
+	if !c.count(1, codec.hostSize) {
+		return ErrTooLarge
+	}
+	return c.store(codec, addr, p)
+}
+
+// Failed reports whether the results at addr hold an error.
+func (s *ErrorSlot) Failed(m *engine.Memory, results engine.Addr) bool {
+	return m.Load(results+s.failed, 1) != 0
+}
+
+// LoadError copies out the error of a list of results.
+func (c *Copier) LoadError(s *ErrorSlot, results engine.Addr) (Error, error) {
+	var e Error
+	err := c.Load(s.codec, results+s.offset, unsafe.Pointer(&e))
+	return e, err
+}
+
+// StoreError copies in the error of a list of results.
+func (c *Copier) StoreError(s *ErrorSlot, results engine.Addr, code, message string) error {
+	return c.Store(s.codec, results+s.offset, unsafe.Pointer(&Error{true, code, message}))
+}
+
+// count adds n values to Size, or reports that they do not fit. Even an empty
+// value takes a byte, since it takes time.
+func (c *Copier) count(n int, size uintptr) bool {
+	room, each := c.Limit-c.Size, max(int64(size), 1)
+	if n == 1 && size == 0 {
+		return true
+	}
+	if int64(n)|each >= 1<<31 && int64(n) > room/each || int64(n)*each > room {
+		return false
+	}
+	c.Size += int64(n) * each
+	return true
+}
+
+// descend enters a pointer, slice or map that refers to n values of a size. The caller lowers depth again.
+func (c *Copier) descend(n int, size uintptr) error {
+	if c.depth++; c.depth > MaxDepth {
+		return ErrTooDeep
+	}
+	if !c.count(n, size) {
+		return ErrTooLarge
+	}
+	c.Mem.Charge(indirectFuel)
+	return nil
+}
+
+// span reads the address and length of a string or slice whose elements have a
+// size. It is not ok if they could not lie in any memory.
+func (c *Copier) span(addr engine.Addr, size uint32) (base engine.Addr, n int, ok bool) {
+	base = engine.Addr(c.Mem.Load(addr, 4))
+	length := c.Mem.Load(addr+layout.LenOffset, 4)
+	ok = length <= layout.MaxSize && uint64(base)+length*uint64(size) <= 1<<32 && (base != 0 || length == 0)
+	return base, int(length), ok
+}
+
+func (c *Copier) loadString(addr engine.Addr) (string, error) {
+	base, n, ok := c.span(addr, 1)
+	switch {
+	case !ok:
+		return "", errForged
+	case n == 0:
+		return "", nil
+	case !c.count(n, 1):
+		return "", ErrTooLarge
+	}
+	return c.Mem.String(base, uint32(n)), nil
+}

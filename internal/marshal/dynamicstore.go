@@ -1,0 +1,225 @@
+package marshal
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cordon/cordon/internal/engine"
+	"github.com/cordon/cordon/internal/ir"
+)
+
+var (
+	durationType = reflect.TypeFor[time.Duration]()
+	bytesType    = reflect.TypeFor[[]byte]()
+)
+
+// StoreAny copies a Go value into the kernel. It takes any value that a codec
+// would, any that [Dynamic.LoadAny] gives, and any number that the type holds
+// exactly. An error names the part at fault, by a path that begins with name.
+func (d *Dynamic) StoreAny(id ir.TypeID, addr engine.Addr, v any, name string) error {
+	return within(name, d.storeAny(id, addr, v))
+}
+
+func (d *Dynamic) wrong(id ir.TypeID, got string) error {
+	return &mismatch{problem: fmt.Sprintf("must be %s, not %s", TypeString(d.k, id), got)}
+}
+
+func (d *Dynamic) storeAny(id ir.TypeID, addr engine.Addr, v any) error {
+	defer func() { d.nesting-- }()
+	if err := d.nest(); err != nil {
+		return err
+	}
+	t, wire := d.k.Under(id), d.k.Wire(id)
+	if j, ok := v.(jsonValue); ok && (t.Kind != ir.Pointer || j.v == nil) {
+		var err error
+		if v, err = d.fromJSON(id, j.v); err != nil {
+			return err
+		}
+	}
+	value := reflect.ValueOf(v)
+	switch {
+	case v == nil && (t.Kind == ir.Pointer || t.Kind == ir.Slice || wire == ir.WireMap):
+		return nil
+	case v == nil:
+		return d.wrong(id, "nil")
+	case t.Kind == ir.Pointer && value.Kind() != reflect.Pointer:
+		target := d.Mem.Alloc(t.Elem, 1)
+		d.Mem.Store(addr, 4, uint64(target))
+		return d.storeAny(t.Elem, target, v)
+	case (t.Kind.IsInteger() || t.Kind.IsFloat()) && (value.CanInt() || value.CanUint() || value.CanFloat()):
+		return d.storeNumber(id, addr, value)
+	}
+	isStruct := t.Kind == ir.Struct && wire == ""
+	switch v := v.(type) {
+	case []any:
+		if t.Kind == ir.Slice || t.Kind == ir.Array {
+			return d.storeList(id, addr, v)
+		}
+	case []entry:
+		return d.storeEntries(id, addr, v)
+	case jsonObject:
+		return d.storeObject(id, addr, v, true)
+	case map[string]any:
+		if isStruct {
+			return d.storeObject(id, addr, v, false)
+		} else if wire == ir.WireMap {
+			return d.storeEntries(id, addr, sortedEntries(v))
+		}
+	case map[any]any:
+		if wire == ir.WireMap {
+			return d.storeEntries(id, addr, sortedEntries(v))
+		}
+	}
+	return d.storeTyped(id, addr, value)
+}
+
+func (d *Dynamic) storeTyped(id ir.TypeID, addr engine.Addr, value reflect.Value) error {
+	if d.codecs[pair{id, value.Type()}] == nil {
+		if err := Check(value.Type(), ""); err != nil {
+			return &mismatch{problem: strings.TrimSpace(err.Error())}
+		}
+	}
+	codec, err := d.Value(id, value.Type(), "")
+	if err != nil {
+		return err
+	}
+	held := reflect.New(value.Type())
+	held.Elem().Set(value)
+	return d.Store(codec, addr, held.UnsafePointer())
+}
+
+func (d *Dynamic) storeNumber(id ir.TypeID, addr engine.Addr, v reflect.Value) error {
+	kind := d.k.Kind(id)
+	n := v.Convert(basicTypes[kind])
+	negative := func(v reflect.Value) bool { return v.CanInt() && v.Int() < 0 || v.CanFloat() && v.Float() < 0 }
+	var bits uint64
+	var fits bool
+	switch {
+	case kind.IsFloat():
+		fits = !v.CanFloat() || !n.OverflowFloat(v.Float())
+		if bits = math.Float64bits(n.Float()); kind == ir.Float32 {
+			bits = uint64(math.Float32bits(float32(n.Float())))
+		}
+	default:
+		// Beyond 2^53 a float no longer says which integer is meant.
+		fits = n.Convert(v.Type()).Equal(v) && negative(n) == negative(v) && (!v.CanFloat() || math.Abs(v.Float()) <= 1<<53)
+		if kind.IsSigned() {
+			bits = uint64(n.Int())
+		} else {
+			bits = n.Uint()
+		}
+	}
+	if !fits {
+		return d.wrong(id, fmt.Sprint(v))
+	}
+	d.Mem.Store(addr, d.layouts.Of(id).Size, bits)
+	return nil
+}
+
+// storeRun copies n values into an array, or into a new slice.
+func (d *Dynamic) storeRun(id ir.TypeID, addr engine.Addr, n int, item func(int) (value any, step string)) (err error) {
+	t := d.k.Under(id)
+	r := run{t.Elem, addr, d.layouts.Of(t.Elem).Size, n}
+	if t.Kind == ir.Slice {
+		if r.base, err = d.makeSlice(addr, t.Elem, n, uintptr(r.size)); err != nil {
+			return err
+		}
+		defer func() { d.depth-- }()
+	} else if uint64(n) != t.Len {
+		return d.wrong(id, fmt.Sprintf("a list of %d", n))
+	}
+	for i := range n {
+		value, step := item(i)
+		if err := d.storeAny(t.Elem, r.at(i), value); err != nil {
+			return within("["+cmp.Or(step, fmt.Sprint(i))+"]", err)
+		}
+	}
+	return nil
+}
+
+func (d *Dynamic) storeList(id ir.TypeID, addr engine.Addr, list []any) error {
+	return d.storeRun(id, addr, len(list), func(i int) (any, string) { return list[i], "" })
+}
+
+// An entry is a key and a value for a map, with the key's spelling.
+type entry struct {
+	name       string
+	key, value any
+}
+
+func sortedEntries[K comparable](table map[K]any) []entry {
+	entries := make([]entry, 0, len(table))
+	for key, value := range table {
+		entries = append(entries, entry{fmt.Sprint(key), key, value})
+	}
+	slices.SortFunc(entries, func(a, b entry) int { return cmp.Compare(a.name, b.name) })
+	return entries
+}
+
+func (d *Dynamic) storeEntries(id ir.TypeID, addr engine.Addr, entries []entry) error {
+	if _, _, ok := mapParts(d.k, id); !ok {
+		return malformed(d.k, id)
+	}
+	fields, offsets := d.k.Under(id).Fields, d.layouts.Of(id).Offsets
+	err := d.storeRun(fields[0].Type, addr+offsets[0], len(entries), func(i int) (any, string) { return entries[i].key, "key" })
+	if err != nil {
+		return err
+	}
+	return d.storeRun(fields[1].Type, addr+offsets[1], len(entries), func(i int) (any, string) { return entries[i].value, entries[i].name })
+}
+
+// storeObject sets the fields of a struct, by their Go names or their JSON names.
+func (d *Dynamic) storeObject(id ir.TypeID, addr engine.Addr, object map[string]any, isJSON bool) error {
+	members := d.goMembers
+	if isJSON {
+		members = d.jsonMembers
+	}
+	all := members(id)
+	for _, name := range slices.Sorted(maps.Keys(object)) {
+		d.Mem.Charge(int64(len(all)))
+		i := slices.IndexFunc(all, func(m member) bool { return m.name == name })
+		if i < 0 && isJSON {
+			i = slices.IndexFunc(all, func(m member) bool { return strings.EqualFold(m.name, name) })
+		}
+		if i < 0 {
+			return &mismatch{problem: fmt.Sprintf("has the field %q, which %s does not have", name, TypeString(d.k, id))}
+		}
+		value := object[name]
+		if isJSON {
+			value = jsonValue{value}
+		}
+		if err := d.storeAny(all[i].typ, addr+all[i].offset, value); err != nil {
+			return within("."+name, err)
+		}
+	}
+	return nil
+}
+
+// A member is a field that crosses.
+type member struct {
+	name      string
+	typ       ir.TypeID
+	offset    uint32
+	omitEmpty bool
+}
+
+func (d *Dynamic) goMembers(id ir.TypeID) (members []member) {
+	fields := d.k.Under(id).Fields
+	d.Mem.Charge(int64(len(fields)))
+	for i, f := range fields {
+		if f.Pkg == ir.NoPkg {
+			members = append(members, member{name: f.Name, typ: f.Type, offset: d.layouts.Of(id).Offsets[i]})
+		}
+	}
+	return members
+}
+
+// Named reports whether the text of err begins with the name of the value at fault.
+func Named(err error) bool { return errors.As(err, new(*mismatch)) }
