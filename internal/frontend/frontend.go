@@ -191,7 +191,7 @@ func (t *translator) importChain(pkg *load.Package) string {
 	if pkg == t.prog.Main {
 		return ""
 	}
-	return " (import chain: " + strings.Join(t.prog.Chain(pkg), " -> ") + ")"
+	return " (" + strings.Join(t.prog.Chain(pkg), " imports ") + ")"
 }
 
 func (t *translator) where(pos token.Pos) string {

@@ -1,0 +1,8 @@
+// Starts goroutines for ever.
+package main
+
+func main() {
+	for {
+		go func() { select {} }()
+	}
+}
