@@ -63,17 +63,25 @@ func (t *Table) Tuple(ids []ir.TypeID) Layout {
 	return l
 }
 
-// Parts returns the types of a struct's fields or a complex number's halves.
-func Parts(t *ir.Type) []ir.TypeID {
+// Part returns the type of a struct's field, or of a complex number's half.
+func Part(t *ir.Type, i int) ir.TypeID {
 	switch t.Kind {
 	case ir.Complex64:
-		return []ir.TypeID{ir.TFloat32, ir.TFloat32}
+		return ir.TFloat32
 	case ir.Complex128:
-		return []ir.TypeID{ir.TFloat64, ir.TFloat64}
+		return ir.TFloat64
 	}
+	return t.Fields[i].Type
+}
+
+// Parts returns the type of every part of a struct or complex number.
+func Parts(t *ir.Type) []ir.TypeID {
 	ids := make([]ir.TypeID, len(t.Fields))
-	for i, f := range t.Fields {
-		ids[i] = f.Type
+	if t.Kind.IsComplex() {
+		ids = make([]ir.TypeID, 2)
+	}
+	for i := range ids {
+		ids[i] = Part(t, i)
 	}
 	return ids
 }

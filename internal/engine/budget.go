@@ -1,0 +1,157 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"math"
+	"time"
+
+	"github.com/cordon/cordon/internal/diag"
+)
+
+// Fuel is handed out in slices, and between them the engine looks at the clock
+// and the context, and Go can preempt. The first is short because the clock
+// only starts when it ends: most calls never read the time at all.
+const (
+	firstSlice = 1 << 14
+	fuelSlice  = 1 << 18
+)
+
+// A Budget bounds one call. Zero allows nothing.
+type Budget struct {
+	Fuel      int64
+	Time      time.Duration
+	HostCalls int64
+	Allocated int64 // bytes
+}
+
+// Usage is what one call used.
+type Usage struct {
+	Fuel      int64
+	HostCalls int64
+	Allocated int64
+	Memory    uint64 // the instance's size when the call ended
+}
+
+// callState is the state of the running call.
+type callState struct {
+	ctx    context.Context
+	budget Budget
+	// fuel is what is left of the slice, and reserve what is not yet handed out.
+	// While the kernel runs, it holds the true value of fuel.
+	fuel, reserve int64
+	started       time.Time
+	hostCalls     int64
+	// allocated is the heap's count when the call began.
+	allocated uint64
+	// args is the shape of the arguments, which big values are passed in place from.
+	args     *shape
+	argsAddr Addr
+}
+
+// unmetered prepares for work that no kernel code directs.
+func (c *callState) unmetered() {
+	*c = callState{fuel: math.MaxInt64, budget: Budget{Allocated: math.MaxInt64}}
+}
+
+func (in *Instance) begin(ctx context.Context, b Budget) {
+	slice := min(max(b.Fuel, 0), firstSlice)
+	in.call = callState{ctx: ctx, budget: b, fuel: slice, reserve: max(b.Fuel, 0) - slice, allocated: in.heap.allocated()}
+	in.checkInterrupt()
+}
+
+func (in *Instance) end(u *Usage) {
+	c := &in.call
+	*u = Usage{
+		Fuel:      c.budget.Fuel - max(c.fuel+c.reserve, 0),
+		HostCalls: c.hostCalls,
+		Allocated: int64(in.heap.allocated() - c.allocated),
+		Memory:    uint64(len(in.mem)),
+	}
+	c.ctx, c.args = nil, nil
+	in.heap.pinned = in.heap.pinned[:0]
+}
+
+// charge spends fuel on work that the engine does for the kernel.
+func (in *Instance) charge(fuel int64) {
+	if in.call.fuel -= fuel; in.call.fuel < 0 {
+		in.refuel()
+	}
+}
+
+func (in *Instance) refuel() {
+	c := &in.call
+	in.checkFuel()
+	in.checkTime()
+	left := c.fuel + c.reserve
+	c.fuel = min(left, fuelSlice)
+	c.reserve = left - c.fuel
+}
+
+func (in *Instance) checkFuel() {
+	if c := &in.call; c.fuel+c.reserve < 0 {
+		in.stop(diag.Errorf(diag.LimitFuel, "the call used all of its %d fuel", c.budget.Fuel).Fix("do less work in one call, or raise the fuel limit"))
+	}
+}
+
+// checkBudget catches what ran out after the last check of a call.
+func (in *Instance) checkBudget() {
+	in.checkFuel()
+	in.checkAllocated(0)
+}
+
+func (in *Instance) checkAllocated(more uint64) {
+	if c := &in.call; int64(in.heap.allocated()-c.allocated+more) > c.budget.Allocated {
+		in.stop(diag.Errorf(diag.LimitMemory, "the call allocated more than its %d bytes", c.budget.Allocated).Fix("allocate less in one call, or raise that limit"))
+	}
+}
+
+func (in *Instance) checkInterrupt() {
+	if err := in.interrupt.Load(); err != nil {
+		in.fail(*err)
+	}
+}
+
+// startClock returns when the call's time began.
+func (in *Instance) startClock() time.Time {
+	if in.call.started.IsZero() {
+		in.call.started = time.Now()
+	}
+	return in.call.started
+}
+
+// checkTime ends the call if it was interrupted, its context has ended or its time is up.
+func (in *Instance) checkTime() {
+	in.checkInterrupt()
+	c := &in.call
+	if err := c.ctx.Err(); err != nil {
+		e := diag.Errorf(diag.CallCanceled, "the caller canceled the call")
+		if errors.Is(err, context.DeadlineExceeded) {
+			e = diag.Errorf(diag.LimitTime, "the deadline of the caller's context passed")
+		}
+		e.Cause = err
+		if cause := context.Cause(c.ctx); !errors.Is(cause, err) {
+			e.Cause = errors.Join(err, cause)
+		}
+		in.stop(e)
+	}
+	if time.Since(in.startClock()) >= c.budget.Time {
+		in.stop(diag.Errorf(diag.LimitTime, "the call ran for longer than its %v", c.budget.Time).Fix("do less work in one call, or raise the time limit"))
+	}
+}
+
+// countHostCall precedes each call of an extern.
+func (in *Instance) countHostCall() {
+	in.checkFuel()
+	in.startClock()
+	c := &in.call
+	if c.hostCalls >= c.budget.HostCalls {
+		in.stop(diag.Errorf(diag.LimitHostCalls, "the call made more than its %d host calls", c.budget.HostCalls).Fix("make fewer, or raise the host call limit"))
+	}
+	c.hostCalls++
+}
+
+func (in *Instance) memoryError(need uint64) *diag.Error {
+	return diag.Errorf(diag.LimitMemory, "no room for %d more bytes within the memory limit of %d", need, in.cfg.Limits.Memory).
+		Fix("keep less in memory, or raise the memory limit")
+}

@@ -1,0 +1,80 @@
+package engine
+
+import (
+	"context"
+
+	"github.com/cordon/cordon/internal/lower"
+)
+
+// An Exchange moves one call's values, which are laid out by layout.Table.Tuple.
+type Exchange interface {
+	// Put writes the arguments over zeroes.
+	Put(m *Memory, args Addr) error
+	// Take reads the results.
+	Take(m *Memory, results Addr) error
+}
+
+// Init runs the kernel's initialization. It returns an image for later
+// instances, unless initialization called an extern or left a goroutine.
+func (in *Instance) Init(ctx context.Context, b Budget) (image *Image, u Usage, err error) {
+	if in.err != nil {
+		return nil, Usage{}, in.err
+	}
+	defer in.recoverFailure(&err)
+	defer in.end(&u)
+	in.begin(ctx, b)
+	in.enter(lower.EntryInit)
+	in.checkBudget()
+	if in.call.hostCalls == 0 && in.threads.live == 0 {
+		image = in.snapshot()
+	}
+	return image, u, nil
+}
+
+// Call runs Kernel.Exports[export]. An error from x is returned as it is and
+// leaves the instance usable; any other is a *diag.Error or an extern's, and finishes it.
+func (in *Instance) Call(ctx context.Context, export int, b Budget, x Exchange) (u Usage, err error) {
+	if in.err != nil {
+		return Usage{}, in.err
+	}
+	defer in.recoverFailure(&err)
+	defer in.end(&u)
+	in.begin(ctx, b)
+	at := in.p.module.Exchange[export]
+	clear(in.bytes(at.Args, at.Size))
+	err = x.Put(&in.view, at.Args)
+	in.heap.pinned = in.heap.pinned[:0]
+	if err != nil {
+		return u, err
+	}
+	in.call.args, in.call.argsAddr = in.p.args[export], at.Args
+	in.enter(lower.EntryExport + export)
+	in.checkBudget()
+	return u, x.Take(&in.view, at.Results)
+}
+
+// enter runs an entry of the module on coroutine 0.
+func (in *Instance) enter(entry int) {
+	main := in.threads.main
+	if in.p.spawns {
+		apart(func() { main.run(entry) })
+	} else {
+		main.run(entry)
+	}
+	if in.err != nil {
+		panic(failure{})
+	}
+	main.shrink()
+}
+
+// apart runs f on a new goroutine, and waits. Go crashes when a goroutine that
+// is locked to its thread switches to a coroutine that another one made, and a
+// host's caller may be locked.
+func apart(f func()) {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		f()
+	}()
+	<-done
+}

@@ -1,0 +1,140 @@
+package engine
+
+import (
+	"context"
+	"sync"
+	"time"
+)
+
+// An Extern implements one of a kernel's externs: Call if it is plain, Start if
+// it is async. args and results are laid out by layout.Table.Tuple; results is
+// zeroed. An error ends the call and finishes the instance, and is returned as it is.
+type Extern struct {
+	Call func(m *Memory, args, results Addr) error
+	// Start copies the arguments out and returns the work, which runs on a
+	// goroutine of its own. ctx ends when the instance does.
+	Start func(m *Memory, args Addr) (work func(ctx context.Context) Reply, err error)
+}
+
+// A Reply copies an async extern's results in, on the kernel's thread.
+type Reply func(m *Memory, results Addr) error
+
+// A ticket is a call of an async extern.
+type ticket struct {
+	id     int64
+	extern uint64
+	reply  Reply
+	// given says that OpAwait has given it to the kernel, so its reply can be read.
+	given bool
+}
+
+// async tracks the calls of async externs, which may outlast the call that started them.
+type async struct {
+	ctx     context.Context
+	cancel  context.CancelFunc
+	tickets map[int64]*ticket
+	last    int64
+	running int // started, and not yet given
+
+	mu   sync.Mutex
+	done []*ticket
+}
+
+func (a *async) stop() {
+	if a.cancel != nil {
+		a.cancel()
+	}
+	a.tickets = nil
+}
+
+func (op hostOp) extern() {
+	in := op.in
+	in.countHostCall()
+	in.zero(op.results, in.p.results[op.instr.Aux])
+	in.afterExtern(in.cfg.Externs[op.instr.Aux].Call(&in.view, op.args, op.results))
+}
+
+func (in *Instance) afterExtern(err error) {
+	if err != nil {
+		in.fail(err)
+	}
+	in.checkTime()
+}
+
+func (op hostOp) start() {
+	const cost = 1000
+	in, a := op.in, &op.in.async
+	in.charge(cost)
+	in.countHostCall()
+	// Each of the kernel's goroutines waits for one call at most.
+	if len(a.tickets) > in.cfg.Limits.Goroutines {
+		in.stop(in.goroutineError())
+	}
+	work, err := in.cfg.Externs[op.instr.Aux].Start(&in.view, op.args)
+	if err != nil {
+		in.fail(err)
+	}
+	if a.ctx == nil {
+		a.ctx, a.cancel = context.WithCancel(context.Background())
+		a.tickets = map[int64]*ticket{}
+	}
+	a.last++
+	a.running++
+	t := &ticket{id: a.last, extern: op.instr.Aux}
+	a.tickets[t.id] = t
+	go func() {
+		t.reply = work(a.ctx)
+		a.mu.Lock()
+		a.done = append(a.done, t)
+		a.mu.Unlock()
+		in.signal()
+	}()
+	in.store64(op.results, uint64(t.id))
+}
+
+func (op hostOp) await() {
+	in, a := op.in, &op.in.async
+	t := a.completed()
+	if t == nil && a.running > 0 && in.view.Load(op.args, 1) != 0 {
+		timer := time.NewTimer(time.Until(in.view.Deadline()))
+		defer timer.Stop()
+		for ; t == nil; t = a.completed() {
+			in.checkTime()
+			select {
+			case <-in.wake:
+			case <-timer.C:
+			case <-in.call.ctx.Done():
+			}
+		}
+		in.checkTime()
+	}
+	in.store64(op.results, 0)
+	if t != nil {
+		t.given = true
+		a.running--
+		in.store64(op.results, uint64(t.id))
+	}
+}
+
+func (a *async) completed() *ticket {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if len(a.done) == 0 {
+		return nil
+	}
+	t := a.done[0]
+	a.done[0], a.done = nil, a.done[1:]
+	return t
+}
+
+func (op hostOp) finish() {
+	in, id := op.in, int64(op.in.load64(op.args))
+	t := in.async.tickets[id]
+	if t == nil || !t.given || t.extern != op.instr.Aux {
+		in.misuse("%d is not the ticket of a completed call of %s", id, in.p.k.Externs[op.instr.Aux].ID)
+		return
+	}
+	delete(in.async.tickets, id)
+	in.zero(op.results, in.p.results[t.extern])
+	in.afterExtern(t.reply(&in.view, op.results))
+}

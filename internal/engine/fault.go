@@ -1,0 +1,90 @@
+package engine
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/cordon/cordon/internal/ir"
+	"github.com/cordon/cordon/internal/lower"
+)
+
+// faultTexts gives Go's message for each fault, and the one for a negative X where that differs.
+var faultTexts = map[lower.Fault]struct{ text, negative string }{
+	lower.FaultNil:     {"invalid memory address or nil pointer dereference", ""},
+	lower.FaultDivide:  {"integer divide by zero", ""},
+	lower.FaultShift:   {"negative shift amount", ""},
+	lower.FaultIndex:   {"index out of range [X] with length Y", "index out of range [X]"},
+	lower.FaultHighLen: {badSlice + "[:X] with length Y", badSlice + "[:X]"},
+	lower.FaultHighCap: {badSlice + "[:X] with capacity Y", badSlice + "[:X]"},
+	lower.FaultLow:     {badSlice + "[X:Y]", badSlice + "[X:]"},
+	lower.FaultMaxLen:  {badSlice + "[::X] with length Y", badSlice + "[::X]"},
+	lower.FaultMaxCap:  {badSlice + "[::X] with capacity Y", badSlice + "[::X]"},
+	lower.FaultHigh3:   {badSlice + "[:X:Y]", badSlice + "[:X:]"},
+	lower.FaultLow3:    {badSlice + "[X:Y:]", badSlice + "[X::]"},
+	lower.FaultArray:   {"cannot convert slice with length Y to array or pointer to array with length X", ""},
+	lower.FaultMakeLen: {"makeslice: len out of range", ""},
+	lower.FaultMakeCap: {"makeslice: cap out of range", ""},
+	lower.FaultGrow:    {"growslice: len out of range", ""},
+}
+
+const badSlice = "slice bounds out of range "
+
+// lastFault says why the last unwinding began.
+func (in *Instance) lastFault() (ir.Cause, string) {
+	site := lower.Site{Fault: lower.FaultNil}
+	if id := in.load32(lower.AddrFault); id >= lower.FirstSite && int(id) < len(in.p.module.Sites) {
+		site = in.p.module.Sites[id]
+	}
+	x, y := in.load64(lower.AddrFaultX), in.load64(lower.AddrFaultY)
+	if site.Fault == lower.FaultAssertion {
+		return ir.CauseAssertion, "interface conversion: " + in.p.failedAssertion(site, x)
+	}
+	texts, ok := faultTexts[site.Fault]
+	if !ok {
+		return ir.CauseRaise, ""
+	}
+	text, first := texts.text, strconv.FormatUint(x, 10)
+	if int64(x) < 0 && !site.Unsigned && texts.negative != "" {
+		text, first = texts.negative, strconv.FormatInt(int64(x), 10)
+	}
+	text = strings.Replace(strings.Replace(text, "X", first, 1), "Y", strconv.FormatUint(y, 10), 1)
+	return ir.CauseFault, "runtime error: " + text
+}
+
+// typeOf returns the type with a handle that a kernel gave, or ir.NoType.
+func (p *Program) typeOf(handle uint64) ir.TypeID {
+	if id := handle >> lower.KindBits; id < uint64(len(p.k.Types)) {
+		return ir.TypeID(id)
+	}
+	return ir.NoType
+}
+
+func (p *Program) typeName(handle uint64) string {
+	if id := p.typeOf(handle); id != ir.NoType {
+		return p.k.TypeString(id)
+	}
+	return "nil"
+}
+
+func (p *Program) failedAssertion(site lower.Site, handle uint64) string {
+	k := p.k
+	fn := &k.Funcs[site.Func]
+	instr := &fn.Code[site.Index]
+	have, want := p.typeOf(handle), fn.Regs[instr.Defs[0]]
+	haveName, wantName := p.typeName(handle), k.TypeString(want)
+	if k.Kind(want) == ir.Interface {
+		if sel, missing := k.Missing(have, want); missing && have != ir.NoType {
+			return haveName + " is not " + wantName + ": missing method " + k.Selectors[sel].Name
+		}
+		return "interface is nil, not " + wantName
+	}
+	s := k.TypeString(fn.Regs[instr.Args[0]]) + " is " + haveName + ", not " + wantName
+	switch {
+	case haveName != wantName:
+		return s
+	case k.Types[have].Pkg != k.Types[want].Pkg:
+		return s + " (types from different packages)"
+	default:
+		return s + " (types from different scopes)"
+	}
+}

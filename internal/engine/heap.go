@@ -1,0 +1,208 @@
+package engine
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"slices"
+
+	"github.com/tetratelabs/wazero/api"
+
+	"github.com/cordon/cordon/internal/ir"
+	"github.com/cordon/cordon/internal/lower"
+)
+
+const (
+	granule = lower.HeaderSize
+	// runSize is how much free memory the kernel is given at a time.
+	runSize = 32 << 10
+	// goodHole is the size below which a hole is used only as a last resort.
+	goodHole = 256
+)
+
+// A hole is free memory.
+type hole struct{ from, to Addr }
+
+func (h hole) size() uint32 { return h.to - h.from }
+
+// The heap lies above static memory. Objects of all sizes are allocated side by
+// side in a run, by the kernel itself, and never move. So freed neighbours merge,
+// and serve any size.
+type heap struct {
+	heapState
+	// The current run has objects from run to next, and zeroes from there to end.
+	run       Addr
+	next, end api.MutableGlobal
+	// pinned holds what the host has allocated and may not have linked to a root yet.
+	pinned []Addr
+	marks  bitmap
+	grey   []Addr
+}
+
+// heapState is the part of a heap that an image keeps.
+type heapState struct {
+	base Addr
+	// tail begins the free memory that reaches the end, and fresh that which was never used.
+	tail, fresh Addr
+	// holes[i] holds those from 1<<i bytes up to twice that.
+	holes [32][]hole
+	// used covers the objects outside the current run, and starts marks their headers.
+	used, starts bitmap
+	// total counts the bytes ever allocated outside the current run.
+	total uint64
+	// live is the size of what the last collection kept. The next is due when total passes due.
+	live, due uint64
+}
+
+// cover extends the bitmaps to a memory of size bytes.
+func (h *heap) cover(size int) {
+	for _, b := range []*bitmap{&h.used, &h.starts, &h.marks} {
+		*b = append(*b, make(bitmap, size/granule/64-len(*b))...)
+	}
+}
+
+func (h *heap) allocated() uint64 { return h.total + uint64(Addr(h.next.Get())-h.run) }
+
+// allocate returns the address of size zeroed bytes. It may collect.
+func (in *Instance) allocate(size uint64, shape lower.Shape) Addr {
+	if size == 0 {
+		return lower.AddrEmpty
+	}
+	h, total := &in.heap, (size+granule-1)/granule*granule+lower.HeaderSize
+	at := Addr(h.next.Get())
+	if uint64(at)+total > uint64(Addr(h.end.Get())) {
+		at = in.newRun(total)
+	} else {
+		in.charge(int64(total / lower.BytesPerFuel))
+	}
+	in.store64(at, uint64(shape)<<32|total)
+	h.next.Set(uint64(at) + total)
+	return at + lower.HeaderSize
+}
+
+// newRun replaces the current run with one of at least size bytes, and charges for those.
+func (in *Instance) newRun(size uint64) Addr {
+	const cost = 64
+	h := &in.heap
+	in.charge(cost)
+	if size > in.maxMemory {
+		in.stop(in.memoryError(size))
+	}
+	in.checkAllocated(size)
+	in.retireRun()
+	need, want := uint32(size), max(uint32(size), runSize)
+	if in.p.opts.CollectAlways {
+		want, h.due = need, 0
+	}
+	run := in.takeOrCollect(need, want)
+	dirty := min(run.to, max(h.fresh, run.from)) - run.from
+	h.fresh = max(h.fresh, run.to)
+	b := in.bytes(run.from, dirty)
+	in.inChunks(int(need), func(from, to int) { clear(b[min(from, len(b)):min(to, len(b))]) })
+	clear(b[min(need, dirty):])
+	h.run = run.from
+	h.next.Set(uint64(run.from))
+	h.end.Set(uint64(run.to))
+	return run.from
+}
+
+// takeOrCollect is take, with a collection when one is due and before failing.
+func (in *Instance) takeOrCollect(need, want uint32) hole {
+	if in.heap.total+uint64(need) <= in.heap.due {
+		if free, ok := in.take(need, want); ok {
+			return free
+		}
+	}
+	in.collect()
+	free, ok := in.take(need, want)
+	if !ok {
+		in.stop(in.memoryError(uint64(need)))
+	}
+	return free
+}
+
+// retireRun records the objects of the current run, and frees the rest of it.
+func (in *Instance) retireRun() {
+	h := &in.heap
+	next, end := Addr(h.next.Get()), Addr(h.end.Get())
+	if next < h.run || end < next || int(end) > len(in.mem) {
+		in.corrupt("its heap is out of order")
+	}
+	for at, mem := h.run, in.mem; at < next; {
+		size := binary.LittleEndian.Uint32(mem[at:])
+		if size == 0 || size%granule != 0 || size > next-at {
+			in.corrupt("an object has a bad size")
+		}
+		h.starts.set(at / granule)
+		at += size
+	}
+	h.used.setRange(h.run/granule, next/granule)
+	h.total += uint64(next - h.run)
+	h.release(hole{next, end})
+	h.run = 0
+	h.next.Set(0)
+	h.end.Set(0)
+}
+
+func (h *heap) release(free hole) {
+	switch size := free.size(); {
+	case free.to == h.tail:
+		h.tail = free.from
+	case size >= 2*granule:
+		class := bits.Len32(size) - 1
+		h.holes[class] = append(h.holes[class], free)
+	}
+}
+
+// take removes from need to want bytes from the free memory. It prefers the
+// smallest good hole, then growth, then any hole at all.
+func (in *Instance) take(need, want uint32) (hole, bool) {
+	const glance = 8
+	h := &in.heap
+	free, ok := in.takeHole(max(need, goodHole), glance)
+	if !ok && in.extendTail(need) {
+		top := Addr(len(in.mem) - lower.Slack)
+		free = hole{h.tail, h.tail + min(want, top-h.tail)}
+		h.tail = free.to
+		return free, true
+	}
+	if !ok {
+		free, ok = in.takeHole(need, len(in.mem))
+	}
+	if free.size() > want {
+		h.release(hole{free.from + want, free.to})
+		free.to = free.from + want
+	}
+	return free, ok
+}
+
+// takeHole removes a hole of at least need bytes, and looks at no more than tries of each size class.
+func (in *Instance) takeHole(need uint32, tries int) (hole, bool) {
+	for class := bits.Len32(need) - 1; class < len(in.heap.holes); class++ {
+		holes := in.heap.holes[class]
+		for i := len(holes) - 1; i >= max(0, len(holes)-tries); i-- {
+			if free := holes[i]; free.size() >= need {
+				in.heap.holes[class] = slices.Delete(holes, i, i+1)
+				return free, true
+			}
+			in.charge(1)
+		}
+	}
+	return hole{}, false
+}
+
+// extendTail grows memory, if it must, so that the tail has need bytes.
+func (in *Instance) extendTail(need uint32) bool {
+	size, have := uint64(in.heap.tail)+uint64(need)+lower.Slack, uint64(len(in.mem))
+	return size <= have || in.growMemory(max(size, min(have+have/8, in.maxMemory)))
+}
+
+// claim makes free memory into one object, which holds no references and is not zeroed.
+func (in *Instance) claim(free hole) Addr {
+	h := &in.heap
+	h.fresh = max(h.fresh, free.to)
+	h.starts.set(free.from / granule)
+	h.used.setRange(free.from/granule, free.to/granule)
+	h.due -= min(h.due, uint64(free.size()))
+	in.store64(free.from, uint64(ir.TUint8)<<32|uint64(free.size()))
+	return free.from + lower.HeaderSize
+}

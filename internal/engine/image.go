@@ -1,0 +1,47 @@
+package engine
+
+import "slices"
+
+// An Image is an instance's state after initialization. It is safe for concurrent use.
+type Image struct {
+	size   uint64
+	memory []byte // less the tail, which is free
+	heap   heapState
+	stack  segment
+}
+
+func (h heapState) clone() heapState {
+	h.used, h.starts = slices.Clone(h.used), slices.Clone(h.starts)
+	for class := range h.holes {
+		h.holes[class] = slices.Clone(h.holes[class])
+	}
+	return h
+}
+
+// snapshot leaves the instance in the state that it returns, so that the same
+// calls use the same fuel in all instances.
+func (in *Instance) snapshot() *Image {
+	call := in.call
+	defer func() { in.call = call }()
+	in.call.unmetered()
+	main := in.threads.main
+	main.dropSegments()
+	in.threads.free = nil
+	in.threads.all = in.threads.all[:1]
+	in.retireRun()
+	in.collect()
+	return &Image{uint64(len(in.mem)), slices.Clone(in.mem[:in.heap.tail]), in.heap.clone(), main.segments[0]}
+}
+
+func (in *Instance) restore(image *Image) {
+	if !in.growMemory(image.size) {
+		in.fail(in.memoryError(image.size))
+	}
+	// The stack's contents are dead, and its pages cost nothing until they are touched.
+	stack := image.stack
+	copy(in.mem, image.memory[:stack.base])
+	copy(in.mem[stack.base+stack.size:], image.memory[stack.base+stack.size:])
+	in.heap.heapState = image.heap.clone()
+	in.heap.fresh = in.heap.tail
+	in.threads.main.segments = []segment{stack}
+}

@@ -1,0 +1,47 @@
+//go:build unix
+
+package engine
+
+import (
+	"runtime"
+	"syscall"
+
+	"github.com/cordon/cordon/internal/diag"
+)
+
+// linearMemory reserves an instance's whole limit as address space, so that it
+// grows without copying and only pages that are touched take memory.
+type linearMemory struct {
+	reserved []byte
+	cleanup  runtime.Cleanup
+}
+
+func reserve(limit uint64) (*linearMemory, error) {
+	b, err := syscall.Mmap(-1, 0, int(limit), syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_ANON|syscall.MAP_PRIVATE)
+	if err != nil {
+		e := diag.Errorf(diag.LimitMemory, "the system cannot reserve %d bytes for an instance: %v", limit, err)
+		e.Cause = err
+		return nil, e.Fix("lower the memory limit, or close other instances")
+	}
+	m := &linearMemory{reserved: b}
+	m.cleanup = runtime.AddCleanup(m, unmap, b)
+	return m, nil
+}
+
+// unmap can fail only for a range that is not a mapping.
+func unmap(b []byte) { _ = syscall.Munmap(b) }
+
+func (m *linearMemory) Reallocate(size uint64) []byte {
+	if size > uint64(len(m.reserved)) {
+		return nil
+	}
+	return m.reserved[:size:size]
+}
+
+func (m *linearMemory) Free() {
+	if m.reserved != nil {
+		m.cleanup.Stop()
+		unmap(m.reserved)
+		m.reserved = nil
+	}
+}

@@ -1,0 +1,108 @@
+// Package engine runs verified kernels as native code, on wazero.
+//
+// [Compile] makes a [Program], and [Program.NewInstance] an [Instance] with its
+// own linear memory, heap and coroutines. The engine knows nothing of bindings
+// or policies: it takes [Limits], a [Budget] for each call and an [Extern] for
+// each of the kernel's externs.
+//
+// Everything read from linear memory is untrusted, the engine's own headers and
+// frames included. Work on a kernel's behalf is charged to its fuel as it is
+// done, and a failure leaves by a panic that the call recovers.
+package engine
+
+import (
+	"context"
+	"slices"
+
+	"github.com/tetratelabs/wazero"
+	"github.com/tetratelabs/wazero/api"
+
+	"github.com/cordon/cordon/internal/diag"
+	"github.com/cordon/cordon/internal/ir"
+	"github.com/cordon/cordon/internal/layout"
+	"github.com/cordon/cordon/internal/lower"
+	"github.com/cordon/cordon/internal/wasm"
+)
+
+// Options change how a kernel is compiled and run, never its results.
+type Options struct {
+	// CollectAlways collects at every allocation and poisons what is freed. It is for tests.
+	CollectAlways bool
+}
+
+// A Program is a kernel as native code. It is safe for concurrent use.
+type Program struct {
+	k      *ir.Kernel
+	opts   Options
+	layout *layout.Table
+	module *lower.Module
+
+	shapes  []*shape // by lower.Shape
+	globals *shape   // all the roots in static memory
+	args    []*shape // by export
+	results []uint32 // by extern, the size of its results
+	// spawns says that the kernel can start coroutines.
+	spawns bool
+
+	// Each program has its own runtime, so that closing it leaves nothing behind.
+	runtime  wazero.Runtime
+	compiled wazero.CompiledModule
+}
+
+// Compile lowers and compiles a verified kernel.
+func Compile(ctx context.Context, k *ir.Kernel, opts Options) (_ *Program, err error) {
+	p := &Program{k: k, opts: opts, layout: layout.New(k)}
+	if p.module, err = lower.Lower(k, p.layout); err != nil {
+		return nil, err
+	}
+	p.makeShapes()
+	for _, e := range k.Externs {
+		p.results = append(p.results, p.layout.Tuple(k.Under(e.Sig).Results).Size)
+	}
+	p.spawns = slices.ContainsFunc(k.Funcs, func(f ir.Func) bool {
+		return slices.ContainsFunc(f.Code, func(in ir.Instr) bool { return in.Op == ir.OpSpawn })
+	})
+
+	p.runtime = wazero.NewRuntimeWithConfig(ctx, wazero.NewRuntimeConfigCompiler().WithDebugInfoEnabled(false))
+	defer func() {
+		if r := recover(); r != nil {
+			err = internalError("compiling to native code", r)
+		}
+		if err != nil {
+			_ = p.Close() // the first error is the one to report
+		}
+	}()
+	host := p.runtime.NewHostModuleBuilder(lower.ImportModule)
+	for i, imp := range lower.Imports {
+		host.NewFunctionBuilder().WithGoFunction(imports[i], valueTypes(imp.Params), valueTypes(imp.Results)).Export(imp.Name)
+	}
+	if _, err = host.Instantiate(ctx); err == nil {
+		p.compiled, err = p.runtime.CompileModule(ctx, p.module.Wasm)
+	}
+	if err != nil {
+		return nil, internalError("compiling to native code", err)
+	}
+	p.module.Wasm = nil
+	return p, nil
+}
+
+func valueTypes(types []wasm.Type) []api.ValueType {
+	out := make([]api.ValueType, len(types))
+	for i, t := range types {
+		out[i] = api.ValueType(t)
+	}
+	return out
+}
+
+// Layout returns the layout of the kernel's types.
+func (p *Program) Layout() *layout.Table { return p.layout }
+
+// Close frees the code. The program's instances must be closed first.
+func (p *Program) Close() error { return p.runtime.Close(context.Background()) }
+
+// internalError reports what should never happen. The cause is an error or a recovered panic.
+func internalError(doing string, cause any) *diag.Error {
+	e := diag.Errorf(diag.Internal, "%s: %v", doing, cause).Fix("this is a bug in Cordon, please report it")
+	e.Cause, _ = cause.(error)
+	return e
+}

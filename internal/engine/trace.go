@@ -1,0 +1,143 @@
+package engine
+
+import (
+	"iter"
+
+	"github.com/cordon/cordon/internal/diag"
+	"github.com/cordon/cordon/internal/ir"
+	"github.com/cordon/cordon/internal/lower"
+)
+
+// Bounds on what an error holds.
+const (
+	maxMessage    = 4 << 10
+	maxReason     = 64
+	maxGoroutines = 100
+)
+
+// frame describes a site that a kernel named. It reports whether a trace should show it.
+func (p *Program) frame(id uint64) (_ diag.Frame, shown bool) {
+	if id < uint64(lower.FirstSite) || id >= uint64(len(p.module.Sites)) {
+		return diag.Frame{}, false
+	}
+	site := p.module.Sites[id]
+	fn := &p.k.Funcs[site.Func]
+	pos := fn.Pos
+	// An instruction with no position belongs to the line before it.
+	const nearby = 64
+	for i := site.Index; i >= max(0, site.Index-nearby); i-- {
+		if fn.Code[i].Pos.Line != 0 {
+			pos = fn.Code[i].Pos
+			break
+		}
+	}
+	frame := diag.Frame{Function: p.k.FuncName(site.Func), File: p.k.Files[pos.File], Line: int(pos.Line)}
+	return frame, !fn.Wrapper && p.k.Packages[fn.Pkg].Path != "runtime"
+}
+
+// stack describes the first sites that a trace should show.
+func (p *Program) stack(sites iter.Seq[uint64]) []diag.Frame {
+	var frames []diag.Frame
+	seen := 0
+	for id := range sites {
+		if frame, shown := p.frame(id); shown {
+			frames = append(frames, frame)
+		}
+		if seen++; len(frames) == lower.MaxTrace || seen == 10*lower.MaxTrace {
+			break
+		}
+	}
+	return frames
+}
+
+// sites yields the thread's active calls, as far as they are known.
+func (t *thread) sites() iter.Seq[uint64] {
+	return func(yield func(uint64) bool) {
+		if t.sp == 0 {
+			yield(uint64(t.site))
+			return
+		}
+		for site := range t.frames() {
+			if !yield(uint64(site)) {
+				return
+			}
+		}
+	}
+}
+
+// unwound yields the sites that the last unwinding passed.
+func (in *Instance) unwound() iter.Seq[uint64] {
+	return in.numbers(lower.AddrTrace, min(in.load32(lower.AddrTraceLen), lower.MaxTrace), 4)
+}
+
+func (in *Instance) numbers(at Addr, count, size uint32) iter.Seq[uint64] {
+	return func(yield func(uint64) bool) {
+		for i := uint32(0); i < count && yield(in.view.Load(at+i*size, size)); i++ {
+		}
+	}
+}
+
+// storeSites fills the slice at an address with the sites outside wrappers, after skipping some.
+func (op hostOp) storeSites(slice Addr, skip int64, sites iter.Seq[uint64]) {
+	in, all := op.in, op.in.p.module.Sites
+	at, room := in.loadSlice(slice)
+	n := uint32(0)
+	for id := range sites {
+		in.charge(8)
+		if n == room {
+			break
+		}
+		if id >= uint64(len(all)) || in.p.k.Funcs[all[id].Func].Wrapper {
+			continue
+		}
+		if skip > 0 {
+			skip--
+			continue
+		}
+		in.store64(at+8*n, id)
+		n++
+	}
+	in.store64(op.results, uint64(n))
+}
+
+// stop finishes the instance with an error that says where the kernel was.
+func (in *Instance) stop(e *diag.Error) {
+	if e.Stack == nil {
+		e.Stack = in.p.stack(in.threads.current.sites())
+	}
+	in.fail(e)
+}
+
+func (op hostOp) abort() {
+	in := op.in
+	in.checkFuel()
+	message := in.loadText(op.args+8, maxMessage)
+	e := &diag.Error{Code: diag.KernelFatal, Message: message}
+	switch ir.Abort(in.load64(op.args)) {
+	case ir.AbortPanic:
+		e.Code = diag.KernelPanic
+	case ir.AbortValue:
+		e.Code = diag.KernelValue
+	case ir.AbortDeadlock:
+		e.Code, e.Message = diag.KernelDeadlock, "all goroutines are asleep - deadlock!"
+		op.waiting = op.args + 8
+		for _, t := range in.threads.all {
+			if t != nil && t.waiting != 0 && len(e.Goroutines) < maxGoroutines {
+				g := diag.Goroutine{ID: t.id + 1, Waiting: in.loadText(t.waiting, maxReason), Stack: in.p.stack(t.sites())}
+				e.Goroutines = append(e.Goroutines, g)
+			}
+		}
+	}
+	at, n := in.loadSlice(op.args + 16)
+	e.Stack = in.p.stack(in.numbers(at, n, 8))
+	in.stop(e)
+}
+
+// uncaught describes an unwinding that left the kernel.
+func (in *Instance) uncaught() *diag.Error {
+	cause, message := in.lastFault()
+	if cause == ir.CauseRaise {
+		message = "a panic left the kernel"
+	}
+	return &diag.Error{Code: diag.KernelPanic, Message: message, Stack: in.p.stack(in.unwound())}
+}

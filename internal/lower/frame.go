@@ -1,0 +1,274 @@
+package lower
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/cordon/cordon/internal/ir"
+	"github.com/cordon/cordon/internal/layout"
+)
+
+// A home says what a register has in its function's frame.
+type home uint8
+
+const (
+	homeNone home = iota
+	// homeRoots: a copy of each reference in a small value, for the collector.
+	homeRoots
+	// homeValue: a big value, or the allocation that the register points to.
+	homeValue
+)
+
+// A regPlan is the lifetime and home of a register.
+type regPlan struct {
+	// from is the index of its definition. to is that of its last use, or one more
+	// if it must survive that instruction. Both count uses through other registers.
+	from, to int32
+	// base is the register whose home holds this one's value or target.
+	base   ir.Reg
+	home   home
+	offset uint32
+	// addressed says that a use needs a big value to be in memory.
+	addressed bool
+}
+
+// A plan lays out one function's frame.
+type plan struct {
+	regs []regPlan
+	// block is the offset at which values pass to and from the engine.
+	block uint32
+	size  uint64
+}
+
+// A span is the part of the code from a loop's head to the last instruction that can reach it.
+type span struct{ from, to int32 }
+
+// loopSpans returns properly nested spans, in order of their starts.
+func loopSpans(code []ir.Instr) []span {
+	var loops []span
+	var open []int // for each open construct, its index in loops or -1
+	for i := range code {
+		branch := func(label uint64) {
+			if loop := open[len(open)-1-int(label)]; loop >= 0 {
+				loops[loop].to = int32(i)
+			}
+		}
+		switch in := &code[i]; {
+		case in.Op == ir.OpLoop:
+			open = append(open, len(loops))
+			loops = append(loops, span{int32(i), int32(i)})
+		case in.Op.Is(ir.Opens):
+			open = append(open, -1)
+		case in.Op == ir.OpEnd:
+			open = open[:len(open)-1]
+		case in.Op == ir.OpBr:
+			branch(in.Aux)
+		case in.Op == ir.OpSwitch:
+			for label := range in.Aux {
+				branch(label)
+			}
+		}
+	}
+	// A loop that starts within a span can branch back into it, so the span takes in that loop's.
+	after := make([]int, len(loops))
+	for i := len(loops) - 1; i >= 0; i-- {
+		j := i + 1
+		for ; j < len(loops) && loops[j].from < loops[i].to; j = after[j] {
+			loops[i].to = max(loops[i].to, loops[j].to)
+		}
+		after[i] = j
+	}
+	return loops
+}
+
+// planFrame decides what function id keeps in its frame, and where.
+func (l *lowerer) planFrame(id ir.FuncID) *plan {
+	fn := &l.k.Funcs[id]
+	p := &plan{regs: make([]regPlan, len(fn.Regs))}
+	l.findLifetimes(id, p)
+
+	// safepoints[i] counts the safepoints before instruction i.
+	safepoints := make([]int32, len(fn.Code)+2)
+	for i := range len(fn.Code) + 1 {
+		safepoints[i+1] = safepoints[i]
+		if i < len(fn.Code) && l.isSafepoint(id, &fn.Code[i]) {
+			safepoints[i+1]++
+		}
+	}
+	a := slotAllocator{l: l, free: map[uint32][]uint32{}}
+	place := func(r ir.Reg) {
+		rp := &p.regs[r]
+		exposed := safepoints[max(rp.to, rp.from+1)] > safepoints[rp.from+1]
+		a.add(rp, l.homeOf(id, p, r, exposed), exposed)
+	}
+	for r := range fn.Captures + len(l.k.Under(fn.Sig).Params) {
+		place(ir.Reg(r))
+	}
+	var block uint64
+	for i := range fn.Code {
+		in := &fn.Code[i]
+		for _, r := range in.Defs {
+			place(r)
+		}
+		if in.Op.Is(ir.Host) {
+			args, results := l.layout.Tuple(regTypes(fn, in.Args)), l.layout.Tuple(regTypes(fn, in.Defs))
+			block = max(block, roundUp(uint64(args.Size), 8)+uint64(results.Size))
+		}
+	}
+	slots := a.assign()
+	p.block, p.size = uint32(a.size), a.size+block
+	if l.funcs[id].observed {
+		p.size += 4
+	}
+	p.size = min(roundUp(p.size, 8), layout.MaxSize)
+	l.out.Frames[id] = Frame{Size: uint32(p.size), Slots: slots}
+	return p
+}
+
+func regTypes(fn *ir.Func, regs []ir.Reg) []ir.TypeID {
+	ids := make([]ir.TypeID, len(regs))
+	for i, r := range regs {
+		ids[i] = fn.Regs[r]
+	}
+	return ids
+}
+
+func (l *lowerer) findLifetimes(id ir.FuncID, p *plan) {
+	fn, info := &l.k.Funcs[id], &l.funcs[id]
+	for r := range p.regs {
+		p.regs[r] = regPlan{from: -1, to: -1, base: ir.Reg(r)}
+	}
+	loops := loopSpans(fn.Code)
+	var active []span
+	for i := range fn.Code {
+		in, at := &fn.Code[i], int32(i)
+		for len(active) > 0 && active[len(active)-1].to < at {
+			active = active[:len(active)-1]
+		}
+		if in.Op == ir.OpLoop {
+			active, loops = append(active, loops[0]), loops[1:]
+		}
+		for n, arg := range in.Args {
+			base := p.regs[arg].base
+			rp, to := &p.regs[base], at
+			// A callee roots its own parameters, but not the memory that they are addresses of.
+			if in.Op.Is(ir.Collects|ir.Host) || in.Op == ir.OpInvoke && n == 0 ||
+				in.Op.Is(ir.Calls) && (l.form(fn.Regs[arg]).big || l.isLocalObject(id, p, base)) {
+				to++
+			}
+			// A value from outside a loop is needed again on the next turn.
+			outer, _ := slices.BinarySearchFunc(active, rp.from, func(s span, from int32) int { return cmp.Compare(s.from, from) })
+			if outer < len(active) {
+				to = max(to, active[outer].to)
+			}
+			rp.to = max(rp.to, to)
+			rp.addressed = rp.addressed || n != 1 || in.Op != ir.OpStore && in.Op != ir.OpSet
+		}
+		for _, r := range in.Defs {
+			rp := &p.regs[r]
+			rp.from, rp.to = at, at
+			switch {
+			case l.isLocalObject(id, p, info.owner[r]):
+				rp.base = info.owner[r]
+			case l.form(fn.Regs[r]).big && (in.Op == ir.OpField || in.Op == ir.OpIndex || in.Op == ir.OpRetype):
+				rp.base = p.regs[in.Args[0]].base
+			}
+		}
+	}
+}
+
+// isLocalObject reports whether r is an allocation that does not go on the heap.
+func (l *lowerer) isLocalObject(id ir.FuncID, p *plan, r ir.Reg) bool {
+	from := p.regs[r].from
+	return from >= 0 && l.k.Funcs[id].Code[from].Op == ir.OpNew && l.funcs[id].usage[r] != escapes
+}
+
+// homeOf sets a register's home, and returns the type of the value that needs it.
+// A register is exposed if the collector may run while it is live.
+func (l *lowerer) homeOf(id ir.FuncID, p *plan, r ir.Reg, exposed bool) ir.TypeID {
+	fn, rp := &l.k.Funcs[id], &p.regs[r]
+	t, op := fn.Regs[r], ir.OpInvalid
+	if rp.from >= 0 {
+		op = fn.Code[rp.from].Op
+	}
+	local := l.isLocalObject(id, p, r)
+	if local {
+		t = l.elem(t)
+	}
+	switch {
+	case rp.base != r:
+	case local && l.funcs[id].usage[r] == usedByAddress:
+		rp.home = homeValue
+	case l.form(t).big:
+		borrowed := rp.from < 0 && int(r) >= fn.Captures
+		implicit := op == ir.OpZero && !rp.addressed
+		// A value that is used at once can be read from where it is.
+		inPlace := op == ir.OpLoad && rp.to <= rp.from+1 && (rp.to == rp.from || fn.Code[rp.to].Op != ir.OpCompose)
+		if !borrowed && !implicit && !inPlace {
+			rp.home = homeValue
+		}
+	case exposed && l.layout.Of(t).Traced && op != ir.OpString && op != ir.OpZero && op != ir.OpGlobal:
+		rp.home = homeRoots
+	}
+	return t
+}
+
+// A slotAllocator shares the frame between registers whose lifetimes do not meet.
+type slotAllocator struct {
+	l     *lowerer
+	wants []slotWant
+	free  map[uint32][]uint32 // offsets by size
+	size  uint64
+}
+
+type slotWant struct {
+	reg     *regPlan
+	typ     ir.TypeID
+	size    uint32
+	exposed bool
+}
+
+// add asks for a register's home. Registers come in order of definition.
+func (a *slotAllocator) add(rp *regPlan, t ir.TypeID, exposed bool) {
+	var size uint32
+	switch rp.home {
+	case homeNone:
+		return
+	case homeValue:
+		size = uint32(roundUp(uint64(max(a.l.size(t), 1)), 8))
+	case homeRoots:
+		for _, lf := range a.l.form(t).leaves {
+			if lf.traced {
+				size += 4
+			}
+		}
+	}
+	a.wants = append(a.wants, slotWant{rp, t, size, exposed})
+}
+
+// assign gives each register its offset, and returns the slots that the collector must read.
+func (a *slotAllocator) assign() []Slot {
+	var slots []Slot
+	ending := slices.Clone(a.wants)
+	slices.SortStableFunc(ending, func(x, y slotWant) int { return cmp.Compare(x.reg.to, y.reg.to) })
+	for _, w := range a.wants {
+		for ; ending[0].reg.to < w.reg.from; ending = ending[1:] {
+			a.free[ending[0].size] = append(a.free[ending[0].size], ending[0].reg.offset)
+		}
+		if free := a.free[w.size]; len(free) > 0 {
+			w.reg.offset, a.free[w.size] = free[len(free)-1], free[:len(free)-1]
+		} else {
+			w.reg.offset = uint32(a.size)
+			a.size = min(a.size+uint64(w.size), layout.MaxSize)
+		}
+		switch {
+		case w.reg.home == homeRoots:
+			for i := uint32(0); i < w.size; i += 4 {
+				slots = append(slots, Slot{w.reg.offset + i, ir.TOpaque, w.reg.from, w.reg.to})
+			}
+		case w.exposed && a.l.layout.Of(w.typ).Traced:
+			slots = append(slots, Slot{w.reg.offset, w.typ, w.reg.from, w.reg.to})
+		}
+	}
+	return slots
+}

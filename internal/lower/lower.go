@@ -1,0 +1,173 @@
+// Package lower turns a verified kernel into WebAssembly, with metering.
+//
+// [Lower] is the only entry. It analyses the whole kernel (which allocations
+// escape, which functions can reach the collector), plans each function's
+// frame, and then emits code in one pass. abi.go says what the code expects of
+// the engine. The kernel is trusted to be well-formed, but not to be reasonable:
+// the work done, and the module's size, are bounded.
+package lower
+
+import (
+	"github.com/cordon/cordon/internal/diag"
+	"github.com/cordon/cordon/internal/ir"
+	"github.com/cordon/cordon/internal/layout"
+	"github.com/cordon/cordon/internal/wasm"
+)
+
+const (
+	i32 = wasm.I32
+	i64 = wasm.I64
+	f32 = wasm.F32
+	f64 = wasm.F64
+)
+
+// Limits on what is handed to wazero, whose time grows faster than a function's size.
+const (
+	maxFuncBytes   = 4 << 20
+	maxModuleBytes = 64 << 20
+)
+
+type lowerer struct {
+	k      *ir.Kernel
+	layout *layout.Table
+	out    *Module
+	mod    wasm.Module
+
+	heapNext, heapEnd wasm.Global
+	forms             []*form
+	funcs             []funcInfo
+	static            static
+	helpers           map[helperKey]wasm.Func
+	implementers      [][]ir.TypeID // by selector, in increasing order
+	work              int           // spent on method sets, which code size does not reflect
+}
+
+// funcInfo is what callers need to know about a function.
+type funcInfo struct {
+	index wasm.Func
+	// owner maps a pointer or slice to the parameter or allocation that it points into.
+	owner []ir.Reg
+	// usage gives, for each such owner, the most demanding use of it.
+	usage []usage
+	// isValue says that it is used as a value, so it takes its closure last.
+	isValue bool
+	element uint32 // its index in the table, if isValue
+	shape   Shape  // of its closure, if it has captures
+	// observed says that the engine may walk the stack while it is active.
+	observed bool
+	// unwinds says that it may return with the stack unwinding. It is known once done.
+	unwinds       bool
+	started, done bool
+}
+
+// tooLarge is the panic that abandons a kernel.
+type tooLarge struct{ what string }
+
+// Lower translates a verified kernel.
+func Lower(k *ir.Kernel, types *layout.Table) (m *Module, err error) {
+	defer func() {
+		switch r := recover().(type) {
+		case nil:
+		case tooLarge:
+			m, err = nil, diag.Errorf(diag.PackageSize, "%s is too large to compile", r.what).Fix("split it into smaller parts")
+		default:
+			panic(r)
+		}
+	}()
+	l := &lowerer{
+		k: k, layout: types,
+		out:     &Module{Sites: make([]Site, FirstSite), Frames: make([]Frame, len(k.Funcs))},
+		forms:   make([]*form, len(k.Types)),
+		funcs:   make([]funcInfo, len(k.Funcs)),
+		helpers: map[helperKey]wasm.Func{},
+	}
+	for _, imp := range Imports {
+		l.mod.Import(ImportModule, imp.Name, l.mod.Sig(imp.Params, imp.Results))
+	}
+	l.heapNext, l.heapEnd = l.mod.Global(ExportHeapNext), l.mod.Global(ExportHeapEnd)
+	l.indexMethods()
+	l.findEscapes()
+	l.findObserved()
+	l.declareFuncs()
+	l.placeStatic()
+	for id := range k.Funcs {
+		l.lowerCalleesFirst(ir.FuncID(id))
+	}
+	l.mod.Export(ExportEnter, l.entry())
+	l.out.Wasm = l.mod.Encode()
+	return l.out, nil
+}
+
+func (l *lowerer) declareFuncs() {
+	var visit func(d *ir.Data)
+	visit = func(d *ir.Data) {
+		if d.Form == ir.FormFunc {
+			l.funcs[d.Bits].isValue = true
+		}
+		for i := range d.Elems {
+			visit(&d.Elems[i])
+		}
+	}
+	for i := range l.k.Globals {
+		visit(&l.k.Globals[i].Init)
+	}
+	for i := range l.k.Funcs {
+		for _, in := range l.k.Funcs[i].Code {
+			if in.Op == ir.OpClosure {
+				l.funcs[in.Aux].isValue = true
+			}
+		}
+	}
+	for i := range l.k.Funcs {
+		fn, info := &l.k.Funcs[i], &l.funcs[i]
+		info.isValue = info.isValue || fn.Captures > 0
+		info.index = l.mod.Declare(l.mod.Sig(l.signature(fn.Sig, info.isValue)))
+		if info.isValue {
+			info.element = l.mod.Element(info.index)
+		}
+		if fn.Captures > 0 {
+			info.shape = Shape(len(l.k.Types) + len(l.out.Closures))
+			l.out.Closures = append(l.out.Closures, closureTuple(fn))
+		}
+		l.checkSize()
+	}
+}
+
+// closureTuple lists what a closure holds: the function's index in the table, then its captures.
+func closureTuple(fn *ir.Func) []ir.TypeID {
+	return append([]ir.TypeID{ir.TUint32}, fn.Regs[:fn.Captures]...)
+}
+
+// lowerCalleesFirst orders the work so that most calls know whether their callee can unwind.
+func (l *lowerer) lowerCalleesFirst(id ir.FuncID) {
+	if l.funcs[id].started {
+		return
+	}
+	l.funcs[id].started = true
+	code := l.k.Funcs[id].Code
+	for i := range code {
+		if code[i].Op == ir.OpCall {
+			l.lowerCalleesFirst(ir.FuncID(code[i].Aux))
+		}
+	}
+	l.lowerFunc(id)
+}
+
+func (l *lowerer) define(f wasm.Func, c *wasm.Code) {
+	l.mod.Define(f, c)
+	l.checkSize()
+}
+
+func (l *lowerer) checkSize() {
+	if l.mod.Size()+l.work > maxModuleBytes {
+		panic(tooLarge{"the package's code"})
+	}
+}
+
+func (l *lowerer) size(t ir.TypeID) uint32 { return l.layout.Of(t).Size }
+
+func (l *lowerer) elem(t ir.TypeID) ir.TypeID { return l.k.Under(t).Elem }
+
+func (i Import) fn() wasm.Func { return wasm.Func(i) }
+
+func roundUp(n, unit uint64) uint64 { return (n + unit - 1) / unit * unit }

@@ -1,0 +1,57 @@
+package lower
+
+import "github.com/cordon/cordon/internal/wasm"
+
+const (
+	// codeBytesPerFuel is how much of one instruction's code a unit of fuel pays for.
+	codeBytesPerFuel = 48
+	// maxPending bounds the cost that is not yet taken from the fuel. A fault pays it in full.
+	maxPending = 64
+	// maxUnchecked bounds the cost of any path between two checks of the fuel.
+	maxUnchecked = 512
+)
+
+// A meter tracks, while code is emitted, the cost of the path to this point.
+// Costs add up at compile time, and are taken from the fuel only where paths meet.
+type meter struct {
+	pending   int
+	unchecked int
+}
+
+func (f *function) spend(cost int) {
+	f.pending += cost
+	f.unchecked += cost
+	if f.unchecked > maxUnchecked {
+		f.checkFuel()
+	} else if f.pending > maxPending {
+		f.flush()
+	}
+}
+
+// pushFuel pushes the fuel, less what is pending.
+func (f *function) pushFuel() {
+	f.c.Get(fuel)
+	if f.pending > 0 {
+		f.c.I32(uint32(f.pending)).Op(wasm.I32Sub)
+	}
+	f.pending = 0
+}
+
+func (f *function) flush() {
+	if f.pending > 0 {
+		f.pushFuel()
+		f.c.Set(fuel)
+	}
+}
+
+// checkFuel returns to the engine if the slice is spent.
+func (f *function) checkFuel() {
+	f.flush()
+	refuelIfSpent(f.c, f.site())
+	f.unchecked = 0
+}
+
+func refuelIfSpent(c *wasm.Code, site SiteID) {
+	c.Get(fuel).I32(0).Op(wasm.I32LtS).If()
+	c.Get(fuel).I32(site).Call(ImportRefuel.fn()).Set(fuel).End()
+}

@@ -1,0 +1,167 @@
+package lower
+
+import (
+	"encoding/binary"
+
+	"github.com/cordon/cordon/internal/ir"
+	"github.com/cordon/cordon/internal/layout"
+)
+
+// maxStaticData bounds the memory that has contents before any code runs.
+const maxStaticData = 256 << 20
+
+// static records where things that exist from the start are placed.
+type static struct {
+	globals  []uint32
+	strings  map[string]uint32
+	closures map[ir.FuncID]uint32
+}
+
+// placeStatic lays out memory below the heap. What starts as zero comes last,
+// so that Module.Static need not hold it.
+func (l *lowerer) placeStatic() {
+	l.static = static{make([]uint32, len(l.k.Globals)), map[string]uint32{}, map[ir.FuncID]uint32{}}
+	l.out.StaticSize = addrStatic
+	for _, s := range l.k.Strings {
+		l.stringAddr(s)
+	}
+	for id := range l.funcs {
+		if info := &l.funcs[id]; info.isValue && l.k.Funcs[id].Captures == 0 {
+			addr := l.reserve(4)
+			l.static.closures[ir.FuncID(id)] = addr
+			l.poke(addr, 4, uint64(info.element))
+		}
+	}
+	// Data can point to any global, so all are placed before any is written. Only
+	// large zero globals are worth a second round: nothing is written near them.
+	const large = 4 << 10
+	var late []int
+	for i := range l.k.Globals {
+		if g := &l.k.Globals[i]; g.Init.Form == ir.FormZero && l.size(g.Type) > large {
+			late = append(late, i)
+		} else {
+			l.static.globals[i] = l.reserve(l.size(g.Type))
+		}
+	}
+	var fixups []fixup
+	for i := range l.k.Globals {
+		l.writeData(l.static.globals[i], l.k.Globals[i].Type, &l.k.Globals[i].Init, &fixups)
+	}
+	for _, i := range late {
+		l.static.globals[i] = l.reserve(l.size(l.k.Globals[i].Type))
+	}
+	for _, f := range fixups {
+		l.poke(f.addr, 4, uint64(l.static.globals[f.global]))
+	}
+	for i := range l.k.Globals {
+		if t := l.k.Globals[i].Type; l.layout.Of(t).Traced {
+			l.out.Roots = append(l.out.Roots, Root{l.static.globals[i], t})
+		}
+	}
+	l.placeExchanges()
+}
+
+// A fixup is a place that is to hold the address of a global.
+type fixup struct {
+	addr   uint32
+	global uint64
+}
+
+// placeExchanges gives all exports one area, since only one runs at a time.
+func (l *lowerer) placeExchanges() {
+	base, most := l.reserve(8), uint64(0)
+	for _, e := range l.k.Exports {
+		sig := l.k.Under(l.k.Funcs[e.Func].Sig)
+		args := roundUp(uint64(l.layout.Tuple(sig.Params).Size), 8)
+		size := min(args+uint64(l.layout.Tuple(sig.Results).Size), layout.MaxSize)
+		l.out.Exchange = append(l.out.Exchange, Exchange{base, base + uint32(args), uint32(size)})
+		most = max(most, size)
+	}
+	l.reserve(uint32(most))
+}
+
+// reserve returns the address of size bytes. Past layout.MaxSize the addresses
+// mean nothing, but then no instance can be made.
+func (l *lowerer) reserve(size uint32) uint32 {
+	if size == 0 {
+		return AddrEmpty
+	}
+	addr := l.out.StaticSize
+	l.out.StaticSize += roundUp(uint64(size), 8)
+	return uint32(min(addr, layout.MaxSize))
+}
+
+func (l *lowerer) staticBytes(addr uint32, n int) []byte {
+	end := uint64(addr) + uint64(n)
+	if end > maxStaticData {
+		panic(tooLarge{"the package's static data"})
+	}
+	if more := int(end) - len(l.out.Static); more > 0 {
+		l.out.Static = append(l.out.Static, make([]byte, more)...)
+	}
+	return l.out.Static[addr:end]
+}
+
+func (l *lowerer) poke(addr, size uint32, v uint64) {
+	var b [8]byte
+	binary.LittleEndian.PutUint64(b[:], v)
+	copy(l.staticBytes(addr, int(size)), b[:])
+}
+
+func (l *lowerer) stringAddr(s string) uint32 {
+	addr, ok := l.static.strings[s]
+	if !ok {
+		addr = l.reserve(uint32(len(s)))
+		copy(l.staticBytes(addr, len(s)), s)
+		l.static.strings[s] = addr
+	}
+	return addr
+}
+
+func (l *lowerer) writeData(addr uint32, id ir.TypeID, d *ir.Data, fixups *[]fixup) {
+	if d.Form == ir.FormZero || l.size(id) == 0 {
+		return
+	}
+	if uint64(addr)+uint64(l.size(id)) > maxStaticData {
+		panic(tooLarge{"the package's static data"})
+	}
+	t := l.k.Under(id)
+	switch d.Form {
+	case ir.FormBits:
+		l.poke(addr, l.size(id), d.Bits)
+	case ir.FormText:
+		if t.Kind == ir.Array {
+			copy(l.staticBytes(addr, len(d.Text)), d.Text)
+			return
+		}
+		l.poke(addr, 4, uint64(l.stringAddr(d.Text)))
+		l.poke(addr+layout.LenOffset, 4, uint64(len(d.Text)))
+	case ir.FormElems:
+		for i := range d.Elems {
+			if t.Kind == ir.Array {
+				l.writeData(addr+uint32(i)*l.size(t.Elem), t.Elem, &d.Elems[i], fixups)
+			} else {
+				l.writeData(addr+l.layout.Of(id).Offsets[i], layout.Part(t, i), &d.Elems[i], fixups)
+			}
+		}
+	case ir.FormSlice:
+		n := min(l.k.Under(l.k.Globals[d.Bits].Type).Len, layout.MaxSize)
+		l.poke(addr+layout.LenOffset, 4, n)
+		l.poke(addr+layout.CapOffset, 4, n)
+		fallthrough
+	case ir.FormAddr:
+		*fixups = append(*fixups, fixup{addr, d.Bits})
+	case ir.FormFunc:
+		l.poke(addr, 4, uint64(l.static.closures[ir.FuncID(d.Bits)]))
+	case ir.FormBox:
+		held := ir.TypeID(d.Bits)
+		l.poke(addr, 4, uint64(Handle(l.k, held)))
+		at := addr + layout.DataOffset
+		if !l.k.Kind(held).IsReference() {
+			box := l.reserve(l.size(held))
+			l.poke(at, 4, uint64(box))
+			at = box
+		}
+		l.writeData(at, held, &d.Elems[0], fixups)
+	}
+}

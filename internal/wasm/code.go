@@ -1,0 +1,179 @@
+package wasm
+
+import (
+	"encoding/binary"
+	"slices"
+)
+
+// A Local is the index of a parameter or local variable.
+type Local uint32
+
+// A Label names an open block, loop or if.
+type Label int
+
+// Code is a function body being written. Its methods return it, for chaining.
+type Code struct {
+	b      []byte
+	locals []Type
+	params int
+	depth  int
+}
+
+// NewCode starts a body. The parameters are its first locals.
+func NewCode(params ...Type) *Code {
+	return &Code{locals: slices.Clone(params), params: len(params)}
+}
+
+// Local adds a local.
+func (c *Code) Local(t Type) Local {
+	c.locals = append(c.locals, t)
+	return Local(len(c.locals) - 1)
+}
+
+// NumLocals counts the parameters and locals.
+func (c *Code) NumLocals() int { return len(c.locals) }
+
+// Size returns the bytes written.
+func (c *Code) Size() int { return len(c.b) }
+
+// Prepend puts what emit writes before everything written so far.
+func (c *Code) Prepend(emit func()) {
+	rest := c.b
+	c.b = nil
+	emit()
+	c.b = append(c.b, rest...)
+}
+
+// Op writes instructions that have no immediates.
+func (c *Code) Op(ops ...Op) *Code {
+	for _, op := range ops {
+		if op > 0xff {
+			c.b = append(c.b, byte(op>>8))
+		}
+		c.b = append(c.b, byte(op))
+	}
+	return c
+}
+
+func (c *Code) indexed(op byte, index uint32) *Code {
+	c.b = unsigned(append(c.b, op), index)
+	return c
+}
+
+// Const writes a constant, given its bits.
+func (c *Code) Const(t Type, bits uint64) *Code {
+	switch t {
+	case I32:
+		c.b = signed(append(c.b, opI32Const), int64(int32(bits)))
+	case I64:
+		c.b = signed(append(c.b, 0x42), int64(bits))
+	case F32:
+		c.b = binary.LittleEndian.AppendUint32(append(c.b, 0x43), uint32(bits))
+	case F64:
+		c.b = binary.LittleEndian.AppendUint64(append(c.b, 0x44), bits)
+	}
+	return c
+}
+
+// I32 writes an i32 constant.
+func (c *Code) I32(v uint32) *Code { return c.Const(I32, uint64(v)) }
+
+// I64 writes an i64 constant.
+func (c *Code) I64(v uint64) *Code { return c.Const(I64, v) }
+
+// Get pushes locals.
+func (c *Code) Get(locals ...Local) *Code {
+	for _, l := range locals {
+		c.indexed(0x20, uint32(l))
+	}
+	return c
+}
+
+// Set pops into locals. The last takes the top of the stack.
+func (c *Code) Set(locals ...Local) *Code {
+	for _, l := range slices.Backward(locals) {
+		c.indexed(0x21, uint32(l))
+	}
+	return c
+}
+
+// Tee copies the top of the stack to a local.
+func (c *Code) Tee(l Local) *Code { return c.indexed(0x22, uint32(l)) }
+
+// GetGlobal pushes a global.
+func (c *Code) GetGlobal(g Global) *Code { return c.indexed(0x23, uint32(g)) }
+
+// SetGlobal pops into a global.
+func (c *Code) SetGlobal(g Global) *Code { return c.indexed(0x24, uint32(g)) }
+
+// Mem writes a load or a store.
+func (c *Code) Mem(op Op, offset uint32) *Code {
+	c.b = unsigned(append(c.b, byte(op), 0), offset)
+	return c
+}
+
+// MemoryCopy writes memory.copy.
+func (c *Code) MemoryCopy() *Code {
+	c.b = append(c.b, 0xfc, 10, 0, 0)
+	return c
+}
+
+// MemoryFill writes memory.fill.
+func (c *Code) MemoryFill() *Code {
+	c.b = append(c.b, 0xfc, 11, 0)
+	return c
+}
+
+// Call writes a direct call.
+func (c *Code) Call(f Func) *Code { return c.indexed(0x10, uint32(f)) }
+
+// CallIndirect writes a call through the table.
+func (c *Code) CallIndirect(sig Sig) *Code {
+	c.b = append(c.indexed(0x11, uint32(sig)).b, 0)
+	return c
+}
+
+func (c *Code) open(op byte, blockType int64) Label {
+	c.b = signed(append(c.b, op), blockType)
+	c.depth++
+	return Label(c.depth)
+}
+
+const noResults = -64
+
+// Block opens a block with no results.
+func (c *Code) Block() Label { return c.open(0x02, noResults) }
+
+// BlockOf opens a block with the results of sig.
+func (c *Code) BlockOf(sig Sig) Label { return c.open(0x02, int64(sig)) }
+
+// Loop opens a loop.
+func (c *Code) Loop() Label { return c.open(0x03, noResults) }
+
+// If pops a condition and opens an if with no results.
+func (c *Code) If() Label { return c.open(0x04, noResults) }
+
+// End closes the innermost block, loop or if.
+func (c *Code) End() *Code {
+	c.b = append(c.b, opEnd)
+	c.depth--
+	return c
+}
+
+func (c *Code) relative(l Label) uint32 { return uint32(c.depth - int(l)) }
+
+// Br writes a branch.
+func (c *Code) Br(l Label) *Code { return c.indexed(0x0c, c.relative(l)) }
+
+// BrIf writes a conditional branch.
+func (c *Code) BrIf(l Label) *Code { return c.indexed(0x0d, c.relative(l)) }
+
+// BrTable pops an index and branches to that label, or else to otherwise.
+func (c *Code) BrTable(labels []Label, otherwise Label) *Code {
+	c.indexed(0x0e, uint32(len(labels)))
+	for _, l := range labels {
+		c.b = unsigned(c.b, c.relative(l))
+	}
+	c.b = unsigned(c.b, c.relative(otherwise))
+	return c
+}
