@@ -3,6 +3,7 @@ package boundary
 import (
 	"fmt"
 	"go/types"
+	"slices"
 	"strings"
 
 	"github.com/cordon/cordon/internal/frontend/contract"
@@ -133,11 +134,20 @@ func (g *generator) wireSignature(params []*types.Var, sig contract.Signature) s
 func (g *generator) forward(dir direction, call string, sig contract.Signature) string {
 	names := each(sig.Results, func(i int, _ types.Type) string { return fmt.Sprintf("r%d", i) })
 	values := each(sig.Results, func(i int, t types.Type) string { return g.adapt(dir, t, names[i], "0") })
+	var failure string
 	if sig.Fails {
-		names, values = append(names, "err"), append(values, g.adaptError(dir, "err"))
+		err := g.adaptError(dir, "err")
+		// No value crosses beside an error, and a zero wire value need not adapt to a zero one.
+		if !slices.Equal(names, values) {
+			zeros := list(sig.Results, func(_ int, t types.Type) string {
+				return "*new(" + g.typ([]types.Type{toWire: g.wire(t), fromWire: t}[dir]) + ")"
+			})
+			failure = fmt.Sprintf("if %s { return %s, %s }\n", []string{toWire: "err != nil", fromWire: "err.Failed"}[dir], zeros, err)
+		}
+		names, values = append(names, "err"), append(values, err)
 	}
 	if len(names) == 0 {
 		return call
 	}
-	return fmt.Sprintf("%s := %s\nreturn %s", strings.Join(names, ", "), call, strings.Join(values, ", "))
+	return fmt.Sprintf("%s := %s\n%sreturn %s", strings.Join(names, ", "), call, failure, strings.Join(values, ", "))
 }

@@ -1,0 +1,69 @@
+package main
+
+import (
+	"crypto/rand"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cordon/cordon/internal/verify"
+)
+
+func (a *app) buildCommand() *cobra.Command {
+	var output string
+	cmd := &cobra.Command{
+		Use:   "build [-o FILE] TARGET",
+		Short: "Compile a plugin to a .cordon package",
+		Long: `Build compiles a plugin and writes its package. The same source and Go
+toolchain give the same bytes, in any directory.`,
+		Example: "  cordon build -o score.cordon ./plugin",
+		Args:    operands(1, 1),
+	}
+	cmd.Flags().StringVarP(&output, "output", "o", "", "write the package to `FILE` (default: TARGET's name, ending in .cordon)")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if filepath.Ext(output) == ".go" {
+			return usage(cmd, "the output %s would replace Go source", output).Fix("name a .cordon file")
+		}
+		data, err := a.obtain(cmd.Context(), args[0])
+		if err != nil {
+			return err
+		}
+		if _, _, err := verify.Package(data); err != nil {
+			return err
+		}
+		if info, err := os.Stat(output); output == "" || err == nil && info.IsDir() {
+			output = filepath.Join(output, packageName(args[0]))
+		}
+		if err := replaceFile(output, data); err != nil {
+			return fileError("write", output, err)
+		}
+		return nil
+	}
+	return cmd
+}
+
+func packageName(target string) string {
+	if abs, err := filepath.Abs(target); err == nil {
+		target = abs
+	}
+	return strings.TrimSuffix(strings.TrimSuffix(filepath.Base(target), ".go"), ".cordon") + ".cordon"
+}
+
+// replaceFile writes a file whole or not at all, since a host may be watching it.
+func replaceFile(path string, data []byte) error {
+	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
+		return os.WriteFile(path, data, 0o666) // a device, a pipe or a link
+	}
+	temp := filepath.Join(filepath.Dir(path), ".cordon-"+rand.Text())
+	err := os.WriteFile(temp, data, 0o666)
+	if err == nil {
+		err = os.Rename(temp, path)
+	}
+	if err != nil {
+		return errors.Join(err, os.Remove(temp))
+	}
+	return nil
+}

@@ -1,0 +1,130 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+	"unicode"
+	"unicode/utf16"
+
+	"github.com/cordon/cordon/internal/diag"
+)
+
+// The exit statuses.
+const (
+	exitOK          = 0
+	exitFailed      = 1
+	exitUsage       = 2
+	exitRefused     = 3
+	exitLimit       = 4
+	exitInterrupted = 130 // as a shell reports SIGINT
+)
+
+// statuses gives the exit status of a code, or else of the word before its dot.
+var statuses = map[diag.Code]int{
+	"command": exitUsage, "call": exitUsage, "host": exitUsage, diag.PolicyInvalid: exitUsage,
+	"build": exitRefused, "package": exitRefused, "verify": exitRefused, "link": exitRefused, "policy": exitRefused,
+	"limit":           exitLimit,
+	diag.CallCanceled: exitInterrupted,
+}
+
+func status(err error) int {
+	if err == nil {
+		return exitOK
+	}
+	if list := details(err); len(list) > 0 {
+		class, _, _ := strings.Cut(string(list[0].Code), ".")
+		for _, key := range []diag.Code{list[0].Code, diag.Code(class)} {
+			if status, ok := statuses[key]; ok {
+				return status
+			}
+		}
+	}
+	return exitFailed
+}
+
+// details returns the outermost of Cordon's errors in err, without their causes.
+func details(err error) diag.List {
+	for ; err != nil; err = errors.Unwrap(err) {
+		switch err := err.(type) { //nolint:errorlint // the loop unwraps, and stops at either type
+		case diag.List:
+			return err
+		case *diag.Error:
+			return diag.List{err}
+		}
+	}
+	return nil
+}
+
+// report prints an error, if there is one.
+func (a *app) report(err error) {
+	for _, e := range details(err) {
+		a.stderr.line("cordon: " + e.Error())
+		fmt.Fprint(a.stderr, e.Traceback())
+	}
+}
+
+// fileError describes a failure to read or write path.
+func fileError(verb, path string, err error) *diag.Error {
+	cause := err
+	if e, ok := errors.AsType[*fs.PathError](err); ok {
+		cause = e.Err
+	} else if e, ok := errors.AsType[*os.LinkError](err); ok {
+		cause = e.Err
+	}
+	return &diag.Error{Code: diag.CommandFile, Message: fmt.Sprintf("cannot %s %s: %v", verb, path, cause), Cause: err}
+}
+
+func (a *app) print(text string) error {
+	if _, err := io.WriteString(a.stdout, text); err != nil {
+		return fileError("write", "standard output", err)
+	}
+	return nil
+}
+
+// printJSON prints v. It escapes every character that a terminal might act on,
+// of which encoding/json lets some through.
+func (a *app) printJSON(v any, indent string) error {
+	var raw, safe strings.Builder
+	enc := json.NewEncoder(&raw)
+	enc.SetEscapeHTML(false)
+	enc.SetIndent("", indent)
+	if err := enc.Encode(v); err != nil {
+		return diag.Errorf(diag.Internal, "%v", err)
+	}
+	for _, r := range raw.String() {
+		if r == '\n' || unicode.IsGraphic(r) {
+			safe.WriteRune(r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(&safe, `\u%04x`, unit)
+		}
+	}
+	return a.print(safe.String())
+}
+
+// A lineWriter is a stream that the command shares with a plugin, which may leave a line unfinished.
+type lineWriter struct {
+	w       io.Writer
+	midLine bool
+}
+
+func (w *lineWriter) Write(p []byte) (int, error) {
+	if len(p) > 0 {
+		w.midLine = p[len(p)-1] != '\n'
+	}
+	return w.w.Write(p)
+}
+
+// line writes text on a line of its own.
+func (w *lineWriter) line(text string) {
+	if w.midLine {
+		text = "\n" + text
+	}
+	fmt.Fprintln(w, text)
+}

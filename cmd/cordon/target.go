@@ -1,0 +1,36 @@
+package main
+
+import (
+	"context"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/cordon/cordon/compiler"
+	"github.com/cordon/cordon/internal/diag"
+	"github.com/cordon/cordon/internal/ir"
+)
+
+// obtain returns the package that TARGET is, or builds to. A file is not yet verified.
+func (a *app) obtain(ctx context.Context, target string) ([]byte, error) {
+	f, err := os.Open(target)
+	if err != nil {
+		return nil, fileError("read", target, err)
+	}
+	defer f.Close()
+	info, err := f.Stat()
+	if err != nil {
+		return nil, fileError("read", target, err)
+	}
+	if info.IsDir() || filepath.Ext(target) == ".go" {
+		return compiler.Build(ctx, target, compiler.WithWarnings(func(err error) {
+			a.stderr.line("cordon: warning: " + diag.Escape(err.Error()))
+		}))
+	}
+	// One byte too many is enough for the decoder to refuse it.
+	data, err := io.ReadAll(io.LimitReader(f, ir.MaxPackageSize+1))
+	if err != nil {
+		return nil, fileError("read", target, err)
+	}
+	return data, nil
+}

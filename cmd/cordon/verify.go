@@ -1,0 +1,54 @@
+package main
+
+import (
+	"cmp"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cordon/cordon/internal/diag"
+	"github.com/cordon/cordon/internal/verify"
+)
+
+// A verdict is what verify --json prints.
+type verdict struct {
+	OK         bool        `json:"ok"`
+	Violations []violation `json:"violations"`
+}
+
+type violation struct {
+	Code     diag.Code `json:"code"`
+	Position string    `json:"position,omitempty"`
+	Message  string    `json:"message"`
+	Remedy   string    `json:"remedy,omitempty"`
+}
+
+func (a *app) verifyCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "verify [--json] TARGET",
+		Short: "Check a package as a host would",
+		Long: `Verify checks a package as a host would before linking it, and lists every
+violation. No code of the plugin runs.`,
+		Example: "  cordon verify --json score.cordon",
+		Args:    operands(1, 1),
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print the verdict as JSON")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		data, err := a.obtain(cmd.Context(), args[0])
+		if err == nil {
+			_, _, err = verify.Package(data)
+		}
+		switch {
+		case asJSON && (err == nil || status(err) == exitRefused):
+			v := verdict{OK: err == nil, Violations: []violation{}}
+			for _, e := range details(err) {
+				v.Violations = append(v.Violations, violation{e.Code, e.Pos, e.Message, e.Remedy})
+			}
+			return cmp.Or(a.printJSON(v, "  "), err)
+		case err != nil:
+			return err
+		}
+		return a.print("ok " + diag.Escape(args[0]) + "\n")
+	}
+	return cmd
+}
