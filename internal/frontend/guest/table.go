@@ -46,6 +46,20 @@ var Replacements = map[string]Replacement{
 	"internal/strconv":     {Reason: "casts floats to bits"},
 	"internal/stringslite": {Reason: "Clone casts bytes to a string"},
 
+	// Random numbers and cryptography.
+	"math/rand":                      {Reason: "its source is Go's runtime"},
+	"math/rand/v2":                   {Reason: "its source is Go's runtime"},
+	"internal/chacha8rand":           {Reason: "is assembly; it also holds the source that the host seeds", Omit: []string{"chacha8_generic.go"}},
+	"crypto/rand":                    {Reason: "fails through Go's runtime"},
+	"crypto/subtle":                  {Reason: "sets a processor mode"},
+	"crypto/fips140":                 {Reason: "keeps its mode in Go's scheduler", Sealed: true, Keep: []string{"Version"}},
+	"crypto/internal/boring/sig":     {Reason: "is assembly"},
+	"crypto/internal/fips140":        {Reason: "keeps its indicator in Go's scheduler"},
+	"crypto/internal/fips140/alias":  {Reason: "finds overlap by pointer arithmetic"},
+	"crypto/internal/fips140/subtle": {Reason: "casts bytes to words"},
+	"crypto/internal/fips140/drbg":   {Reason: "gathers entropy from the system", Sealed: true, Keep: []string{"ReadWithReader"}},
+	"crypto/internal/fips140hash":    {Reason: "reaches into crypto/sha3 by linkname"},
+
 	// The operating system.
 	"time":        {Reason: "the clock is an extern, timers are in Go's scheduler, and Local is UTC", Omit: []string{"sleep.go", "tick.go"}},
 	"time/tzdata": {Reason: "registers itself by linkname; it is the only source of zones"},
@@ -59,4 +73,24 @@ var Replacements = map[string]Replacement{
 		Keep: []string{"Errno.Error", "Errno.Is", "Errno.Temporary", "Errno.Timeout", "Signal.Signal", "Signal.String"},
 	},
 	"internal/poll": {Reason: "waits for file descriptors", Sealed: true, Keep: []string{"fd.go"}},
+
+	// The network. Sealing also spares loading what these import.
+	"net": {
+		Reason: "opens sockets; only its addresses work", Sealed: true, Instead: useWeb,
+		Keep: []string{
+			"ip.go", "mac.go", "parse.go", "SplitHostPort", "JoinHostPort",
+			"AddrError.Error", "AddrError.Timeout", "AddrError.Temporary", "ParseError.Error", "ParseError.Timeout", "ParseError.Temporary",
+		},
+	},
+	"net/http": {
+		Reason: "opens sockets; only its data types work", Sealed: true, Instead: useWeb,
+		Keep: []string{
+			"clone.go", "cookie.go", "header.go", "http.go", "request.go", "response.go", "sniff.go", "status.go", "transfer.go",
+			"HandlerFunc.ServeHTTP", "Error", "NotFound",
+		},
+	},
+	"crypto/tls":  {Reason: "needs sockets, and net/http names its types", Sealed: true, Instead: useWeb},
+	"crypto/x509": {Reason: "reads the system's roots, and net/http names its types", Sealed: true},
 }
+
+const useWeb = "a kernel has no network; use a binding that the host offers"

@@ -3,7 +3,7 @@
 //
 // The translator calls it for what the IR has no instruction for: maps
 // ([Map]), channels ([Chan], [Select]), goroutines ([Go]), defer and panics
-// ([Frame]), interface equality and hashing, printing, and conversions of runes.
+// ([Defers]), interface equality and hashing, printing, and conversions of runes.
 // The library replacements build on the rest.
 //
 // A kernel links only the functions that it reaches. Parts that would drag each

@@ -177,3 +177,8 @@ var nativeHash func(k any) uint64
 //
 //cordon:extern cordon.console.write console.write HostStateWrite
 func WriteConsole(stream int, text string) { panic(kernelOnly) }
+
+// ReadRandom returns n random bytes.
+//
+//cordon:extern cordon.random.read random.read Random,Allocates
+func ReadRandom(n int) []byte { panic(kernelOnly) }

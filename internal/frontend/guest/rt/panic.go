@@ -23,16 +23,16 @@ type unwinding struct {
 // latest is the running goroutine's newest unwinding.
 var latest *unwinding
 
-// A Frame holds the deferred calls of one activation of a function, which the
+// Defers holds the deferred calls of one activation of a function, which the
 // translator lays out so:
 //
-//	d := new(Frame)
+//	d := new(Defers)
 //	guard { ... Defer(d, f) ... RunDefers(d); return }
 //	Unwind(d)
 //	return the named results
 //
 // That function must not be a wrapper.
-type Frame struct{ top *deferred }
+type Defers struct{ top *deferred }
 
 type deferred struct {
 	call  func()
@@ -40,16 +40,16 @@ type deferred struct {
 }
 
 // Defer is the statement defer f(). A closure that only binds arguments must be a wrapper.
-func Defer(d *Frame, f func()) { d.top = &deferred{f, d.top} }
+func Defer(d *Defers, f func()) { d.top = &deferred{f, d.top} }
 
-func (d *Frame) pop() func() {
+func (d *Defers) pop() func() {
 	top := d.top
 	d.top = top.below
 	return top.call
 }
 
 // RunDefers makes the deferred calls of a function that is returning.
-func RunDefers(d *Frame) {
+func RunDefers(d *Defers) {
 	for d.top != nil {
 		d.pop()()
 	}
@@ -57,7 +57,7 @@ func RunDefers(d *Frame) {
 
 // Unwind makes the deferred calls of a function whose guard has just stopped an
 // unwinding. It returns if they recover, and otherwise unwinds on.
-func Unwind(d *Frame) {
+func Unwind(d *Defers) {
 	u := land(3)
 	for d.top != nil {
 		switch f := d.pop(); {

@@ -1,0 +1,5 @@
+package rand
+
+import "github.com/cordon/cordon/internal/frontend/guest/rt"
+
+func fatal(message string) { rt.Fatal(message) }

@@ -1,0 +1,4 @@
+package subtle
+
+// WithDataIndependentTiming has no processor mode to set.
+func WithDataIndependentTiming(f func()) { f() }
