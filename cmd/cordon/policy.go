@@ -102,7 +102,10 @@ func readPolicy(p *cordon.Policy, path string) error {
 var (
 	grantCall = regexp.MustCompile(`Grant\("([^"]*)".*`)
 	limitCall = regexp.MustCompile(`WithMax\w+`)
-	flagFor   = strings.NewReplacer("WithFuel", "--fuel", "WithMemory", "--memory", "WithWallTime", "--timeout", "AllowAsync()", "--async")
+	flagFor   = strings.NewReplacer(
+		"the fuel limit", "--fuel", "the memory limit", "--memory", "the time limit", "--timeout",
+		"WithFuel", "--fuel", "WithMemory", "--memory", "WithWallTime", "--timeout", "AllowAsync()", "--async",
+	)
 )
 
 // forCommandLine rewords the remedies that name the library's API.

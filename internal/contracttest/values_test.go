@@ -1,6 +1,7 @@
 package contracttest
 
 import (
+	"context"
 	"errors"
 	"math"
 	"math/rand/v2"
@@ -11,6 +12,7 @@ import (
 	"github.com/cordon/cordon"
 	"github.com/cordon/cordon/internal/contracttest/plugin"
 	"github.com/cordon/cordon/internal/contracttest/zoo"
+	"github.com/cordon/cordon/internal/stress"
 )
 
 // fill sets v at random. References are nil, empty or full, and end when depth does.
@@ -21,7 +23,7 @@ func fill(r *rand.Rand, v reflect.Value, depth int) {
 	case t.ConvertibleTo(reflect.TypeFor[time.Time]()):
 		zones := []*time.Location{time.UTC, time.FixedZone("CEST", 7200), time.FixedZone("", -12600), time.FixedZone("", 0)}
 		instants := []time.Time{{}, time.Unix(0, 0), time.Unix(r.Int64N(1<<40)-1<<39, r.Int64N(1e9))}
-		v.Set(reflect.ValueOf(instants[r.IntN(3)].In(zones[r.IntN(4)]).In(zones[r.IntN(4)])).Convert(t))
+		v.Set(reflect.ValueOf(instants[r.IntN(3)].In(zones[r.IntN(4)])).Convert(t))
 		if r.IntN(4) == 0 {
 			v.SetZero()
 		}
@@ -67,9 +69,14 @@ func fill(r *rand.Rand, v reflect.Value, depth int) {
 }
 
 func TestEveryTypeCrossesBothWays(t *testing.T) {
+	t.Run("plain", func(t *testing.T) { relayRandomValues(t.Context(), t, 300) })
+	t.Run("collecting always", func(t *testing.T) { relayRandomValues(stress.CollectAlways(t.Context()), t, 15) })
+}
+
+func relayRandomValues(ctx context.Context, t *testing.T, seeds uint64) {
 	host := &fakeHost{}
-	keeper := newKeeper(t, loadKeeper(t, host))
-	for seed := range uint64(300) {
+	keeper := newKeeper(t, must(newHost(t, zoo.HostBindings(host)).Load(ctx, must(keeperPackage())(t), everything))(t))
+	for seed := range seeds {
 		var v zoo.All
 		fill(rand.New(rand.NewPCG(seed, 0)), reflect.ValueOf(&v).Elem(), int(seed%5))
 		back, err := keeper.Relay(t.Context(), v)

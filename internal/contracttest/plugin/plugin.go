@@ -41,8 +41,7 @@ func (*Keeper) Several(ctx context.Context, n int, times ...time.Time) (string, 
 // Inspect says what the plugin sees of a binding's failure.
 func (k *Keeper) Inspect(kind string) (code, message string, matches, zero bool) {
 	at, counts, err := k.Host.Fail(kind)
-	var e *kernel.Error
-	if errors.As(err, &e) {
+	if e, ok := errors.AsType[*kernel.Error](err); ok {
 		code, message = e.Code, e.Message
 	}
 	return code, message, errors.Is(err, &kernel.Error{Code: "zoo.closed"}), at == time.Time{} && counts == nil
