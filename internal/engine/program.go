@@ -12,7 +12,7 @@ package engine
 
 import (
 	"context"
-	"slices"
+	"sync"
 
 	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/api"
@@ -43,6 +43,8 @@ type Program struct {
 	results []uint32 // by extern, the size of its results
 	// spawns says that the kernel can start coroutines.
 	spawns bool
+	// derived finds unnamed pointer and slice types by their element.
+	derived func() map[derivation]ir.TypeID
 
 	// Each program has its own runtime, so that closing it leaves nothing behind.
 	runtime  wazero.Runtime
@@ -59,9 +61,8 @@ func Compile(ctx context.Context, k *ir.Kernel, opts Options) (_ *Program, err e
 	for _, e := range k.Externs {
 		p.results = append(p.results, p.layout.Tuple(k.Under(e.Sig).Results).Size)
 	}
-	p.spawns = slices.ContainsFunc(k.Funcs, func(f ir.Func) bool {
-		return slices.ContainsFunc(f.Code, func(in ir.Instr) bool { return in.Op == ir.OpSpawn })
-	})
+	p.spawns = k.Uses(ir.OpSpawn)
+	p.derived = sync.OnceValue(p.indexDerived)
 
 	p.runtime = wazero.NewRuntimeWithConfig(ctx, wazero.NewRuntimeConfigCompiler().WithDebugInfoEnabled(false))
 	defer func() {

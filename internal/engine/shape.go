@@ -63,7 +63,7 @@ func (p *Program) shapeOf(id ir.TypeID) *shape {
 		s = p.tupleShape(layout.Parts(t))
 	case t.Kind == ir.Array:
 		s.add(0, uint32(min(t.Len, layout.MaxSize)), p.shapeOf(t.Elem))
-	case t.Kind == ir.Interface:
+	case t.Kind == ir.Interface || t.Kind == ir.Ref:
 		s.refs = []uint32{layout.DataOffset}
 	default:
 		s.refs = []uint32{0}

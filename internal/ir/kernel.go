@@ -185,3 +185,23 @@ func (k *Kernel) FuncName(id FuncID) string {
 		return pkg.Path + "." + f.Name
 	}
 }
+
+// Underlying returns the id of a type's underlying type.
+func (k *Kernel) Underlying(id TypeID) TypeID {
+	if t := &k.Types[id]; t.Named() {
+		return t.Underlying
+	}
+	return id
+}
+
+// Uses reports whether any function has one of the operations.
+func (k *Kernel) Uses(ops ...Op) bool {
+	for i := range k.Funcs {
+		for j := range k.Funcs[i].Code {
+			if slices.Contains(ops, k.Funcs[i].Code[j].Op) {
+				return true
+			}
+		}
+	}
+	return false
+}

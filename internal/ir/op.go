@@ -104,6 +104,25 @@ const (
 	OpResume
 	OpAbort
 
+	OpRefOf
+	OpRefType
+	OpRefAddr
+	OpRefCast
+	OpRefField
+	OpRefIndex
+	OpRefElem
+	OpRefHeader
+	OpRefNew
+	OpRefBox
+	OpRefRep
+	OpRefZero
+	OpRefAssign
+	OpRefPoint
+	OpRefMake
+	OpRefSlice
+	OpRefCopy
+	OpTypeInfo
+
 	// NumOps is one more than the greatest operation.
 	NumOps
 )
@@ -116,13 +135,14 @@ type OpInfo struct {
 	// rule for this operation alone. A capital letter is a class of kinds, and
 	// stands for one type throughout a signature:
 	//
-	//	T any   B boolean   S string   F float   X interface
+	//	T any   B boolean   S string   F float   X interface   P pointer
 	//	I, J integer   N, M integer or float   L integer or boolean
 	//	W uint32 or uint64   O integer, float or string
 	//	E as O, or boolean, or a reference other than a function
 	//	Z reference, slice or interface   A as Z, or string
 	//
-	// A word is a type of that structure, named or not. The word task is func() int.
+	// A word is a type of that structure, named or not. The word task is func() int,
+	// and any is an interface with no methods.
 	Sig   string
 	Flags Flags
 	Doc   string

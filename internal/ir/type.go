@@ -34,13 +34,16 @@ const (
 	// Opaque stands in for unsafe.Pointer. It keeps its target alive and can be
 	// compared, and it converts only to an integer.
 	Opaque
+	// Ref is a pointer whose target's type is known only at run time. It is what
+	// reflection is built on. The zero Ref refers to nothing.
+	Ref
 )
 
 var kindNames = [...]string{
 	"invalid", "bool", "int", "int8", "int16", "int32", "int64",
 	"uint", "uint8", "uint16", "uint32", "uint64", "uintptr",
 	"float32", "float64", "complex64", "complex128",
-	"array", "chan", "func", "interface", "map", "pointer", "slice", "string", "struct", "unsafe.Pointer",
+	"array", "chan", "func", "interface", "map", "pointer", "slice", "string", "struct", "unsafe.Pointer", "ref",
 }
 
 func (k Kind) String() string {
@@ -63,7 +66,9 @@ func (k Kind) IsFloat() bool { return k == Float32 || k == Float64 }
 func (k Kind) IsComplex() bool { return k == Complex64 || k == Complex128 }
 
 // IsBasic reports whether a type of kind k refers to no other type.
-func (k Kind) IsBasic() bool { return k >= Bool && k <= Complex128 || k == String || k == Opaque }
+func (k Kind) IsBasic() bool {
+	return k >= Bool && k <= Complex128 || k == String || k == Opaque || k == Ref
+}
 
 // IsReference reports whether a value of kind k is one reference, which may be nil.
 func (k Kind) IsReference() bool {
@@ -108,6 +113,7 @@ const (
 	TComplex128
 	TString
 	TOpaque
+	TRef
 	// FirstType is the id of the first type that a kernel declares.
 	FirstType
 )
@@ -120,6 +126,7 @@ func Predeclared() []Type {
 	}
 	types[TString].Kind = String
 	types[TOpaque].Kind = Opaque
+	types[TRef].Kind = Ref
 	return types
 }
 

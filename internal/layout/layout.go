@@ -4,7 +4,7 @@
 // Values are little-endian. A reference is a 32-bit address, and 0 is nil. A
 // string is an address and a 32-bit length; a slice adds a 32-bit capacity. An
 // interface is a type's handle and a reference: the value itself if it is one,
-// or else the address of a copy that never changes.
+// or else the address of a copy that never changes. A ref is a handle and an address.
 package layout
 
 import "github.com/cordon/cordon/internal/ir"
@@ -103,7 +103,7 @@ func (t *Table) compute(id ir.TypeID) *Layout {
 		*l = Layout{Size: uint32(size), Align: elem.Align, Traced: elem.Traced && size > 0}
 	case typ.Kind.IsReference():
 		*l = Layout{Size: 4, Align: 4, Traced: true}
-	case typ.Kind == ir.String || typ.Kind == ir.Interface:
+	case typ.Kind == ir.String || typ.Kind == ir.Interface || typ.Kind == ir.Ref:
 		*l = Layout{Size: 8, Align: 4, Traced: true}
 	case typ.Kind == ir.Slice:
 		*l = Layout{Size: 12, Align: 4, Traced: true}

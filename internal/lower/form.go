@@ -83,7 +83,7 @@ func (l *lowerer) newForm(id ir.TypeID) *form {
 		return &form{leaves: []leaf{{classRef, 0}, {classLen, layout.LenOffset}}}
 	case t.Kind == ir.Slice:
 		return &form{leaves: []leaf{{classRef, 0}, {classLen, layout.LenOffset}, {classLen, layout.CapOffset}}}
-	case t.Kind == ir.Interface:
+	case t.Kind == ir.Interface || t.Kind == ir.Ref:
 		return &form{leaves: []leaf{{class32, 0}, {classRef, layout.DataOffset}}}
 	}
 	return &form{leaves: []leaf{{class: scalarClass(t.Kind)}}}

@@ -144,7 +144,7 @@ var emitters [ir.NumOps]func(*function)
 
 func init() {
 	for _, group := range []map[ir.Op]func(*function){
-		controlOps, registerOps, arithmeticOps, memoryOps, sliceOps, callOps, interfaceOps,
+		controlOps, registerOps, arithmeticOps, memoryOps, sliceOps, callOps, interfaceOps, reflectOps,
 	} {
 		for op, emit := range group {
 			emitters[op] = emit

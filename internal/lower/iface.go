@@ -72,8 +72,7 @@ func (f *function) assert() {
 		c.End()
 		return
 	}
-	v := f.temps(t)
-	f.assign(v, f.zero(t))
+	v := f.zeroTemps(t)
 	f.push(ok).If()
 	if held == nil {
 		held = f.load(x[1], t)

@@ -80,6 +80,12 @@ func (f *function) temps(t ir.TypeID) value {
 	return v
 }
 
+func (f *function) zeroTemps(t ir.TypeID) value {
+	v := f.temps(t)
+	f.assign(v, f.zero(t))
+	return v
+}
+
 func (f *function) assign(dst, src value) {
 	for i := range dst {
 		f.push(src[i]).Set(dst[i].local)
@@ -185,8 +191,7 @@ func (f *function) declare(t ir.TypeID) {
 		f.vals[r] = value{f.home(r)}
 		return
 	}
-	f.vals[r] = f.temps(t)
-	f.assign(f.vals[r], f.zero(t))
+	f.vals[r] = f.zeroTemps(t)
 	f.saveRoots(r, t, f.vals[r], nil)
 }
 

@@ -15,16 +15,19 @@ type static struct {
 	globals  []uint32
 	strings  map[string]uint32
 	closures map[ir.FuncID]uint32
+	// descriptors is the address of the table that reflection reads.
+	descriptors uint32
 }
 
 // placeStatic lays out memory below the heap. What starts as zero comes last,
 // so that Module.Static need not hold it.
 func (l *lowerer) placeStatic() {
-	l.static = static{make([]uint32, len(l.k.Globals)), map[string]uint32{}, map[ir.FuncID]uint32{}}
+	l.static = static{globals: make([]uint32, len(l.k.Globals)), strings: map[string]uint32{}, closures: map[ir.FuncID]uint32{}}
 	l.out.StaticSize = addrStatic
 	for _, s := range l.k.Strings {
 		l.stringAddr(s)
 	}
+	l.placeDescriptors()
 	for id := range l.funcs {
 		if info := &l.funcs[id]; info.isValue && l.k.Funcs[id].Captures == 0 {
 			addr := l.reserve(4)
@@ -54,11 +57,15 @@ func (l *lowerer) placeStatic() {
 		l.poke(f.addr, 4, uint64(l.static.globals[f.global]))
 	}
 	for i := range l.k.Globals {
-		if t := l.k.Globals[i].Type; l.layout.Of(t).Traced {
-			l.out.Roots = append(l.out.Roots, Root{l.static.globals[i], t})
-		}
+		l.addRoot(l.static.globals[i], l.k.Globals[i].Type)
 	}
 	l.placeExchanges()
+}
+
+func (l *lowerer) addRoot(addr uint32, t ir.TypeID) {
+	if l.layout.Of(t).Traced {
+		l.out.Roots = append(l.out.Roots, Root{addr, t})
+	}
 }
 
 // A fixup is a place that is to hold the address of a global.
@@ -160,6 +167,7 @@ func (l *lowerer) writeData(addr uint32, id ir.TypeID, d *ir.Data, fixups *[]fix
 		if !l.k.Kind(held).IsReference() {
 			box := l.reserve(l.size(held))
 			l.poke(at, 4, uint64(box))
+			l.addRoot(box, held) // reflection can write to it
 			at = box
 		}
 		l.writeData(at, held, &d.Elems[0], fixups)

@@ -199,7 +199,7 @@ func (l *Linker) link(id ir.TypeID, host reflect.Type, depth int) (*Codec, error
 		err = within("[]", err)
 	case t.Kind == ir.String:
 		c.op = opString
-	case !t.Kind.IsBasic() || t.Kind == ir.Opaque || uintptr(c.size) != c.hostSize:
+	case !t.Kind.IsBasic() || t.Kind == ir.Opaque || t.Kind == ir.Ref || uintptr(c.size) != c.hostSize:
 		err = l.differ(id, host)
 	default:
 		c.scalar(t.Kind)

@@ -127,7 +127,7 @@ func (v *verifier) boundary(id check, sig ir.TypeID) {
 					todo = append(todo, f.Type)
 				}
 			}
-		case !t.Kind.IsBasic() || t.Kind == ir.Opaque || t.Kind == ir.Uintptr:
+		case !t.Kind.IsBasic() || t.Kind == ir.Opaque || t.Kind == ir.Ref || t.Kind == ir.Uintptr:
 			v.fail(id, "a value of type %v cannot cross to the host", next)
 		}
 	}

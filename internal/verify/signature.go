@@ -41,7 +41,7 @@ var (
 // letters gives the classes of ir.OpInfo.Sig.
 var letters = map[string]kindSet{
 	"T": {^uint32(0), "any type"},
-	"B": aBool, "S": aString, "F": aFloat, "X": anInterface,
+	"B": aBool, "S": aString, "F": aFloat, "X": anInterface, "P": aPointer,
 	"I": anInteger, "J": anInteger, "N": aNumber, "M": aNumber,
 	"L": {integerKinds | 1<<ir.Bool, "an integer or a boolean"},
 	"W": {1<<ir.Uint32 | 1<<ir.Uint64, "a uint32 or a uint64"},
@@ -71,6 +71,9 @@ func parseTerm(word string) term {
 	switch word {
 	case "opaque":
 		t.kinds = 1 << ir.Opaque
+	case "any":
+		t.kindSet = kindSet{anInterface.kinds, "an interface with no methods"}
+		t.also = func(_ *ir.Kernel, t *ir.Type) bool { return len(t.Requires) == 0 }
 	case "task":
 		t.kindSet = kindSet{aFunction.kinds, "func() int"}
 		t.also = func(k *ir.Kernel, t *ir.Type) bool {
