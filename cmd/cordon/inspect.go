@@ -11,6 +11,7 @@ import (
 	"github.com/cordon/cordon/internal/diag"
 	"github.com/cordon/cordon/internal/ir"
 	"github.com/cordon/cordon/internal/ir/irtext"
+	"github.com/cordon/cordon/internal/marshal"
 	"github.com/cordon/cordon/internal/verify"
 )
 
@@ -43,6 +44,7 @@ bindings, capabilities and effects that its code needs.`,
 		if err != nil {
 			return err
 		}
+		spellSignatures(k, manifest)
 		d := description{Manifest: manifest, Size: len(data), SHA256: fmt.Sprintf("%x", sha256.Sum256(data))}
 		if withIR {
 			d.IR = irtext.Print(k)
@@ -53,6 +55,23 @@ bindings, capabilities and effects that its code needs.`,
 		return a.print(cmp.Or(d.IR, d.text()))
 	}
 	return cmd
+}
+
+// spellSignatures puts Go's types in the place of the wire types, as the library's manifest does.
+func spellSignatures(k *ir.Kernel, m *ir.Manifest) {
+	exports, bindings := map[[2]string]ir.TypeID{}, map[string]ir.TypeID{}
+	for _, e := range k.Exports {
+		exports[[2]string{e.Extension, e.Name}] = k.Funcs[e.Func].Sig
+	}
+	for _, e := range k.Externs {
+		bindings[e.ID] = e.Sig
+	}
+	for i, e := range m.Exports {
+		m.Exports[i].Signature = marshal.Signature(k, exports[[2]string{e.Extension, e.Name}])
+	}
+	for i, b := range m.Bindings {
+		m.Bindings[i].Signature = marshal.Signature(k, bindings[b.ID])
+	}
 }
 
 func (d description) text() string {

@@ -100,7 +100,7 @@ func unknownCommand(root *cobra.Command, args []string) error {
 	}
 	err := usage(root, "unknown command %q", args[0])
 	if similar := root.SuggestionsFor(args[0]); len(similar) > 0 {
-		err.Fix("did you mean %s?", strings.Join(similar, " or "))
+		return err.Fix("did you mean %s?", strings.Join(similar, " or "))
 	}
 	return err
 }

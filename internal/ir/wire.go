@@ -10,7 +10,8 @@ const (
 	// WireMap is struct{ Keys []K; Values []V }. Keys is nil for a nil map.
 	WireMap = "Map"
 	// WireTime is struct{ Unix, Nano, Offset int64; Zone string }: an instant,
-	// and the name and the seconds east of UTC of its zone.
+	// and the name and the seconds east of UTC of its zone. A kernel reads all
+	// zeros, which is what the host leaves for an absent value, as Go's zero time.
 	WireTime = "Time"
 	// WireError is struct{ Failed bool; Code, Message string }. It can only be a
 	// function's last result.

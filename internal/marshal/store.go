@@ -201,5 +201,9 @@ func compareKeys(a, b reflect.Value) int {
 
 func (c *Copier) storeTime(wire *Codec, addr engine.Addr, t time.Time) error {
 	zone, offset := t.Zone()
-	return c.store(wire, addr, unsafe.Pointer(&wireTime{t.Unix(), int64(t.Nanosecond()), int64(offset), zone}))
+	w := wireTime{t.Unix(), int64(t.Nanosecond()), int64(offset), zone}
+	if w == (wireTime{}) {
+		w.Unix, w.Nano = -1, 1e9 // the same instant; all zeros would be the zero time
+	}
+	return c.store(wire, addr, unsafe.Pointer(&w))
 }

@@ -44,7 +44,7 @@ func (k *Keeper) Inspect(kind string) (code, message string, matches, zero bool)
 	if e, ok := errors.AsType[*kernel.Error](err); ok {
 		code, message = e.Code, e.Message
 	}
-	return code, message, errors.Is(err, &kernel.Error{Code: "zoo.closed"}), at == time.Time{} && counts == nil
+	return code, message, errors.Is(err, &kernel.Error{Code: "zoo.closed"}), at.IsZero() && counts == nil
 }
 
 type wrapped struct{ error }

@@ -3,7 +3,6 @@ package boundary
 import (
 	"fmt"
 	"go/types"
-	"slices"
 	"strings"
 
 	"github.com/cordon/cordon/internal/frontend/contract"
@@ -94,7 +93,8 @@ func (g *generator) adaptTime(dir direction, t types.Type) string {
 zone, offset := t.Zone()
 r.Unix, r.Nano, r.Offset, r.Zone = t.Unix(), int64(t.Nanosecond()), int64(offset), zone`, pkg)
 	}
-	return fmt.Sprintf(`t := %[1]s.Unix(v.Unix, v.Nano).UTC()
+	return fmt.Sprintf(`if v.Unix|v.Nano|v.Offset == 0 && v.Zone == "" { return r }
+t := %[1]s.Unix(v.Unix, v.Nano).UTC()
 if v.Offset != 0 || v.Zone != "UTC" { t = t.In(%[1]s.FixedZone(v.Zone, int(v.Offset))) }
 r = %[2]s(t)`, pkg, g.typ(t))
 }
@@ -134,20 +134,11 @@ func (g *generator) wireSignature(params []*types.Var, sig contract.Signature) s
 func (g *generator) forward(dir direction, call string, sig contract.Signature) string {
 	names := each(sig.Results, func(i int, _ types.Type) string { return fmt.Sprintf("r%d", i) })
 	values := each(sig.Results, func(i int, t types.Type) string { return g.adapt(dir, t, names[i], "0") })
-	var failure string
 	if sig.Fails {
-		err := g.adaptError(dir, "err")
-		// No value crosses beside an error, and a zero wire value need not adapt to a zero one.
-		if !slices.Equal(names, values) {
-			zeros := list(sig.Results, func(_ int, t types.Type) string {
-				return "*new(" + g.typ([]types.Type{toWire: g.wire(t), fromWire: t}[dir]) + ")"
-			})
-			failure = fmt.Sprintf("if %s { return %s, %s }\n", []string{toWire: "err != nil", fromWire: "err.Failed"}[dir], zeros, err)
-		}
-		names, values = append(names, "err"), append(values, err)
+		names, values = append(names, "err"), append(values, g.adaptError(dir, "err"))
 	}
 	if len(names) == 0 {
 		return call
 	}
-	return fmt.Sprintf("%s := %s\n%sreturn %s", strings.Join(names, ", "), call, failure, strings.Join(values, ", "))
+	return fmt.Sprintf("%s := %s\nreturn %s", strings.Join(names, ", "), call, strings.Join(values, ", "))
 }

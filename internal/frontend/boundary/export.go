@@ -20,8 +20,8 @@ func (g *generator) exportFunctions() {
 		if fn, ok := scope.Lookup("main").(*types.Func); ok {
 			g.entry.Exports = append(g.entry.Exports, Export{Name: "main", Func: fn})
 		} else {
-			g.errs = append(g.errs, diag.Errorf(diag.BuildType, "package main has no function main").
-				At(g.position(pkg.Files[0].Name.Pos())).Fix("add one, or rename the package to export its functions"))
+			g.Errors = append(g.Errors, diag.Errorf(diag.BuildType, "package main has no function main").
+				At(g.Position(pkg.Files[0].Name.Pos())).Fix("add one, or rename the package to export its functions"))
 		}
 		return
 	}
@@ -38,7 +38,7 @@ func (g *generator) exportFunctions() {
 		switch {
 		case bad != nil:
 			g.entry.Skipped = append(g.entry.Skipped, diag.Errorf(diag.BuildDirective, "the host cannot call %s: %s", name, bad.Message).
-				At(g.position(fn.Pos())).Fix("unexport it, or %s", bad.Remedy))
+				At(g.Position(fn.Pos())).Fix("unexport it, or %s", bad.Remedy))
 		case plain(sig):
 			g.entry.Exports = append(g.entry.Exports, Export{Name: name, Func: fn})
 		default:
@@ -91,7 +91,7 @@ func (g *generator) exportExtensions() {
 // exportMethods exports an extension's own methods, and those promoted from the
 // structs that it embeds. An embedded mutex or service lends it none.
 func (g *generator) exportMethods(ext *contract.Extension, value string) {
-	exports, errs := len(g.entry.Exports), len(g.errs)
+	exports, errs := len(g.entry.Exports), len(g.Errors)
 	for sel := range types.NewMethodSet(types.NewPointer(ext.Type.Type())).Methods() {
 		fn := sel.Obj().(*types.Func)
 		if !fn.Exported() || types.IsInterface(fn.Signature().Recv().Type()) || g.prog.PackageOf(fn.Pkg()).Library {
@@ -99,13 +99,13 @@ func (g *generator) exportMethods(ext *contract.Extension, value string) {
 		}
 		sig := contract.Split(fn)
 		if bad := sig.Check(); bad != nil {
-			g.errorf(fn.Pos(), "%s.%s is an export: %s", ext.Type.Name(), fn.Name(), bad.Message).Fix("unexport it, or %s", bad.Remedy)
+			g.Errorf(fn.Pos(), "%s.%s is an export: %s", ext.Type.Name(), fn.Name(), bad.Message).Fix("unexport it, or %s", bad.Remedy)
 			continue
 		}
 		g.export(Export{Extension: ext.Name, Receiver: ext.Type.Name(), Name: fn.Name()}, value+"."+fn.Name(), sig)
 	}
-	if len(g.entry.Exports) == exports && len(g.errs) == errs {
-		g.errorf(ext.Pos, "the extension %s has no exported method", ext.Name).Fix("give %s a method for the host to call", ext.Type.Name())
+	if len(g.entry.Exports) == exports && len(g.Errors) == errs {
+		g.Errorf(ext.Pos, "the extension %s has no exported method", ext.Name).Fix("give %s a method for the host to call", ext.Type.Name())
 	}
 }
 
@@ -126,9 +126,9 @@ func (g *generator) inject(ext *contract.Extension, value string, s *types.Struc
 		case f.Exported() && found == f:
 			stmts = append(stmts, fmt.Sprintf("%s.%s = %s()", value, f.Name(), g.providers[svc]))
 		case f.Exported():
-			g.errorf(f.Pos(), "the service field %s is hidden by another of that name in %s", f.Name(), ext.Type.Name()).Fix("rename one")
+			g.Errorf(f.Pos(), "the service field %s is hidden by another of that name in %s", f.Name(), ext.Type.Name()).Fix("rename one")
 		case !g.assigned(f):
-			g.errorf(f.Pos(), "the service field %s would stay nil, since only exported fields are injected", f.Name()).
+			g.Errorf(f.Pos(), "the service field %s would stay nil, since only exported fields are injected", f.Name()).
 				Fix("export it, or set it from kernel.Host")
 		}
 	}

@@ -77,7 +77,7 @@ func (g *generator) exposedType(obj *types.TypeName) exposedType {
 	}
 	// The accessors are library code, so they would be a way round the access rules.
 	if len(t.fields) > 0 && g.prog.PackageOf(t.fields[0].Pkg()).Library {
-		g.errorf(obj.Pos(), "%s cannot be exposed, since its fields are those of package %s", obj.Name(), t.fields[0].Pkg().Path()).
+		g.Errorf(obj.Pos(), "%s cannot be exposed, since its fields are those of package %s", obj.Name(), t.fields[0].Pkg().Path()).
 			Fix("expose a struct with fields of your own")
 	}
 	for fn := range obj.Type().(*types.Named).Methods() {

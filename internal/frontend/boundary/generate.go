@@ -16,10 +16,10 @@ const kernelPath = "github.com/cordon/cordon/kernel"
 
 type generator struct {
 	source
+	contract.Report
 	prog      *load.Program
 	contracts *contract.Set
 	entry     *Entry
-	errs      diag.List
 
 	wirePkg  *types.Package
 	wires    typeutil.Map // a Go type's wire type
@@ -35,6 +35,7 @@ type generator struct {
 // error is a [*diag.Error] or a [diag.List].
 func Generate(prog *load.Program) (*Entry, error) {
 	g := &generator{
+		Report:    contract.Report{Position: func(pos token.Pos) string { return prog.Position(pos).String() }},
 		prog:      prog,
 		entry:     &Entry{Externs: map[*types.Func]Extern{}, providers: map[*types.TypeName]*types.Func{}},
 		providers: map[*contract.Service]string{},
@@ -47,7 +48,7 @@ func Generate(prog *load.Program) (*Entry, error) {
 		}
 	}
 	var err error
-	if g.contracts, err = contract.Read(pkgs, g.position); err != nil {
+	if g.contracts, err = contract.Read(pkgs, g.Position); err != nil {
 		return nil, err
 	}
 	if sdk := prog.Lookup(kernelPath); sdk != nil {
@@ -59,8 +60,8 @@ func Generate(prog *load.Program) (*Entry, error) {
 	g.expose()
 	g.exportFunctions()
 	g.exportExtensions()
-	if len(g.errs) > 0 {
-		return nil, g.errs
+	if len(g.Errors) > 0 {
+		return nil, g.Errors
 	}
 	if len(g.entry.Exports) == 0 {
 		return nil, g.nothingToExport()
@@ -83,19 +84,11 @@ func (g *generator) link(name string, use func(*types.Func)) {
 	g.links = append(g.links, func(find func(string) *types.Func) { use(find(name)) })
 }
 
-func (g *generator) position(pos token.Pos) string { return g.prog.Position(pos).String() }
-
-func (g *generator) errorf(pos token.Pos, format string, args ...any) *diag.Error {
-	err := diag.Errorf(diag.BuildDirective, format, args...).At(g.position(pos))
-	g.errs = append(g.errs, err)
-	return err
-}
-
 func (g *generator) nothingToExport() error {
 	if len(g.entry.Skipped) > 0 {
 		return g.entry.Skipped
 	}
 	return diag.Errorf(diag.BuildDirective, "package %s exports nothing", g.prog.Main.Name).
-		At(g.position(g.prog.Main.Files[0].Name.Pos())).
+		At(g.Position(g.prog.Main.Files[0].Name.Pos())).
 		Fix("export a function, or mark a struct type //cordon:extension NAME")
 }

@@ -6,8 +6,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-
-	"github.com/cordon/cordon/internal/diag"
 )
 
 // A directive is one //cordon: comment.
@@ -90,7 +88,7 @@ func (r *reader) parse(c *ast.Comment) *directive {
 	f, ok := forms[d.name]
 	switch {
 	case !ok:
-		suggest(r.errorf(d.pos, "unknown directive //cordon:%s", d.name), d.name, slices.Sorted(maps.Keys(forms)))
+		suggest(r.Errorf(d.pos, "unknown directive //cordon:%s", d.name), d.name, slices.Sorted(maps.Keys(forms)))
 	case len(d.args) < f.min:
 		r.usage(d, "//cordon:%s lacks an argument", d.name)
 	case len(d.args) > f.max:
@@ -119,7 +117,7 @@ func (r *reader) lookAlike(c *ast.Comment) {
 		return
 	}
 	if _, ok := forms[words[0]]; ok {
-		r.errorf(c.Pos(), "this comment is not a directive").Fix("write exactly //cordon:%s", strings.Join(words, " "))
+		r.Errorf(c.Pos(), "this comment is not a directive").Fix("write exactly //cordon:%s", strings.Join(words, " "))
 		r.malformed = true
 	}
 }
@@ -137,7 +135,7 @@ func (r *reader) take(pending map[*ast.Comment]*directive, doc *ast.CommentGroup
 		}
 		delete(pending, c)
 		if ds[d.name] != nil {
-			r.errorf(d.pos, "//cordon:%s is given twice", d.name).Fix("keep one")
+			r.Errorf(d.pos, "//cordon:%s is given twice", d.name).Fix("keep one")
 			continue
 		}
 		ds[d.name] = d
@@ -146,11 +144,11 @@ func (r *reader) take(pending map[*ast.Comment]*directive, doc *ast.CommentGroup
 }
 
 func (r *reader) usage(d *directive, format string, args ...any) {
-	r.errorf(d.pos, format, args...).Fix("write %s", strings.TrimSpace("//cordon:"+d.name+" "+forms[d.name].usage))
+	r.Errorf(d.pos, format, args...).Fix("write %s", strings.TrimSpace("//cordon:"+d.name+" "+forms[d.name].usage))
 }
 
 // suggest gives err a remedy for a word that is not among the choices.
-func suggest(err *diag.Error, word string, choices []string) {
+func suggest(err Mistake, word string, choices []string) {
 	best, least := "", min(3, len(word)/2+1)
 	for _, choice := range choices {
 		if d := distance(strings.ToLower(word), strings.ToLower(choice)); d < least {

@@ -8,17 +8,14 @@ import (
 	"slices"
 	"strings"
 	"unicode"
-
-	"github.com/cordon/cordon/internal/diag"
 )
 
 type reader struct {
-	position  func(token.Pos) string
+	Report
 	set       Set
 	types     []markedType
 	methods   map[*types.Func]directives
 	used      map[*types.Func]bool // methods that belong to a service
-	errs      diag.List
 	malformed bool
 }
 
@@ -31,14 +28,14 @@ type markedType struct {
 
 // Read finds and checks every directive in pkgs, which must include the packages
 // of any interface that a contract embeds or returns. position formats the
-// positions of errors. The error is a [diag.List].
+// positions of errors. The error is a diag.List.
 func Read(pkgs []Package, position func(token.Pos) string) (*Set, error) {
-	r := &reader{position: position, methods: map[*types.Func]directives{}, used: map[*types.Func]bool{}}
+	r := &reader{Report: Report{Position: position}, methods: map[*types.Func]directives{}, used: map[*types.Func]bool{}}
 	for _, pkg := range pkgs {
 		r.collect(pkg)
 	}
 	if r.malformed {
-		return nil, r.errs
+		return nil, r.Errors
 	}
 	// A method can return a service that is declared later.
 	for _, t := range r.types {
@@ -50,23 +47,13 @@ func Read(pkgs []Package, position func(token.Pos) string) (*Set, error) {
 		}
 	}
 	r.reportStrays()
-	if len(r.errs) == 0 {
+	if len(r.Errors) == 0 {
 		r.flatten()
 	}
-	if len(r.errs) > 0 {
-		return nil, r.errs
+	if len(r.Errors) > 0 {
+		return nil, r.Errors
 	}
 	return &r.set, nil
-}
-
-// errorf records an error, unless the same was said at the same place: an
-// embedded method is met once for each service that has it.
-func (r *reader) errorf(pos token.Pos, format string, args ...any) *diag.Error {
-	err := diag.Errorf(diag.BuildDirective, format, args...).At(r.position(pos))
-	if !slices.ContainsFunc(r.errs, func(e *diag.Error) bool { return e.Pos == err.Pos && e.Message == err.Message }) {
-		r.errs = append(r.errs, err)
-	}
-	return err
 }
 
 // collect attaches a package's directives to its declarations.
@@ -80,7 +67,7 @@ func (r *reader) collect(pkg Package) {
 		}
 		if d := r.take(pending, file.Doc, onPackage)["namespace"]; d != nil {
 			if namespace != nil && namespace.args[0] != d.args[0] {
-				r.errorf(d.pos, "the package already has the namespace %s", namespace.args[0]).Fix("keep one")
+				r.Errorf(d.pos, "the package already has the namespace %s", namespace.args[0]).Fix("keep one")
 			}
 			namespace = d
 		}
@@ -94,7 +81,7 @@ func (r *reader) collect(pkg Package) {
 		for _, group := range file.Comments {
 			for _, c := range group.List {
 				if d := pending[c]; d != nil {
-					r.errorf(d.pos, "misplaced directive //cordon:%s", d.name).
+					r.Errorf(d.pos, "misplaced directive //cordon:%s", d.name).
 						Fix("put it in the comment directly above %s", forms[d.name].where)
 					r.malformed = true
 				}
@@ -152,16 +139,16 @@ func (r *reader) declare(t markedType) {
 	iface, _ := t.obj.Type().Underlying().(*types.Interface)
 	switch {
 	case t.obj.IsAlias():
-		r.errorf(t.obj.Pos(), "%s is an alias", name).Fix("put the directive on the type's own declaration")
+		r.Errorf(t.obj.Pos(), "%s is an alias", name).Fix("put the directive on the type's own declaration")
 		return
 	case named.TypeParams().Len() > 0:
-		r.errorf(t.obj.Pos(), "%s is generic", name).Fix("put the directive on a type that has no type parameters")
+		r.Errorf(t.obj.Pos(), "%s is generic", name).Fix("put the directive on a type that has no type parameters")
 		return
 	case !t.obj.Exported():
-		r.errorf(t.obj.Pos(), "%s has a directive but is not exported", name).Fix("begin its name with a capital letter")
+		r.Errorf(t.obj.Pos(), "%s has a directive but is not exported", name).Fix("begin its name with a capital letter")
 		return
 	case iface != nil && !iface.IsMethodSet():
-		r.errorf(t.obj.Pos(), "%s is a constraint", name).Fix("give it only methods")
+		r.Errorf(t.obj.Pos(), "%s is a constraint", name).Fix("give it only methods")
 		return
 	}
 	if t.ds["service"] != nil {
@@ -170,7 +157,7 @@ func (r *reader) declare(t markedType) {
 		}
 		r.set.Services = append(r.set.Services, &Service{Type: t.obj, prefix: "host." + t.namespace + "." + name})
 	} else if d := cmp.Or(t.ds["namespace"], t.ds["version"]); d != nil {
-		r.errorf(d.pos, "//cordon:%s is for services, and %s is not one", d.name, name).Fix("add //cordon:service")
+		r.Errorf(d.pos, "//cordon:%s is for services, and %s is not one", d.name, name).Fix("add //cordon:service")
 	}
 	if d := t.ds["client"]; d != nil {
 		r.declareClient(t.obj, iface, d)
@@ -179,7 +166,7 @@ func (r *reader) declare(t markedType) {
 		ext := &Extension{Type: t.obj, Name: r.dotted(d, "extension name"), Pos: d.pos}
 		for _, other := range r.set.Extensions {
 			if other.Name == ext.Name && other.Type.Pkg() == t.obj.Pkg() {
-				r.errorf(d.pos, "%s is already the extension %s", other.Type.Name(), ext.Name).Fix("give each its own name")
+				r.Errorf(d.pos, "%s is already the extension %s", other.Type.Name(), ext.Name).Fix("give each its own name")
 			}
 		}
 		r.set.Extensions = append(r.set.Extensions, ext)
@@ -207,7 +194,7 @@ func (r *reader) methodsOf(obj *types.TypeName, iface *types.Interface) []*types
 	var methods []*types.Func
 	for fn := range iface.Methods() {
 		if !fn.Exported() {
-			r.errorf(fn.Pos(), "%s.%s is not exported", obj.Name(), fn.Name()).Fix("begin its name with a capital letter")
+			r.Errorf(fn.Pos(), "%s.%s is not exported", obj.Name(), fn.Name()).Fix("begin its name with a capital letter")
 			continue
 		}
 		methods = append(methods, fn)
@@ -218,7 +205,7 @@ func (r *reader) methodsOf(obj *types.TypeName, iface *types.Interface) []*types
 func (r *reader) checkSignature(owner *types.TypeName, sig Signature) bool {
 	bad := sig.Check()
 	if bad != nil {
-		r.errorf(sig.Func.Pos(), "%s.%s: %s", owner.Name(), sig.Func.Name(), bad.Message).Fix("%s", bad.Remedy)
+		r.Errorf(sig.Func.Pos(), "%s.%s: %s", owner.Name(), sig.Func.Name(), bad.Message).Fix("%s", bad.Remedy)
 	}
 	return bad == nil
 }
@@ -231,12 +218,12 @@ func (r *reader) reportStrays() {
 			strays = append(strays, fn)
 		}
 	}
-	if len(r.errs) > 0 {
+	if len(r.Errors) > 0 {
 		return // perhaps their service was refused
 	}
-	slices.SortFunc(strays, func(a, b *types.Func) int { return cmp.Compare(r.position(a.Pos()), r.position(b.Pos())) })
+	slices.SortFunc(strays, func(a, b *types.Func) int { return cmp.Compare(r.Position(a.Pos()), r.Position(b.Pos())) })
 	for _, fn := range strays {
-		r.errorf(fn.Pos(), "%s has a directive, but its interface is not a service", fn.Name()).
+		r.Errorf(fn.Pos(), "%s has a directive, but its interface is not a service", fn.Name()).
 			Fix("put //cordon:service above the interface")
 	}
 }
@@ -248,7 +235,7 @@ func (r *reader) dotted(d *directive, what string) string {
 		if word == "" || strings.ContainsFunc(word, func(c rune) bool {
 			return !unicode.IsLetter(c) && !unicode.IsDigit(c) && c != '_' && c != '-'
 		}) {
-			r.errorf(d.pos, "%q is not a valid %s", name, what).Fix("use words of letters, digits, - and _, joined by dots")
+			r.Errorf(d.pos, "%q is not a valid %s", name, what).Fix("use words of letters, digits, - and _, joined by dots")
 			break
 		}
 	}

@@ -49,7 +49,8 @@ func (r *reader) resolve(d *directive, b *Binding, path []string, partial bool) 
 	}
 	if index < 0 {
 		if !partial {
-			err := r.errorf(d.pos, "%s has no parameter named %q", b.Leaf().Func.Name(), path[0]).Fix("give the parameters names")
+			err := r.Errorf(d.pos, "%s has no parameter named %q", b.Leaf().Func.Name(), path[0])
+			err.Fix("give the parameters names")
 			if len(names) > 0 {
 				suggest(err, path[0], names)
 			}
@@ -60,13 +61,13 @@ func (r *reader) resolve(d *directive, b *Binding, path []string, partial bool) 
 	for _, name := range path[1:] {
 		field := exportedField(t, name)
 		if field == nil {
-			r.errorf(d.pos, "%s has no exported field named %q", TypeString(t), name).Fix("name a field of a struct")
+			r.Errorf(d.pos, "%s has no exported field named %q", TypeString(t), name).Fix("name a field of a struct")
 			return ""
 		}
 		t = field.Type()
 	}
 	if !printable(t) {
-		r.errorf(d.pos, "the resource %s has type %s", strings.Join(path, "."), TypeString(t)).
+		r.Errorf(d.pos, "the resource %s has type %s", strings.Join(path, "."), TypeString(t)).
 			Fix("name a string, an integer, a boolean or an array of bytes")
 	}
 	return "{" + strings.Join(append([]string{strconv.Itoa(index)}, path[1:]...), ".") + "}"

@@ -35,7 +35,7 @@ func (r *reader) readMethods(svc *Service, shared directives) {
 func (r *reader) readStep(svc *Service, m *Method, ds directives) {
 	name := svc.Type.Name() + "." + m.Func.Name()
 	if len(m.Results) > 1 || m.Fails {
-		r.errorf(m.Func.Pos(), "%s returns the service %s and other results", name, m.Sub.Type.Name()).
+		r.Errorf(m.Func.Pos(), "%s returns the service %s and other results", name, m.Sub.Type.Name()).
 			Fix("return only the service, and let its methods return the error")
 	}
 	params := m.Signature
@@ -48,7 +48,7 @@ func (r *reader) readStep(svc *Service, m *Method, ds directives) {
 		}
 	}
 	if first != nil {
-		r.errorf(first.pos, "%s returns a service, so it is no binding and //cordon:%s would have no effect", name, first.name).
+		r.Errorf(first.pos, "%s returns a service, so it is no binding and //cordon:%s would have no effect", name, first.name).
 			Fix("put the directive on the methods of %s", m.Sub.Type.Name())
 	}
 }
@@ -59,7 +59,7 @@ func (r *reader) readLeaf(svc *Service, m *Method, ds, shared directives) {
 	crosses := r.checkSignature(svc.Type, m.Signature)
 	d := ds["capability"]
 	if d == nil {
-		r.errorf(m.Func.Pos(), "%s has no capability", name).Fix("put //cordon:capability NAME EFFECT... above it")
+		r.Errorf(m.Func.Pos(), "%s has no capability", name).Fix("put //cordon:capability NAME EFFECT... above it")
 		return
 	}
 	m.Capability = r.dotted(d, "capability")
@@ -67,7 +67,7 @@ func (r *reader) readLeaf(svc *Service, m *Method, ds, shared directives) {
 	m.Effects, known = r.effects(d)
 	if crosses && known && m.Effects&ir.Allocates == 0 {
 		if i := slices.IndexFunc(m.Results, func(v *types.Var) bool { return allocates(v.Type()) }); i >= 0 {
-			r.errorf(d.pos, "%s returns %s, which allocates in the kernel", name, TypeString(m.Results[i].Type())).
+			r.Errorf(d.pos, "%s returns %s, which allocates in the kernel", name, TypeString(m.Results[i].Type())).
 				Fix("add the effect Allocates")
 		}
 	}
@@ -86,7 +86,7 @@ func (r *reader) readLeaf(svc *Service, m *Method, ds, shared directives) {
 	if m.Capability == "none" {
 		m.Capability = ""
 		if outside != 0 {
-			r.errorf(d.pos, "%s has the effect %v, which needs a capability", name, outside).Fix("name one in place of none")
+			r.Errorf(d.pos, "%s has the effect %v, which needs a capability", name, outside).Fix("name one in place of none")
 		}
 	}
 	switch {
@@ -97,9 +97,9 @@ func (r *reader) readLeaf(svc *Service, m *Method, ds, shared directives) {
 	case m.Audit == "":
 		m.Audit = "none"
 	case m.Audit == "none" && outside != 0:
-		r.errorf(ds["audit"].pos, "%s has the effect %v, which must be audited", name, outside).Fix("use //cordon:audit summary")
+		r.Errorf(ds["audit"].pos, "%s has the effect %v, which must be audited", name, outside).Fix("use //cordon:audit summary")
 	case m.resource != nil && (m.Audit == "none" || m.Audit == "summary"):
-		r.errorf(m.resource.pos, "%s names a resource, but audit level %s records none", name, m.Audit).
+		r.Errorf(m.resource.pos, "%s names a resource, but audit level %s records none", name, m.Audit).
 			Fix("use //cordon:audit resource")
 	}
 }
@@ -114,7 +114,7 @@ func (r *reader) effects(d *directive) (set ir.Effects, known bool) {
 	for _, word := range words {
 		effect, ok := ir.ParseEffect(word)
 		if !ok {
-			suggest(r.errorf(d.pos, "unknown effect %s", word), word, ir.AllEffects.Names())
+			suggest(r.Errorf(d.pos, "unknown effect %s", word), word, ir.AllEffects.Names())
 			known = false
 		}
 		set |= effect
@@ -144,7 +144,7 @@ func (r *reader) choice(d *directive, choices []string) string {
 		return ""
 	}
 	if !slices.Contains(choices, d.args[0]) {
-		suggest(r.errorf(d.pos, "//cordon:%s does not take %q", d.name, d.args[0]), d.args[0], choices)
+		suggest(r.Errorf(d.pos, "//cordon:%s does not take %q", d.name, d.args[0]), d.args[0], choices)
 	}
 	return d.args[0]
 }
@@ -181,8 +181,8 @@ func (r *reader) flatten() {
 			}
 			// Services that embed one pinned method share its binding.
 			if !slices.EqualFunc(b.Path, other.Path, sameMethod) {
-				r.errorf(b.Leaf().Func.Pos(), "duplicate binding id %s: it is also that of %s at %s",
-					b.ID, other.Leaf().Func.Name(), r.position(other.Leaf().Func.Pos())).
+				r.Errorf(b.Leaf().Func.Pos(), "duplicate binding id %s: it is also that of %s at %s",
+					b.ID, other.Leaf().Func.Name(), r.Position(other.Leaf().Func.Pos())).
 					Fix("change one with //cordon:id or //cordon:namespace")
 			}
 		}
@@ -205,12 +205,12 @@ func (r *reader) bindings(svc *Service, prefix string, path []*Method, chain []*
 		path := append(slices.Clip(path), m)
 		switch {
 		case m.pinned != "" && len(path) > 1:
-			r.errorf(m.Func.Pos(), "%s is pinned to %s, but as a method of a sub-service it has an id for each way to it", name, id).
+			r.Errorf(m.Func.Pos(), "%s is pinned to %s, but as a method of a sub-service it has an id for each way to it", name, id).
 				Fix("pin %s instead, which sets the prefix of those ids", path[0].Func.Name())
 		case m.Sub == nil:
 			all = append(all, &Binding{ID: id, Path: path})
 		case slices.Contains(chain, m.Sub):
-			r.errorf(m.Func.Pos(), "%s leads back to the service %s, so its bindings have no end", name, m.Sub.Type.Name()).
+			r.Errorf(m.Func.Pos(), "%s leads back to the service %s, so its bindings have no end", name, m.Sub.Type.Name()).
 				Fix("return an id, and look it up with another method")
 		default:
 			all = append(all, r.bindings(m.Sub, id, path, append(slices.Clip(chain), m.Sub))...)

@@ -18,7 +18,7 @@ func (w *writer) client(c *contract.Client) {
 		w.contextType()
 		w.fields(slices.Concat(m.Params, m.Results), "p")
 	}
-	if len(w.errs) > 0 {
+	if len(w.Errors) > 0 {
 		return
 	}
 	frames := func(m contract.Signature) string {

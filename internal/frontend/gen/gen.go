@@ -59,8 +59,8 @@ func Generate(ctx context.Context, dir, pattern string) ([]File, error) {
 				w.client(c)
 			}
 		}
-		if len(w.errs) > 0 {
-			return nil, w.errs
+		if len(w.Errors) > 0 {
+			return nil, w.Errors
 		}
 		file := File{Path: filepath.Join(pkg.Dir, FileName)}
 		if w.Len() > 0 {

@@ -102,7 +102,7 @@ func (p *program) problems(pkg *packages.Package) diag.List {
 				err.Code = code
 			}
 			if strings.HasPrefix(e.Msg, "undefined: ") && (strings.HasSuffix(e.Msg, "Bindings") || strings.HasSuffix(e.Msg, "Client")) {
-				err.Fix("code that uses the generated glue is for hosts, so give its file the constraint //go:build !cordon")
+				err.Remedy = "code that uses the generated glue is for hosts, so give its file the constraint //go:build !cordon"
 			}
 			errs = append(errs, err)
 		}

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cordon/cordon/internal/diag"
 	"github.com/cordon/cordon/internal/frontend/contract"
 )
 
@@ -24,11 +23,10 @@ var locals = []string{"c", "ctx", "err", "impl", "in", "opts", "out", "target"}
 // A writer collects the declarations of one file.
 type writer struct {
 	bytes.Buffer
+	contract.Report
 	pkg      *types.Package
-	position func(token.Pos) string
 	imports  map[string]imported // by path
 	declared map[string]bool
-	errs     diag.List
 }
 
 type imported struct {
@@ -37,23 +35,17 @@ type imported struct {
 }
 
 func newWriter(pkg *types.Package, position func(token.Pos) string) *writer {
-	return &writer{pkg: pkg, position: position, imports: map[string]imported{}, declared: map[string]bool{}}
+	return &writer{Report: contract.Report{Position: position}, pkg: pkg, imports: map[string]imported{}, declared: map[string]bool{}}
 }
 
 func (w *writer) line(format string, args ...any) { fmt.Fprintf(w, format+"\n", args...) }
 
-func (w *writer) errorf(pos token.Pos, format string, args ...any) *diag.Error {
-	err := diag.Errorf(diag.BuildDirective, format, args...).At(w.position(pos))
-	w.errs = append(w.errs, err)
-	return err
-}
-
 // declare claims a name in the package for the glue of a contract.
 func (w *writer) declare(name string, owner *types.TypeName) string {
 	if obj := w.pkg.Scope().Lookup(name); obj != nil {
-		w.errorf(obj.Pos(), "the glue for %s needs the name %s", owner.Name(), name).Fix("rename this declaration")
+		w.Errorf(obj.Pos(), "the glue for %s needs the name %s", owner.Name(), name).Fix("rename this declaration")
 	} else if w.declared[name] {
-		w.errorf(owner.Pos(), "the glue for %s needs the name %s, and so does that of another contract", owner.Name(), name).Fix("rename one")
+		w.Errorf(owner.Pos(), "the glue for %s needs the name %s, and so does that of another contract", owner.Name(), name).Fix("rename one")
 	}
 	w.declared[name] = true
 	return name
@@ -91,7 +83,7 @@ func (w *writer) contextType() string { return w.qualify(contextPackage) + ".Con
 // typ spells the type of a parameter or result.
 func (w *writer) typ(v *types.Var) string {
 	if obj := w.hidden(v.Type()); obj != nil {
-		w.errorf(v.Pos(), "the glue in package %s cannot name %s", w.pkg.Name(), contract.TypeString(obj.Type())).Fix("export that type")
+		w.Errorf(v.Pos(), "the glue in package %s cannot name %s", w.pkg.Name(), contract.TypeString(obj.Type())).Fix("export that type")
 	}
 	return types.TypeString(v.Type(), w.qualify)
 }
