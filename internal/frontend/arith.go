@@ -130,6 +130,6 @@ func (b *builder) convertOpaque(x ir.Reg, typ ir.TypeID) ir.Reg {
 			return b.as(b.op(ir.OpAddrInt, ir.TUintptr, x), typ)
 		}
 	}
-	b.t.unsupported(b.pkg, "a conversion to or from unsafe.Pointer cannot run in a kernel", "rewrite the code without unsafe")
+	b.t.unsupported(b.pkg, "a conversion to or from unsafe.Pointer is not safe Go", "rewrite the code without unsafe")
 	return b.zero(typ)
 }

@@ -65,7 +65,7 @@ func (b *builder) builtinValue(name string, result ir.TypeID, args []ir.Reg) ir.
 		b.checkReceiver(x)
 		return x
 	}
-	b.t.unsupported(b.pkg, "unsafe."+name+" cannot run in a kernel", "rewrite the code without unsafe")
+	b.t.unsupported(b.pkg, "unsafe."+name+" is not safe Go", "rewrite the code without unsafe")
 	return b.zero(result)
 }
 

@@ -212,6 +212,10 @@ func (f *function) value(v ssa.Value) ir.Reg {
 		return f.closure(f.callee(v))
 	case *ssa.Global:
 		return f.global(f.t.globalID(v.Object().(*types.Var)))
+	case *ssa.MakeInterface:
+		if boxesConstant(v) {
+			return f.load(f.global(f.constantBox(v)))
+		}
 	}
 	return f.values[v][0]
 }

@@ -1,8 +1,10 @@
 package frontend
 
 import (
+	"go/ast"
 	"go/token"
 	"go/types"
+	"slices"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -17,6 +19,9 @@ const smallMake = 1024
 // go/ssa's form would cost an allocation or a second search of a map.
 func (f *function) findFusions(block *ssa.BasicBlock) {
 	for i, instr := range block.Instrs {
+		if v, ok := instr.(ssa.Value); ok && len(*v.Referrers()) == 0 {
+			f.skipRangeOperand(v)
+		}
 		switch instr := instr.(type) {
 		case *ssa.Slice:
 			if alloc, ok := instr.X.(*ssa.Alloc); ok && alloc.Comment == "makeslice" {
@@ -44,6 +49,52 @@ func (f *function) findFusions(block *ssa.BasicBlock) {
 			}
 		}
 	}
+}
+
+// skipRangeOperand drops an unused value if it is the x of "for i := range x",
+// whose length is constant. Go does not evaluate that, so it must not fault.
+func (f *function) skipRangeOperand(v ssa.Value) {
+	typ := v.Type().Underlying()
+	if ptr, ok := typ.(*types.Pointer); ok {
+		typ = ptr.Elem().Underlying()
+	}
+	if _, ok := typ.(*types.Array); !ok || f.fn.Syntax() == nil {
+		return
+	}
+	var operand ast.Expr
+	for n := range ast.Preorder(f.fn.Syntax()) {
+		if loop, ok := n.(*ast.RangeStmt); ok && loop.X.Pos() <= v.Pos() && v.Pos() < loop.X.End() {
+			operand = loop.X
+		}
+	}
+	if operand == nil {
+		return
+	}
+	inside := func(instr ssa.Instruction) bool { return operand.Pos() <= instr.Pos() && instr.Pos() < operand.End() }
+	instrs := v.(ssa.Instruction).Block().Instrs
+	for _, instr := range instrs {
+		_, isCall := instr.(*ssa.Call)
+		if op, ok := instr.(*ssa.UnOp); inside(instr) && (isCall || ok && op.Op == token.ARROW) {
+			return // then the length is not constant
+		}
+	}
+	needed := func(use ssa.Instruction) bool { return !f.fused[use] }
+	for _, instr := range slices.Backward(instrs) {
+		if part, ok := instr.(ssa.Value); ok && !slices.ContainsFunc(*part.Referrers(), needed) &&
+			(inside(instr) || isImplicitLoad(instr, inside)) {
+			f.fused[instr] = true
+		}
+	}
+}
+
+// isImplicitLoad recognizes the load of an embedded pointer, which has no position of its own.
+func isImplicitLoad(instr ssa.Instruction, inside func(ssa.Instruction) bool) bool {
+	load, ok := instr.(*ssa.UnOp)
+	if !ok || load.Pos().IsValid() {
+		return false
+	}
+	field, ok := load.X.(*ssa.FieldAddr)
+	return ok && inside(field)
 }
 
 func usedOnce(v ssa.Value) bool { return len(*v.Referrers()) == 1 }

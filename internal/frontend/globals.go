@@ -12,6 +12,8 @@ type globalTable struct {
 	globals   map[*types.Var]ir.GlobalID
 	setters   map[*types.Var][]initializer
 	initFuncs map[*load.Initializer]ir.FuncID // those reached; NoFunc if static data does the work
+	statics   map[*load.Initializer]ir.Data
+	boxes     map[boxKey]ir.GlobalID
 }
 
 type initializer struct {
@@ -24,6 +26,8 @@ func newGlobalTable(prog *load.Program) globalTable {
 		globals:   map[*types.Var]ir.GlobalID{},
 		setters:   map[*types.Var][]initializer{},
 		initFuncs: map[*load.Initializer]ir.FuncID{},
+		statics:   map[*load.Initializer]ir.Data{},
+		boxes:     map[boxKey]ir.GlobalID{},
 	}
 	for _, pkg := range prog.Packages {
 		for _, in := range pkg.Initializers {

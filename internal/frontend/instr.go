@@ -21,7 +21,7 @@ func (f *function) emitInstrs(block *ssa.BasicBlock) {
 		f.markExhausted(block)
 	}
 	for _, instr := range block.Instrs[:len(block.Instrs)-1] {
-		if f.fused[instr] {
+		if f.fused[instr] || boxesConstant(instr) {
 			continue
 		}
 		if _, isPhi := instr.(*ssa.Phi); !isPhi {
@@ -112,6 +112,9 @@ func (f *function) computeOne(v ssa.Value, typ ir.TypeID) ir.Reg {
 		return f.op(ir.OpBox, typ, f.valueAs(v.X, f.t.typeID(v.X.Type())))
 	case *ssa.MakeClosure:
 		fn := v.Fn.(*ssa.Function)
+		if isRangeBody(fn) {
+			f.locate(fn.Pos()) // for the call of the iterator, which follows
+		}
 		captures := make([]ir.Reg, len(v.Bindings))
 		for i, bound := range v.Bindings {
 			captures[i] = f.valueAs(bound, f.t.typeID(fn.FreeVars[i].Type()))

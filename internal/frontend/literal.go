@@ -184,6 +184,34 @@ func (f *function) literalData(lit *literal, typ ir.TypeID) ir.Data {
 	return f.t.aggregateData(typ, elems)
 }
 
+// boxesConstant reports whether an instruction puts a constant in an interface.
+// That is static data too, and allocates nothing.
+func boxesConstant(instr ssa.Instruction) bool {
+	box, ok := instr.(*ssa.MakeInterface)
+	if !ok {
+		return false
+	}
+	c, ok := box.X.(*ssa.Const)
+	return ok && c.Value != nil
+}
+
+type boxKey struct {
+	pkg        ir.PkgID
+	iface, typ ir.TypeID
+	value      string
+}
+
+func (f *function) constantBox(v *ssa.MakeInterface) ir.GlobalID {
+	t := f.t
+	key := boxKey{f.pkg, t.typeID(v.Type()), t.typeID(v.X.Type()), v.X.(*ssa.Const).Value.ExactString()}
+	id, ok := t.boxes[key]
+	if !ok {
+		id = t.addGlobal(ir.Global{Pkg: f.pkg, Type: key.iface, Init: f.constantData(v)})
+		t.boxes[key] = id
+	}
+	return id
+}
+
 func (f *function) template(typ ir.TypeID, data ir.Data) ir.Reg {
 	return f.global(f.t.addGlobal(ir.Global{Pkg: f.pkg, Type: typ, Init: data}))
 }

@@ -22,7 +22,7 @@ func (f *function) emitDeferring(g *graph) {
 			f.fused[result] = true
 		}
 	}
-	f.frame = f.alloc(f.t.runtimeType("Frame"))
+	f.frame = f.alloc(f.t.runtimeType("Defers"))
 	f.finale = f.open(ir.OpBlock)
 	f.open(ir.OpGuard)
 	f.emitGraph(g)

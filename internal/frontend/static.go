@@ -31,8 +31,17 @@ func (t *translator) recipeFor(in initializer) recipe {
 	return evaluator{t, in}.assign(in.Expr, in.Vars[0].Type())
 }
 
-func (t *translator) isStatic(in initializer) bool      { return t.recipeFor(in) != nil }
-func (t *translator) staticData(in initializer) ir.Data { return t.recipeFor(in)() }
+func (t *translator) isStatic(in initializer) bool { return t.recipeFor(in) != nil }
+
+// staticData evaluates a static initializer once, so that copies share what it points to.
+func (t *translator) staticData(in initializer) ir.Data {
+	data, ok := t.statics[in.Initializer]
+	if !ok {
+		data = t.recipeFor(in)()
+		t.statics[in.Initializer] = data
+	}
+	return data
+}
 
 // assign evaluates an expression for a place of type to. It returns nil if that needs code.
 func (ev evaluator) assign(e ast.Expr, to types.Type) recipe {
@@ -81,6 +90,9 @@ func (ev evaluator) value(e ast.Expr, tv types.TypeAndValue) recipe {
 			return ev.conversion(e.Args[0], tv.Type)
 		}
 	case *ast.Ident, *ast.SelectorExpr:
+		if v, ok := ev.object(e).(*types.Var); ok {
+			return ev.copyOf(v)
+		}
 		if fn, ok := ev.object(e).(*types.Func); ok && fn.Signature().TypeParams().Len() == 0 {
 			return func() ir.Data {
 				ev.blame(e)
@@ -89,6 +101,17 @@ func (ev evaluator) value(e ast.Expr, tv types.TypeAndValue) recipe {
 		}
 	}
 	return nil
+}
+
+// copyOf evaluates another name for one of the library's private tables, as
+// unicode has hundreds of. Elsewhere, an earlier initializer might have changed v.
+func (ev evaluator) copyOf(v *types.Var) recipe {
+	setters := ev.t.setters[v]
+	if _, isPointer := v.Type().(*types.Pointer); !isPointer || !ev.pkg.Library || v.Exported() ||
+		len(setters) != 1 || !ev.t.isStatic(setters[0]) {
+		return nil
+	}
+	return func() ir.Data { return ev.t.staticData(setters[0]) }
 }
 
 // mentionsUnsafe finds what must go the way of code, where it is refused.

@@ -118,7 +118,7 @@ func (t *translator) convertType(typ types.Type) ir.TypeID {
 func (t *translator) namedType(typ *types.Named) ir.TypeID {
 	obj := typ.Origin().Obj()
 	if obj.Pkg() != nil && obj.Pkg().Path() == "$ssa" && obj.Name() == "deferStack" {
-		return t.pointerTo(t.runtimeType("Frame"))
+		return t.pointerTo(t.runtimeType("Defers"))
 	}
 	if fn := t.current; fn != nil && len(fn.TypeArgs()) > 0 && t.outerArgs[obj] == nil {
 		for fn.Parent() != nil {

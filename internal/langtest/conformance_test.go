@@ -46,19 +46,19 @@ func TestConformance(t *testing.T) {
 			t.Errorf("%s lists %s, which is not in the suite", knownFailuresFile, name)
 		}
 	}
-	s.run(t, s.sample(6, 1), engine.Options{})
+	s.run(t, s.sample(3), engine.Options{})
 }
 
-// TestConformanceCollectAlways runs a part of the suite with a collection at
-// every allocation, which exposes any reference that the collector misses.
+// TestConformanceCollectAlways runs them again with a collection at every
+// allocation, which exposes any reference that the collector misses.
 func TestConformanceCollectAlways(t *testing.T) {
 	s := openSuite(t)
-	names := slices.DeleteFunc(s.sample(12, 2), func(name string) bool { return slices.Contains(allocationHeavy, name) })
+	names := slices.DeleteFunc(s.sample(10), func(name string) bool { return slices.Contains(allocationHeavy, name) })
 	s.run(t, names, engine.Options{CollectAlways: true})
 }
 
 // allocationHeavy programs allocate too often to collect each time.
-var allocationHeavy = []string{}
+var allocationHeavy = []string{"divmod.go", "stack.go", "fixedbugs/issue13169.go", "fixedbugs/issue67255.go"}
 
 type suite struct {
 	dir      string
@@ -119,11 +119,10 @@ func isRunnable(source []byte) bool {
 	return len(file.Imports) == 0
 }
 
-// sample picks one program in usually, or one in whenAll if the whole suite is asked for.
-func (s *suite) sample(usually, whenAll uint32) []string {
-	every := usually
+// sample picks a fixed one in every so many programs, unless all are asked for.
+func (s *suite) sample(every uint32) []string {
 	if os.Getenv("CORDON_CONFORMANCE") == "all" {
-		every = whenAll
+		every = 1
 	}
 	return slices.DeleteFunc(slices.Clone(s.programs), func(name string) bool {
 		h := fnv.New32a()

@@ -33,6 +33,8 @@ type pair[K, V any] struct {
 
 type outer struct{ *square }
 
+type grid struct{ rows [2][3]int }
+
 var sink any
 
 func main() {
@@ -55,6 +57,23 @@ func main() {
 	try(func() { sink = arr[zero] })
 	try(func() { sink = arr[:] })
 	try(func() { sink = len(arr) })
+	try(func() {
+		var deep *struct{ *grid }
+		for i := range deep.rows[nine] {
+			sink = i
+		}
+		for range *arr {
+			break
+		}
+	})
+	try(func() {
+		for range *func() *[4]int { return arr }() {
+		}
+	})
+	try(func() {
+		for _, sink = range *arr {
+		}
+	})
 	try(func() { f() })
 	try(func() { defer f() })
 	try(func() { sh.Area() })

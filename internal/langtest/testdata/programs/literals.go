@@ -70,5 +70,5 @@ func main() {
 		println(t[6].value.(entry).key, t[10].parse(3), t[11].value == nil, primes()[18])
 		t[0].key, t[5].next.key = "changed", "changed"
 	}
-	println(digits("1")["1"][1], digits("8")["8"][1], len(digits("9")), digits("9")["6"][1])
+	println(digits("1")["1"][1], digits("x")["8"][1], len(digits("9")), digits("9")["6"][1])
 }
