@@ -15,7 +15,7 @@ import (
 func (a *app) buildCommand() *cobra.Command {
 	var output string
 	cmd := &cobra.Command{
-		Use:   "build [-o FILE] TARGET",
+		Use:   "build [-o FILE] [--rules FILE] TARGET",
 		Short: "Compile a plugin to a .cordon package",
 		Long: `Build compiles a plugin and writes its package. The same source and Go
 toolchain give the same bytes, in any directory.`,
@@ -23,15 +23,20 @@ toolchain give the same bytes, in any directory.`,
 		Args:    operands(1, 1),
 	}
 	cmd.Flags().StringVarP(&output, "output", "o", "", "write the package to `FILE` (default: TARGET's name, ending in .cordon)")
+	readRules := rulesFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if filepath.Ext(output) == ".go" {
 			return usage(cmd, "the output %s would replace Go source", output).Fix("name a .cordon file")
 		}
-		data, err := a.obtain(cmd.Context(), args[0])
+		access, err := readRules()
 		if err != nil {
 			return err
 		}
-		if _, _, err := verify.Package(data); err != nil {
+		data, err := a.obtain(cmd.Context(), args[0], access.text)
+		if err != nil {
+			return err
+		}
+		if _, _, err := verify.Package(data, access.set); err != nil {
 			return err
 		}
 		if info, err := os.Stat(output); output == "" || err == nil && info.IsDir() {

@@ -12,6 +12,7 @@ import (
 	"github.com/cordon/cordon/internal/ir"
 	"github.com/cordon/cordon/internal/ir/irtext"
 	"github.com/cordon/cordon/internal/marshal"
+	"github.com/cordon/cordon/internal/rules"
 	"github.com/cordon/cordon/internal/verify"
 )
 
@@ -29,18 +30,18 @@ func (a *app) inspectCommand() *cobra.Command {
 		Use:   "inspect [--json] [--ir] TARGET",
 		Short: "Print what a package offers and needs",
 		Long: `Inspect verifies a package and prints its manifest: the exports, and the
-bindings, capabilities and effects that its code needs.`,
+bindings, capabilities and effects that its code needs. It applies no access rules.`,
 		Example: "  cordon inspect score.cordon",
 		Args:    operands(1, 1),
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	cmd.Flags().BoolVar(&withIR, "ir", false, "print the IR")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		data, err := a.obtain(cmd.Context(), args[0])
+		data, err := a.obtain(cmd.Context(), args[0], "*")
 		if err != nil {
 			return err
 		}
-		k, manifest, err := verify.Package(data)
+		k, manifest, err := verify.Package(data, rules.All())
 		if err != nil {
 			return err
 		}

@@ -2,11 +2,12 @@
 //
 // Usage:
 //
-//	cordon build [-o FILE] TARGET
-//	cordon verify [--json] TARGET
+//	cordon build [-o FILE] [--rules FILE] TARGET
+//	cordon verify [--json] [--rules FILE] TARGET
 //	cordon inspect [--json] [--ir] TARGET
 //	cordon run [flags] TARGET [EXPORT [JSON-ARG...]]
 //	cordon gen [PACKAGE]
+//	cordon rules
 //
 // TARGET is a .cordon file, a package directory or one .go file. docs/cli.md is the manual.
 package main
@@ -77,7 +78,7 @@ Exit status: 0 success, 1 the kernel failed, 2 wrong usage or an unreadable file
 		SilenceErrors:              true,
 		SilenceUsage:               true,
 	}
-	root.AddCommand(a.buildCommand(), a.verifyCommand(), a.inspectCommand(), a.runCommand(), a.genCommand())
+	root.AddCommand(a.buildCommand(), a.verifyCommand(), a.inspectCommand(), a.runCommand(), a.genCommand(), a.rulesCommand())
 	for _, cmd := range append(root.Commands(), root) {
 		cmd.Flags().SetInterspersed(false)
 		cmd.DisableFlagsInUseLine = true

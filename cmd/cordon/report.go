@@ -26,7 +26,7 @@ const (
 
 // statuses gives the exit status of a code, or else of the word before its dot.
 var statuses = map[diag.Code]int{
-	"command": exitUsage, "call": exitUsage, "host": exitUsage, diag.PolicyInvalid: exitUsage,
+	"command": exitUsage, "call": exitUsage, "host": exitUsage, "rules": exitUsage, diag.PolicyInvalid: exitUsage,
 	"build": exitRefused, "package": exitRefused, "verify": exitRefused, "link": exitRefused, "policy": exitRefused,
 	"limit":           exitLimit,
 	diag.CallCanceled: exitInterrupted,

@@ -29,6 +29,7 @@ granted unless a flag or the policy file grants more.`,
 	}
 	flags.register(cmd)
 	cmd.Flags().BoolVar(&stats, "stats", false, "end standard error with what the run used")
+	readRules := rulesFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		policy, err := flags.policy(cmd)
 		if err != nil {
@@ -38,7 +39,11 @@ granted unless a flag or the policy file grants more.`,
 		if err != nil {
 			return err
 		}
-		data, err := a.obtain(cmd.Context(), args[0])
+		access, err := readRules()
+		if err != nil {
+			return err
+		}
+		data, err := a.obtain(cmd.Context(), args[0], access.text)
 		if err != nil {
 			return err
 		}
@@ -49,7 +54,7 @@ granted unless a flag or the policy file grants more.`,
 					init.Fuel+used.Fuel, max(init.Memory, used.Memory), init.HostCalls+used.HostCalls)
 			}()
 		}
-		results, err := a.run(cmd.Context(), data, policy, call, &init, &used)
+		results, err := a.run(cmd.Context(), data, access.text, policy, call, &init, &used)
 		switch {
 		case err != nil || len(results) == 0:
 			return err
@@ -84,8 +89,8 @@ func parseCall(words []string) (call, error) {
 }
 
 // run makes one call on a new instance, and notes what initialization and the call used.
-func (a *app) run(ctx context.Context, data []byte, policy cordon.Policy, c call, init, used *cordon.Usage) ([]json.RawMessage, error) {
-	host, err := cordon.NewHost(cordon.WithConsole(a.stdout, a.stderr))
+func (a *app) run(ctx context.Context, data []byte, rules string, policy cordon.Policy, c call, init, used *cordon.Usage) ([]json.RawMessage, error) {
+	host, err := cordon.NewHost(cordon.WithRules(rules), cordon.WithConsole(a.stdout, a.stderr))
 	if err != nil {
 		return nil, err
 	}

@@ -11,8 +11,8 @@ import (
 	"github.com/cordon/cordon/internal/ir"
 )
 
-// obtain returns the package that TARGET is, or builds to. A file is not yet verified.
-func (a *app) obtain(ctx context.Context, target string) ([]byte, error) {
+// obtain returns the package that TARGET is, or builds to under some access rules. A file is not yet verified.
+func (a *app) obtain(ctx context.Context, target, rules string) ([]byte, error) {
 	f, err := os.Open(target)
 	if err != nil {
 		return nil, fileError("read", target, err)
@@ -23,7 +23,7 @@ func (a *app) obtain(ctx context.Context, target string) ([]byte, error) {
 		return nil, fileError("read", target, err)
 	}
 	if info.IsDir() || filepath.Ext(target) == ".go" {
-		return compiler.Build(ctx, target, compiler.WithWarnings(func(err error) {
+		return compiler.Build(ctx, target, compiler.WithRules(rules), compiler.WithWarnings(func(err error) {
 			a.stderr.line("cordon: warning: " + diag.Escape(err.Error()))
 		}))
 	}

@@ -25,7 +25,7 @@ type violation struct {
 func (a *app) verifyCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use:   "verify [--json] TARGET",
+		Use:   "verify [--json] [--rules FILE] TARGET",
 		Short: "Check a package as a host would",
 		Long: `Verify checks a package as a host would before linking it, and lists every
 violation. No code of the plugin runs.`,
@@ -33,10 +33,15 @@ violation. No code of the plugin runs.`,
 		Args:    operands(1, 1),
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the verdict as JSON")
+	readRules := rulesFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		data, err := a.obtain(cmd.Context(), args[0])
+		access, err := readRules()
+		if err != nil {
+			return err
+		}
+		data, err := a.obtain(cmd.Context(), args[0], access.text)
 		if err == nil {
-			_, _, err = verify.Package(data)
+			_, _, err = verify.Package(data, access.set)
 		}
 		switch {
 		case asJSON && (err == nil || status(err) == exitRefused):

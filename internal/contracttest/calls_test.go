@@ -146,6 +146,31 @@ func TestUpgrades(t *testing.T) {
 		}
 	})
 
+	t.Run("changes that break an old package", func(t *testing.T) {
+		type fewer struct{ Name string }
+		type wider struct {
+			Name   string
+			Scores map[string]int64
+			At     zoo.Point
+		}
+		for want, change := range map[string]func(*cordon.Binding){
+			"link.missing":        func(b *cordon.Binding) { b.ID += "Later" },
+			"version mismatch":    func(b *cordon.Binding) { b.Version = "2.0" },
+			"capability mismatch": func(b *cordon.Binding) { b.Capability += ".write" },
+			"effects mismatch":    func(b *cordon.Binding) { b.Effects |= cordon.Time },
+			"async mismatch":      func(b *cordon.Binding) { b.Async = true },
+			"Scores":              func(b *cordon.Binding) { b.Func = func(p fewer) fewer { return p } },
+			"int64":               func(b *cordon.Binding) { b.Func = func(p wider) wider { return p } },
+			"an error":            func(b *cordon.Binding) { b.Func = func(p zoo.Profile) (zoo.Profile, error) { return p, nil } },
+		} {
+			bindings := zoov2.HostBindings(&laterHost{})
+			change(&bindings[slices.IndexFunc(bindings, func(b cordon.Binding) bool { return b.ID == "host.zoo.Host.Promote" })])
+			if _, err := newHost(t, bindings).Load(t.Context(), old, everything); err == nil || !strings.Contains(err.Error(), want) {
+				t.Errorf("got %v, want a refusal that says %q", err, want)
+			}
+		}
+	})
+
 	t.Run("the contract's costs", func(t *testing.T) {
 		plugin := must(newHost(t, zoo.HostBindings(&fakeHost{})).Load(t.Context(), old, everything))(t)
 		var used cordon.Usage

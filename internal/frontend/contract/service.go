@@ -82,12 +82,22 @@ func (r *reader) readLeaf(svc *Service, m *Method, ds, shared directives) {
 		m.Cost = r.cost(d)
 	}
 	m.resource = ds["resource"]
+	r.settle(name, m, ds)
+}
+
+// settle gives a method its defaults, and refuses what a host would find incoherent.
+func (r *reader) settle(name string, m *Method, ds directives) {
 	outside := m.Effects &^ (ir.CPU | ir.Allocates)
 	if m.Capability == "none" {
 		m.Capability = ""
 		if outside != 0 {
-			r.Errorf(d.pos, "%s has the effect %v, which needs a capability", name, outside).Fix("name one in place of none")
+			r.Errorf(ds["capability"].pos, "%s has the effect %v, which needs a capability", name, outside).Fix("name one in place of none")
 		}
+	}
+	if writes := m.Effects & (ir.FileWrite | ir.HostStateWrite); writes != 0 && m.Safety == "readonly" {
+		r.Errorf(ds["safety"].pos, "%s has the effect %v, so it is not read-only", name, writes).Fix("use //cordon:safety sideeffect")
+	} else if outside == 0 && m.Safety != "" {
+		r.Errorf(ds["safety"].pos, "%s has a safety class, but no effect outside the plugin", name).Fix("list the effects that it has")
 	}
 	switch {
 	case m.Audit == "" && m.resource != nil:
