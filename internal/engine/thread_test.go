@@ -1,0 +1,110 @@
+package engine
+
+import (
+	"context"
+	"runtime"
+	"testing"
+	"time"
+
+	"github.com/cordon/cordon/internal/diag"
+)
+
+const coroutines = `
+global turns int
+extern host.slow func(int) int, capability slow, effects Network, async
+export Park = Park
+export Resume = Resume
+export Flood = Flood
+export Wait = Wait
+export Forge = Forge
+func count() int {
+	g *int = global turns
+	main = const 0
+	why = string "taking turns"
+	loop
+		n = load g
+		one = const 1
+		next = add n one
+		store g next
+		resume main why
+		br 0
+	end
+}
+func Park() int {
+	f func() int = closure count
+	id = spawn f
+	n = call Resume id
+	return id
+}
+func Resume(id int) int {
+	why = string "waiting"
+	resume id why
+	g *int = global turns
+	n = load g
+	return n
+}
+func Flood() {
+	loop
+		id = call Park
+		br 0
+	end
+}
+func Wait(n int) int {
+	started = start host.slow n
+	yes bool = const true
+	ticket = await yes
+	r = finish host.slow ticket
+	return r
+}
+func Forge(n int) int {
+	ticket = start host.slow n
+	r = finish host.slow ticket
+	return r
+}`
+
+func TestCoroutinesOutliveCallsButNotClose(t *testing.T) {
+	before := runtime.NumGoroutine()
+	in := start(t, coroutines)
+	want(t, in, 1, "Park")
+	want(t, in, 2, "Park")
+	// Go would crash if a locked thread switched to these coroutines itself.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	want(t, in, 3, "Resume", 1)
+	want(t, in, 4, "Resume", 2)
+	in.Close()
+	for deadline := time.Now().Add(time.Minute); runtime.NumGoroutine() > before; runtime.Gosched() {
+		if time.Now().After(deadline) {
+			t.Fatalf("%d goroutines remain, from %d", runtime.NumGoroutine(), before)
+		}
+	}
+}
+
+func TestCoroutineLimitAndMisuse(t *testing.T) {
+	wantFailure(t, start(t, coroutines), ample, diag.LimitGoroutines, "Flood")
+	wantFailure(t, start(t, coroutines), ample, diag.KernelFatal, "Resume", 7)
+	wantFailure(t, start(t, coroutines), ample, diag.KernelFatal, "Resume", 1<<63)
+}
+
+func TestAsync(t *testing.T) {
+	abandoned := make(chan struct{}, 2)
+	slow := Extern{Start: func(m *Memory, args Addr) (func(context.Context) Reply, error) {
+		n := m.Load(args, 8)
+		return func(ctx context.Context) Reply {
+			if n == 0 {
+				<-ctx.Done()
+				abandoned <- struct{}{}
+			}
+			return func(m *Memory, results Addr) error {
+				m.Store(results, 8, 2*n)
+				return nil
+			}
+		}, nil
+	}}
+	in, brief := start(t, coroutines, slow), ample
+	brief.Time = time.Millisecond
+	want(t, in, 42, "Wait", 21)
+	wantFailure(t, in, brief, diag.LimitTime, "Wait", 0)
+	<-abandoned
+	wantFailure(t, start(t, coroutines, slow), ample, diag.KernelFatal, "Forge", 1)
+}

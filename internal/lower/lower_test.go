@@ -1,0 +1,107 @@
+package lower
+
+import (
+	"errors"
+	"slices"
+	"testing"
+
+	"github.com/cordon/cordon/internal/diag"
+	"github.com/cordon/cordon/internal/ir"
+	"github.com/cordon/cordon/internal/ir/irtext"
+	"github.com/cordon/cordon/internal/layout"
+	"github.com/cordon/cordon/internal/verify"
+)
+
+func parse(t *testing.T, text string) *ir.Kernel {
+	t.Helper()
+	k, err := irtext.Parse("test.ir", text)
+	if err == nil {
+		err = verify.Kernel(k)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return k
+}
+
+func TestEveryOperationHasABackEnd(t *testing.T) {
+	for op := ir.OpInvalid + 1; op < ir.NumOps; op++ {
+		if emitters[op] == nil {
+			t.Errorf("nothing lowers %v", op)
+		}
+	}
+}
+
+func TestEscapes(t *testing.T) {
+	k := parse(t, `
+type Pair struct{ a int; b int }
+global kept *Pair
+func reads(p *Pair) {
+	x = load p
+}
+func keeps(p *Pair) {
+	g **Pair = global kept
+	store g p
+}
+func forwards(p *Pair) {
+	call keeps p
+}
+func F() *int {
+	direct *Pair = new
+	a *int = fieldaddr 0 direct
+	x = load a
+	read *Pair = new
+	call reads read
+	forwarded *Pair = new
+	call forwards forwarded
+	returned *Pair = new
+	b *int = fieldaddr 1 returned
+	huge *[100000]int = new
+	return b
+}`)
+	l := &lowerer{k: k, layout: layout.New(k), forms: make([]*form, len(k.Types)), funcs: make([]funcInfo, len(k.Funcs))}
+	l.findEscapes()
+	l.findObserved()
+	var got []usage
+	for _, in := range k.Funcs[3].Code {
+		if in.Op == ir.OpNew {
+			got = append(got, l.funcs[3].usage[in.Defs[0]])
+		}
+	}
+	if want := []usage{usedDirectly, usedByAddress, escapes, escapes, escapes}; !slices.Equal(got, want) {
+		t.Errorf("usages are %v, want %v", got, want)
+	}
+	for i, f := range l.funcs {
+		if want := i == 3; f.observed != want {
+			t.Errorf("%s: observed is %v, want %v", k.Funcs[i].Name, f.observed, want)
+		}
+	}
+}
+
+// A branch to the outer loop comes before the inner one's last, from which it can be reached.
+func TestLoopSpansTakeInInnerLoops(t *testing.T) {
+	k := parse(t, `
+func F(c bool) {
+	loop outer:
+		loop inner:
+			if c
+				br outer
+			end
+			if c
+				br inner
+			end
+			x = not c
+		end
+	end
+}`)
+	if got, want := loopSpans(k.Funcs[0].Code), []span{{0, 6}, {1, 6}}; !slices.Equal(got, want) {
+		t.Errorf("spans are %v, want %v", got, want)
+	}
+}
+
+func TestHugeStaticDataIsRefused(t *testing.T) {
+	k := parse(t, `global g [1000000000]int = {1}`)
+	if _, err := Lower(k, layout.New(k)); !errors.Is(err, diag.PackageSize) {
+		t.Errorf("got %v, want %s", err, diag.PackageSize)
+	}
+}
