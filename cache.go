@@ -5,11 +5,13 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"fmt"
 	"sync"
 
 	"github.com/cordon/cordon/internal/engine"
 	"github.com/cordon/cordon/internal/ir"
 	"github.com/cordon/cordon/internal/layout"
+	"github.com/cordon/cordon/internal/rules"
 	"github.com/cordon/cordon/internal/stress"
 	"github.com/cordon/cordon/internal/verify"
 )
@@ -67,6 +69,8 @@ type cacheKey struct {
 
 // A cache holds every code in use, and the most recently used of the rest.
 type cache struct {
+	rules *rules.Set
+
 	mu             sync.Mutex
 	entries        map[cacheKey]*code
 	idle           list.List // least recently used first
@@ -75,7 +79,9 @@ type cache struct {
 	stats          CacheStats
 }
 
-func newCache(room int64) *cache { return &cache{entries: map[cacheKey]*code{}, room: room} }
+func newCache(room int64, set *rules.Set) *cache {
+	return &cache{rules: set, entries: map[cacheKey]*code{}, room: room}
+}
 
 func digest(pkg []byte) string {
 	sum := sha256.Sum256(pkg)
@@ -84,7 +90,7 @@ func digest(pkg []byte) string {
 
 // get returns the verified form of a package whose digest is hash. The caller must release it.
 func (c *cache) get(ctx context.Context, pkg []byte, hash string) (*code, error) {
-	key := cacheKey{sha256.Sum256([]byte(hash)), engine.Options{CollectAlways: stress.CollectsAlways(ctx)}}
+	key := cacheKey{sha256.Sum256(fmt.Append(nil, verify.Version, c.rules.Hash(), hash)), engine.Options{CollectAlways: stress.CollectsAlways(ctx)}}
 	c.mu.Lock()
 	if c.closed {
 		c.mu.Unlock()
@@ -104,7 +110,7 @@ func (c *cache) get(ctx context.Context, pkg []byte, hash string) (*code, error)
 			return nil
 		}
 		c.count(&c.stats.Misses)
-		k, _, err := verify.Package(pkg)
+		k, _, err := verify.Package(pkg, c.rules)
 		if err == nil {
 			e.kernel, e.layouts = k, layout.New(k)
 		}

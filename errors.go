@@ -38,6 +38,7 @@ type Code = diag.Code
 const (
 	ErrHostConfig     = diag.HostConfig     // an option that cannot be used
 	ErrBindingInvalid = diag.BindingInvalid // an incoherent binding, or a duplicate id
+	ErrRulesInvalid   = diag.RulesInvalid   // malformed access rules
 	ErrPolicyInvalid  = diag.PolicyInvalid  // a malformed policy
 )
 
@@ -48,6 +49,7 @@ const (
 	ErrPackageSize    = diag.PackageSize    // beyond a limit on size or complexity
 	ErrVerifyIR       = diag.VerifyIR       // ill-formed or ill-typed
 	ErrVerifyManifest = diag.VerifyManifest // the manifest is not what the code implies
+	ErrVerifyAccess   = diag.VerifyAccess   // a symbol or an extern that the access rules do not allow
 	ErrLinkMissing    = diag.LinkMissing    // a binding that the host does not offer
 	ErrLinkMismatch   = diag.LinkMismatch   // a binding that is not what the plugin was built against
 )

@@ -2,6 +2,7 @@ package cordon
 
 import (
 	"context"
+	"errors"
 	"io"
 	"maps"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/cordon/cordon/internal/diag"
+	"github.com/cordon/cordon/internal/rules"
 )
 
 // A Host loads plugins, and offers them a fixed set of bindings.
@@ -28,6 +30,7 @@ type hostConfig struct {
 	sink      AuditSink
 	console   console
 	cacheSize int64
+	rules     string
 }
 
 // WithBindings offers bindings to plugins. Each plugin's policy must still grant them.
@@ -57,9 +60,25 @@ func WithCacheSize(bytes int64) HostOption {
 	return HostOption{func(c *hostConfig) { c.cacheSize = bytes }}
 }
 
+// WithRules sets the access rules, which say what plugins may use of the standard
+// library and the SDK. The text is a whole rules file: a symbol to a line, with *
+// as a wildcard and ! to deny. The line @default takes in [DefaultRules]:
+//
+//	cordon.WithRules("@default\ncrypto/hmac.*\n!regexp.*")
+//
+// Rules govern what a plugin's code names. They are not what confines it: a
+// forged package can pass off its code as the library's, and so gain computation
+// on its own memory. Only bindings and the policy give it more.
+func WithRules(text string) HostOption {
+	return HostOption{func(c *hostConfig) { c.rules = text }}
+}
+
+// DefaultRules returns the text of the access rules that a host has without [WithRules].
+func DefaultRules() string { return rules.DefaultText }
+
 // NewHost returns a host, or an [ErrorList] of all that is wrong with the options.
 func NewHost(opts ...HostOption) (*Host, error) {
-	c := &hostConfig{cacheSize: defaultCacheSize}
+	c := &hostConfig{cacheSize: defaultCacheSize, rules: "@default"}
 	c.bindings = []Binding{c.console.binding()}
 	for _, opt := range opts {
 		if opt.apply != nil {
@@ -84,10 +103,14 @@ func NewHost(opts ...HostOption) (*Host, error) {
 	if c.cacheSize < 0 {
 		errs = append(errs, diag.Errorf(ErrHostConfig, "the cache's size is negative"))
 	}
+	set, err := rules.Parse("rules", c.rules)
+	if list, ok := errors.AsType[ErrorList](err); ok {
+		errs = append(errs, list...)
+	}
 	if len(errs) > 0 {
 		return nil, errs
 	}
-	h.cache = newCache(c.cacheSize)
+	h.cache = newCache(c.cacheSize, set)
 	return h, nil
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/cordon/cordon/internal/frontend"
 	"github.com/cordon/cordon/internal/ir"
+	"github.com/cordon/cordon/internal/rules"
 	"github.com/cordon/cordon/internal/verify"
 )
 
@@ -18,7 +19,15 @@ import (
 type Option func(*config)
 
 type config struct {
-	warn func(error)
+	warn  func(error)
+	rules string
+}
+
+// WithRules has Build apply a host's access rules, given as the text of a rules
+// file, instead of the default ones. They decide only whether the build
+// succeeds: the package is the same, and a host applies its own.
+func WithRules(text string) Option {
+	return func(c *config) { c.rules = text }
 }
 
 // WithWarnings has Build call warn for each problem that does not stop it, such
@@ -33,11 +42,15 @@ func WithWarnings(warn func(error)) Option {
 //
 // The error lists each reason for a refusal, with a position, a code and a remedy.
 func Build(ctx context.Context, target string, opts ...Option) ([]byte, error) {
-	var c config
+	c := config{rules: "@default"}
 	for _, opt := range opts {
 		opt(&c)
 	}
-	k, warnings, err := frontend.Compile(ctx, target)
+	set, err := rules.Parse("rules", c.rules)
+	if err != nil {
+		return nil, err
+	}
+	k, warnings, err := frontend.Compile(ctx, target, set)
 	if err != nil {
 		return nil, err
 	}
@@ -46,12 +59,8 @@ func Build(ctx context.Context, target string, opts ...Option) ([]byte, error) {
 			c.warn(warning)
 		}
 	}
-	// Deriving a manifest is only safe for a kernel that is well formed.
-	if err := verify.Kernel(k); err != nil {
-		return nil, err
-	}
 	data := ir.Encode(k, ir.DeriveManifest(k))
-	if _, _, err := verify.Package(data); err != nil {
+	if _, _, err := verify.Package(data, set); err != nil {
 		return nil, err
 	}
 	return data, nil

@@ -22,6 +22,7 @@ const (
 	PackageVersion Code = "package.version" // written in a newer format
 	PackageSize    Code = "package.size"    // beyond a limit on size or complexity
 	VerifyIR       Code = "verify.ir"       // ill-formed or ill-typed
+	VerifyAccess   Code = "verify.access"   // a symbol or an extern that the access rules do not allow
 	VerifyManifest Code = "verify.manifest" // the manifest is not what the code implies
 )
 
@@ -54,6 +55,7 @@ const (
 const (
 	HostConfig     Code = "host.config"     // an option that cannot be used
 	BindingInvalid Code = "binding.invalid" // an incoherent descriptor, or a duplicate id
+	RulesInvalid   Code = "rules.invalid"   // malformed access rules
 	PolicyInvalid  Code = "policy.invalid"  // a malformed policy
 )
 

@@ -24,11 +24,12 @@ import (
 	"github.com/cordon/cordon/internal/frontend/boundary"
 	"github.com/cordon/cordon/internal/frontend/load"
 	"github.com/cordon/cordon/internal/ir"
+	"github.com/cordon/cordon/internal/rules"
 )
 
 // Compile translates target, a package directory or one Go file. The kernel is
-// not yet verified. The warnings name exported functions that are not exports.
-func Compile(ctx context.Context, target string) (k *ir.Kernel, warnings diag.List, err error) {
+// verified, and obeys the access rules. The warnings name exported functions that are not exports.
+func Compile(ctx context.Context, target string, set *rules.Set) (k *ir.Kernel, warnings diag.List, err error) {
 	var t *translator
 	defer func() {
 		if r := recover(); r != nil {
@@ -37,7 +38,9 @@ func Compile(ctx context.Context, target string) (k *ir.Kernel, warnings diag.Li
 			if t != nil {
 				e.Pos = t.where(t.at)
 			}
-			k, warnings, err = nil, nil, e
+			if k, warnings, err = nil, nil, e; t != nil && len(t.errs) > 0 {
+				err = t.errs // the failure follows from a refusal
+			}
 		}
 	}()
 	prog, err := load.Load(ctx, target)
@@ -50,6 +53,9 @@ func Compile(ctx context.Context, target string) (k *ir.Kernel, warnings diag.Li
 	}
 	t = newTranslator(prog, entry)
 	if err := t.run(ctx); err != nil {
+		return nil, nil, err
+	}
+	if err := t.check(set); err != nil {
 		return nil, nil, err
 	}
 	return t.k, entry.Skipped, nil
@@ -121,6 +127,7 @@ func newTranslator(prog *load.Program, entry *boundary.Entry) *translator {
 	return t
 }
 
+// run fails only if it is canceled. It goes on past a refusal, so that all are found.
 func (t *translator) run(ctx context.Context) error {
 	t.reachRoots()
 	if err := t.drain(ctx); err != nil {
@@ -137,7 +144,7 @@ func (t *translator) run(ctx context.Context) error {
 	t.finishRoots(crash)
 	t.finishMethods()
 	t.finishReps()
-	return t.errs.Err()
+	return nil
 }
 
 // later queues work, and remembers which plugin code asked for it.
@@ -153,7 +160,7 @@ func (t *translator) drain(ctx context.Context) error {
 		t.blame, t.current = next.blame, nil
 		next.run()
 	}
-	return t.errs.Err()
+	return nil
 }
 
 // refuse records why the plugin cannot be built. A cause inside the library is
@@ -206,15 +213,16 @@ func (t *translator) pkgID(pkg *types.Package) ir.PkgID {
 	if pkg == nil {
 		return ir.NoPkg
 	}
-	path, name := pkg.Path(), pkg.Name()
-	if path == load.RuntimePath {
-		path, name = "runtime", "runtime"
-	}
-	id, ok := t.packages[path]
+	id, ok := t.packages[pkg.Path()]
 	if !ok {
+		loaded := t.prog.PackageOf(pkg)
+		p := ir.Package{Path: pkg.Path(), Name: pkg.Name(), Library: t.isLibrary(pkg), Support: loaded != nil && loaded.Generated}
+		if p.Path == load.RuntimePath {
+			p.Path, p.Name, p.Support = "runtime", "runtime", true
+		}
 		id = ir.PkgID(len(t.k.Packages))
-		t.packages[path] = id
-		t.k.Packages = append(t.k.Packages, ir.Package{Path: path, Name: name, Library: t.isLibrary(pkg)})
+		t.packages[pkg.Path()] = id
+		t.k.Packages = append(t.k.Packages, p)
 	}
 	return id
 }

@@ -97,6 +97,11 @@ func (t *translator) declareFunc(fn *ssa.Function, pkg ir.PkgID) ir.FuncID {
 	if !decl.Wrapper {
 		decl.Pos = t.position(fn.Pos())
 	}
+	if p := t.k.Packages[pkg]; p.Library && !p.Support && fn.Parent() == nil {
+		for _, arg := range fn.TypeArgs() {
+			decl.TypeArgs = append(decl.TypeArgs, t.typeID(arg))
+		}
+	}
 	return t.declare(decl)
 }
 

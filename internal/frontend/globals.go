@@ -48,6 +48,9 @@ func (t *translator) globalID(v *types.Var) ir.GlobalID {
 		t.refuse(err, t.isLibrary(v.Pkg()))
 	}
 	id := t.addGlobal(ir.Global{Pkg: t.pkgID(v.Pkg()), Name: v.Name(), Type: t.typeID(v.Type())})
+	if !t.isLibrary(v.Pkg()) {
+		t.k.Globals[id].Pos = t.position(v.Pos())
+	}
 	t.globals[v] = id
 	for _, in := range t.setters[v] {
 		t.later(func() {
@@ -61,6 +64,9 @@ func (t *translator) globalID(v *types.Var) ir.GlobalID {
 }
 
 func (t *translator) addGlobal(g ir.Global) ir.GlobalID {
+	if g.Name == "" && !t.k.Packages[g.Pkg].Library {
+		g.Pos = t.position(t.blame.pos)
+	}
 	t.k.Globals = append(t.k.Globals, g)
 	return ir.GlobalID(len(t.k.Globals) - 1)
 }

@@ -79,7 +79,7 @@ func (d *decoder) tables() *Kernel {
 	return &Kernel{
 		Name: d.string(),
 		Packages: readTable(r, "packages", MaxPackages, func() Package {
-			return Package{Path: d.string(), Name: d.string(), Library: d.bool()}
+			return Package{Path: d.string(), Name: d.string(), Library: d.bool(), Support: d.bool()}
 		}),
 		Files:   readTable(r, "files", MaxFiles, d.string),
 		Strings: readTable(r, "strings", MaxStrings, d.string),
@@ -89,7 +89,7 @@ func (d *decoder) tables() *Kernel {
 		}),
 		Globals: readTable(r, "globals", MaxGlobals, func() Global {
 			d.charge(1, &d.values)
-			return Global{Pkg: d.pkg(), Name: d.string(), Type: d.typ(), Init: d.data(1)}
+			return Global{Pkg: d.pkg(), Name: d.string(), Pos: d.position(), Type: d.typ(), Init: d.data(1)}
 		}),
 		Externs: readTable(r, "externs", MaxExterns, func() Extern {
 			return Extern{
@@ -98,7 +98,10 @@ func (d *decoder) tables() *Kernel {
 			}
 		}),
 		Funcs: readTable(r, "functions", MaxFuncs, func() Func {
-			return Func{Pkg: d.pkg(), Name: d.string(), Wrapper: d.bool(), Sig: d.typ(), Captures: int(int32(d.uint32()))}
+			return Func{
+				Pkg: d.pkg(), Name: d.string(), Wrapper: d.bool(), Sig: d.typ(),
+				TypeArgs: readPooled(r, &d.typePool, &d.members, d.typ), Captures: int(int32(d.uint32())),
+			}
 		}),
 		Exports: readTable(r, "exports", MaxExports, func() Export {
 			return Export{Extension: d.string(), Receiver: d.string(), Name: d.string(), Func: d.fn()}
@@ -182,17 +185,17 @@ func (d *decoder) data(depth int) Data {
 	return v
 }
 
-func (d *decoder) position() {
+func (d *decoder) position() Pos {
 	n := d.int()
 	d.pos.Line += uint32(n >> 1)
 	if n&1 != 0 {
 		d.pos.File = d.uint32()
 	}
+	return d.pos
 }
 
 func (d *decoder) code(f *Func) {
-	d.position()
-	f.Pos = d.pos
+	f.Pos = d.position()
 	d.regTypes = d.regTypes[:0]
 	for range d.claim(d.uint(), &d.regs) {
 		d.regTypes = append(d.regTypes, d.typ())

@@ -103,6 +103,7 @@ func (e *encoder) tables(k *Kernel) {
 		e.string(p.Path)
 		e.string(p.Name)
 		e.bool(p.Library)
+		e.bool(p.Support)
 	})
 	writeList(e, k.Files, e.string)
 	writeList(e, k.Strings, e.string)
@@ -121,6 +122,7 @@ func (e *encoder) tables(k *Kernel) {
 	writeList(e, k.Globals, func(g Global) {
 		e.pkg(g.Pkg)
 		e.string(g.Name)
+		e.position(g.Pos)
 		e.typ(g.Type)
 		e.data(g.Init)
 	})
@@ -138,6 +140,7 @@ func (e *encoder) tables(k *Kernel) {
 		e.string(f.Name)
 		e.bool(f.Wrapper)
 		e.typ(f.Sig)
+		writeList(e, f.TypeArgs, e.typ)
 		e.uint(uint64(uint32(f.Captures)))
 	})
 	writeList(e, k.Exports, func(x Export) {

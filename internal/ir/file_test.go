@@ -185,7 +185,7 @@ func TestBadBodies(t *testing.T) {
 	for text, want := range map[string]string{
 		"forge Externs.len = 4097": "4096 externs",
 		"global g int = " + strings.Repeat("{", 1001) + strings.Repeat("}", 1001): "1000 levels",
-		"type #19 = func(int)\nforge Types[19].Params.len = 2097153":              "2097152 fields",
+		"type #20 = func(int)\nforge Types[20].Params.len = 2097153":              "2097152 fields",
 	} {
 		wantProblem(t, frame(body(t, parse(t, text))), ir.TooLarge, want)
 	}

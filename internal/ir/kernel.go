@@ -34,6 +34,9 @@ type Package struct {
 	// Library marks the standard library, the SDK and the guest runtime. The
 	// label is the file's own claim, so it must never confer authority.
 	Library bool
+	// Support marks the library packages that only the compiler names, such as the
+	// guest runtime. Access rules do not apply to their symbols.
+	Support bool
 }
 
 // A FuncID indexes [Kernel.Funcs].
@@ -52,6 +55,8 @@ type Func struct {
 	Wrapper bool
 	// Sig is an unnamed Signature. A method's receiver is its first parameter.
 	Sig TypeID
+	// TypeArgs are those of an instance of a generic function. Only access rules read them.
+	TypeArgs []TypeID
 	// Captures counts the values that OpClosure binds. A function that has any
 	// is only ever called through a closure.
 	Captures int
@@ -86,6 +91,7 @@ type GlobalID uint32
 type Global struct {
 	Pkg  PkgID
 	Name string
+	Pos  Pos // for the errors of access rules; library variables need none
 	Type TypeID
 	Init Data
 }

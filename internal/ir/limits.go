@@ -17,7 +17,7 @@ const (
 	MaxExports   = 1 << 12 // exports
 	MaxFuncs     = 1 << 17 // functions
 
-	MaxMembers   = 1 << 21 // fields, parameters, results and methods of all types
+	MaxMembers   = 1 << 21 // fields, parameters, results and methods of all types, and type arguments
 	MaxTypeDepth = 1000    // values held inside one another; a type's name counts as a level
 	MaxData      = 1 << 21 // values in all static data
 	MaxDataDepth = 1000    // static values held inside one another
@@ -28,6 +28,7 @@ const (
 	MaxFuncInstrs = 1 << 19 // instructions of one function
 	MaxNesting    = 1 << 15 // constructs open at once
 
-	// This is the only work of the verifier that is not linear in a package's size.
+	// These bound the only work of the verifier that is not linear in a package's size.
 	MaxMethodChecks = 1 << 22 // methods looked up to prove that types implement interfaces
+	MaxAccessSteps  = 1 << 22 // steps in following conversions for the access rules
 )

@@ -18,6 +18,7 @@ import (
 	"github.com/cordon/cordon/internal/diag"
 	"github.com/cordon/cordon/internal/ir"
 	"github.com/cordon/cordon/internal/ir/irtext"
+	"github.com/cordon/cordon/internal/rules"
 )
 
 // A sample is one kernel's text. A comment `// ERROR "text"` expects an error
@@ -51,6 +52,21 @@ func (s sample) parse(t testing.TB) *ir.Kernel {
 		t.Fatalf("%s: %v", s.name, err)
 	}
 	return k
+}
+
+// rules returns those in a "// rules:" comment, or else all.
+func (s sample) rules(t *testing.T) *rules.Set {
+	t.Helper()
+	_, rest, ok := strings.Cut(s.text, "// rules:")
+	if !ok {
+		return rules.All()
+	}
+	line, _, _ := strings.Cut(rest, "\n")
+	set, err := rules.Parse(s.name, strings.ReplaceAll(line, " ", "\n"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return set
 }
 
 // expect fails unless errs are exactly those that the sample's comments ask for.
@@ -140,7 +156,7 @@ func TestChecks(t *testing.T) {
 			for i, id := range v.broken {
 				delete(unbroken, id)
 				subject, _, _ := strings.Cut(string(id), ".")
-				want, ok := map[string]diag.Code{"limit": diag.PackageSize, "manifest": diag.VerifyManifest}[subject]
+				want, ok := map[string]diag.Code{"limit": diag.PackageSize, "manifest": diag.VerifyManifest, "access": diag.VerifyAccess}[subject]
 				if !ok {
 					want = diag.VerifyIR
 				}
@@ -153,7 +169,9 @@ func TestChecks(t *testing.T) {
 	for _, s := range append(samples(t, "*"), deepSamples()...) {
 		run(s.name, func(t *testing.T) *verifier {
 			v := &verifier{k: s.parse(t)}
-			v.kernel()
+			if v.kernel() {
+				v.access(s.rules(t), nil)
+			}
 			s.expect(t, v.errs)
 			return v
 		})
@@ -197,7 +215,7 @@ func (l lie) test(t *testing.T) *verifier {
 	k := samples(t, "accept")[0].parse(t)
 	claimed := ir.DeriveManifest(k)
 	l.change(claimed)
-	if _, _, err := Package(ir.Encode(k, claimed)); !errors.Is(err, diag.VerifyManifest) || !strings.Contains(err.Error(), l.want) {
+	if _, _, err := Package(ir.Encode(k, claimed), rules.Default()); !errors.Is(err, diag.VerifyManifest) || !strings.Contains(err.Error(), l.want) {
 		t.Errorf("got %v, want %q", err, l.want)
 	}
 	v := &verifier{k: k}

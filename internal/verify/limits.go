@@ -92,6 +92,7 @@ func (s *size) data(d *ir.Data, depth int) int {
 
 func (s *size) function(f *ir.Func) {
 	s.words(f.Name)
+	s.members += len(f.TypeArgs)
 	s.instrs += len(f.Code)
 	s.regs += len(f.Regs)
 	for i := range f.Code {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/cordon/cordon/internal/diag"
 	"github.com/cordon/cordon/internal/ir"
+	"github.com/cordon/cordon/internal/rules"
 )
 
 // lines repeats a format, which may use a line's number from 0 as %[1]d and the next as %[2]d.
@@ -63,7 +64,7 @@ func TestLargeKernel(t *testing.T) {
 	for range nesting {
 		big.Code = append(big.Code, ir.Instr{Op: ir.OpEnd})
 	}
-	if _, _, err := Package(ir.Encode(k, ir.DeriveManifest(k))); err != nil {
+	if _, _, err := Package(ir.Encode(k, ir.DeriveManifest(k)), rules.Default()); err != nil {
 		t.Fatal(err)
 	}
 }

@@ -24,11 +24,11 @@ func TestEveryOpHasOneRule(t *testing.T) {
 
 // TestClasses holds the letters of signatures to the definitions in package ir.
 func TestClasses(t *testing.T) {
-	for k := ir.Bool; k <= ir.Opaque; k++ {
+	for k := ir.Bool; k <= ir.Ref; k++ {
 		ordered := k.IsInteger() || k.IsFloat() || k == ir.String
 		nillable := k.IsReference() || k == ir.Slice || k == ir.Interface
 		want := map[string]bool{
-			"T": true, "B": k == ir.Bool, "S": k == ir.String, "F": k.IsFloat(), "X": k == ir.Interface,
+			"T": true, "B": k == ir.Bool, "S": k == ir.String, "F": k.IsFloat(), "X": k == ir.Interface, "P": k == ir.Pointer,
 			"I": k.IsInteger(), "J": k.IsInteger(), "N": k.IsInteger() || k.IsFloat(), "M": k.IsInteger() || k.IsFloat(),
 			"L": k.IsInteger() || k == ir.Bool, "W": k == ir.Uint32 || k == ir.Uint64, "O": ordered,
 			"E": ordered || k == ir.Bool || k.IsReference() && k != ir.Signature,

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math/rand/v2"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/cordon/cordon/internal/ir"
 	"github.com/cordon/cordon/internal/ir/irtext"
 	"github.com/cordon/cordon/internal/layout"
+	"github.com/cordon/cordon/internal/rules"
 )
 
 func encode(k *ir.Kernel) []byte { return ir.Encode(k, ir.DeriveManifest(k)) }
@@ -20,7 +22,7 @@ func encode(k *ir.Kernel) []byte { return ir.Encode(k, ir.DeriveManifest(k)) }
 func roundTrip(t *testing.T, k *ir.Kernel) {
 	t.Helper()
 	data, text := encode(k), irtext.Print(k)
-	decoded, _, err := Package(data)
+	decoded, _, err := Package(data, rules.All())
 	if err != nil {
 		t.Fatalf("%v\n%s", err, text)
 	}
@@ -35,6 +37,9 @@ func roundTrip(t *testing.T, k *ir.Kernel) {
 		t.Fatalf("parsing changed\n%s\nto\n%s", text, got)
 	}
 	// Parsing numbers files and strings afresh, which changes nothing else.
+	for i := range parsed.Globals {
+		parsed.Globals[i].Pos.File = decoded.Globals[i].Pos.File
+	}
 	for i := range parsed.Funcs {
 		f, original := &parsed.Funcs[i], &decoded.Funcs[i]
 		f.Pos.File = original.Pos.File
@@ -54,7 +59,7 @@ func TestRoundTrip(t *testing.T) {
 		t.Run(s.name, func(t *testing.T) {
 			k := s.parse(t)
 			roundTrip(t, k)
-			decoded, m, _ := Package(encode(k))
+			decoded, m, _ := Package(encode(k), rules.All())
 			if !reflect.DeepEqual(m, ir.DeriveManifest(k)) {
 				t.Errorf("got manifest %+v", m)
 			}
@@ -68,9 +73,9 @@ func TestRoundTrip(t *testing.T) {
 // TestIllTypedFiles checks that the format can say what an enemy would, so that
 // the verifier, and not the decoder, is what refuses it.
 func TestIllTypedFiles(t *testing.T) {
-	for _, s := range append(samples(t, "ops"), samples(t, "retype")...) {
+	for _, s := range slices.Concat(samples(t, "ops"), samples(t, "retype"), samples(t, "access")) {
 		t.Run(s.name, func(t *testing.T) {
-			_, _, err := Package(encode(s.parse(t)))
+			_, _, err := Package(encode(s.parse(t)), s.rules(t))
 			var errs diag.List
 			errors.As(err, &errs)
 			s.expect(t, errs)
@@ -91,7 +96,7 @@ func TestBadFiles(t *testing.T) {
 		{ir.Frame(ir.FormatVersion+1, nil), diag.PackageVersion, "upgrade Cordon"},
 		{ir.Frame(ir.FormatVersion, make([]byte, ir.MaxPackageSize)), diag.PackageSize, "the limit is"},
 	} {
-		if _, _, err := Package(test.data); !errors.Is(err, test.code) || !strings.Contains(err.Error(), test.want) {
+		if _, _, err := Package(test.data, rules.Default()); !errors.Is(err, test.code) || !strings.Contains(err.Error(), test.want) {
 			t.Errorf("got %v, want %s: %s", err, test.code, test.want)
 		}
 	}
@@ -119,13 +124,18 @@ func tryBody(t *testing.T, body []byte) bool {
 		return false
 	}
 	(&verifier{k: k}).manifest(claimed, ir.DeriveManifest(k))
+	if err := Access(k, rules.Default(), nil); errors.Is(err, diag.PackageSize) {
+		return false
+	} else if err != nil && !errors.Is(err, diag.VerifyAccess) {
+		t.Fatal(err)
+	}
 	layout.New(k)
 	roundTrip(t, k)
 	return true
 }
 
 func FuzzVerify(f *testing.F) {
-	for _, body := range seeds(f, "accept", "tables", "data", "boundary", "code", "ops", "retype") {
+	for _, body := range seeds(f, "accept", "access", "tables", "data", "boundary", "code", "ops", "retype") {
 		f.Add(body)
 	}
 	f.Fuzz(func(t *testing.T, body []byte) { tryBody(t, body) })
@@ -134,8 +144,8 @@ func FuzzVerify(f *testing.F) {
 func TestMutations(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	passed := 0
-	for _, seed := range seeds(t, "accept") {
-		for range 1500 {
+	for _, seed := range seeds(t, "accept", "access") {
+		for range 600 {
 			body := bytes.Clone(seed)
 			for range 1 + random.IntN(2) {
 				body[random.IntN(len(body))] += byte(random.IntN(7) - 3)

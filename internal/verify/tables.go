@@ -53,6 +53,7 @@ func (v *verifier) tables() {
 	for i := range k.Globals {
 		v.at(inGlobal, i)
 		v.hasPackage("global.package", k.Globals[i].Pkg)
+		v.exists("global.file", "file", uint64(k.Globals[i].Pos.File), len(k.Files))
 		v.hasType("global.type", k.Globals[i].Type)
 	}
 	for i, e := range k.Externs {
@@ -114,6 +115,9 @@ func (v *verifier) funcEntry(f *ir.Func) {
 	v.exists("func.file", "file", uint64(f.Pos.File), len(v.k.Files))
 	for _, t := range f.Regs {
 		v.hasType("func.register", t)
+	}
+	for _, t := range f.TypeArgs {
+		v.hasType("func.typearg", t)
 	}
 	if !v.hasSignature("func.signature", f.Sig) {
 		return

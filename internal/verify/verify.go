@@ -1,10 +1,10 @@
 // Package verify decides whether a kernel is well-formed and type-safe.
 //
-// [Package] is what a host calls: it decodes a file, verifies the kernel and
-// compares the manifest with the one that the code implies. [Kernel] verifies
-// a kernel that is already in memory.
+// [Package] is what a host calls: it decodes a file, verifies the kernel,
+// compares the manifest with the one that the code implies, and applies the
+// host's access rules. [Kernel] and [Access] take a kernel that is in memory.
 //
-// Both assume that an enemy wrote the input. They take time in proportion to
+// They assume that an enemy wrote the input. They take time in proportion to
 // its size, recurse only to the depths that package ir's limits state, and
 // return errors instead of panicking. Code that runs after them may rely on
 // every rule in package ir's comments.
@@ -18,13 +18,17 @@ import (
 
 	"github.com/cordon/cordon/internal/diag"
 	"github.com/cordon/cordon/internal/ir"
+	"github.com/cordon/cordon/internal/rules"
 )
+
+// Version is part of the key of any cache of verdicts. Raise it when a check is added or tightened.
+const Version = 1
 
 // maxViolations bounds the errors reported for one kernel.
 const maxViolations = 100
 
-// Package decodes and verifies a package file. An error is a diag.List.
-func Package(data []byte) (*ir.Kernel, *ir.Manifest, error) {
+// Package decodes and verifies a package file, and applies access rules to it. An error is a diag.List.
+func Package(data []byte, set *rules.Set) (*ir.Kernel, *ir.Manifest, error) {
 	k, claimed, err := ir.Decode(data)
 	if err != nil {
 		return nil, nil, diag.List{formatError(err)}
@@ -34,13 +38,24 @@ func Package(data []byte) (*ir.Kernel, *ir.Manifest, error) {
 		return nil, nil, v.errs
 	}
 	m := ir.DeriveManifest(k)
-	if v.manifest(claimed, m); len(v.errs) > 0 {
+	v.manifest(claimed, m)
+	if v.access(set, nil); len(v.errs) > 0 {
 		return nil, nil, v.errs
 	}
 	return k, m, nil
 }
 
-// Kernel verifies a kernel. An error is a diag.List.
+// Access verifies a kernel and applies access rules to it, as Package would.
+// describe adds to the message about a package's violation. An error is a diag.List.
+func Access(k *ir.Kernel, set *rules.Set, describe func(ir.PkgID) string) error {
+	v := &verifier{k: k}
+	if v.kernel() {
+		v.access(set, describe)
+	}
+	return v.errs.Err()
+}
+
+// Kernel verifies a kernel, but applies no access rules. An error is a diag.List.
 func Kernel(k *ir.Kernel) error {
 	v := &verifier{k: k}
 	v.kernel()

@@ -40,15 +40,15 @@ func Example() {
 	//
 	// package main "main"
 	//
-	// type #20 = struct{ X int; main.y float64 }
-	// type #21 = []main.Point
-	// type #22 = func(...main.Point) int
-	// type #23 = *main.Point
-	// type #24 = *int
+	// type #21 = struct{ X int; main.y float64 }
+	// type #22 = []main.Point
+	// type #23 = func(...main.Point) int
+	// type #24 = *main.Point
+	// type #25 = *int
 	//
-	// type #19 main.Point struct{ X int; main.y float64 }
+	// type #20 main.Point struct{ X int; main.y float64 }
 	//
-	// global main.origin main.Point = {-1, 0.5}
+	// global main.origin main.Point = {-1, 0.5} @"first.ir":3
 	//
 	// export First = main.First
 	//
@@ -139,11 +139,11 @@ func TestPrintIsLinear(t *testing.T) {
 }
 
 func TestPrintIllFormed(t *testing.T) {
-	k, err := irtext.Parse("f.ir", "type #19 = *#19\nglobal g #77 = &#9\nfunc f() {\nend\nbr 3\n_ #88 = call #5 #6\n}")
+	k, err := irtext.Parse("f.ir", "type #20 = *#20\nglobal g #77 = &#9\nfunc f() {\nend\nbr 3\n_ #88 = call #5 #6\n}")
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, want := range []string{"type #19 = *#19", "global main.g #77 = &#9", "br 3", "r0 #88 = call #5 #6"} {
+	for _, want := range []string{"type #20 = *#20", "global main.g #77 = &#9", "br 3", "r0 #88 = call #5 #6"} {
 		if text := irtext.Print(k); !strings.Contains(text, want) {
 			t.Errorf("no %q in\n%s", want, text)
 		}

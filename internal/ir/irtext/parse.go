@@ -133,6 +133,7 @@ func (p *parser) pkg(*decl) {
 		pkg.Name = p.str()
 	}
 	pkg.Library = p.accept("library")
+	pkg.Support = p.accept("support")
 	p.packages[alias] = ir.PkgID(len(p.k.Packages))
 	p.k.Packages = append(p.k.Packages, pkg)
 }
@@ -226,9 +227,11 @@ func (p *parser) globalName(d *decl) {
 }
 
 func (p *parser) globalData(d *decl) {
+	g := &p.k.Globals[d.id]
 	if p.accept("=") {
-		p.k.Globals[d.id].Init = p.data(p.k.Globals[d.id].Type)
+		g.Init = p.data(g.Type)
 	}
+	g.Pos = (&function{parser: p}).position()
 }
 
 // data reads a static value. Its type matters only for reading numbers.

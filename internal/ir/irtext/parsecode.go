@@ -52,6 +52,9 @@ func (p *parser) header(d *decl) *function {
 	} else {
 		fn.f.Sig = p.unnamed(sig)
 	}
+	for more := p.accept(","); more; more = p.accept(",") {
+		fn.f.TypeArgs = append(fn.f.TypeArgs, p.typ())
+	}
 	fn.placed = p.peek().text == "@"
 	fn.f.Pos = fn.position()
 	p.expect("{")

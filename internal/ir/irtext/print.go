@@ -94,6 +94,9 @@ func (p *printer) packages() {
 		if pkg.Library {
 			p.printf(" library")
 		}
+		if pkg.Support {
+			p.printf(" support")
+		}
 		p.printf("\n")
 	}
 }
@@ -307,7 +310,7 @@ func (p *printer) globals() {
 			p.printf(" = ")
 			p.data(g.Init, g.Type)
 		}
-		p.printf("\n")
+		p.printf("%s\n", (&listing{printer: p}).position(g.Pos))
 	}
 }
 

@@ -99,6 +99,9 @@ func (l *listing) header(id uint64) {
 	if !strings.HasPrefix(entry(l.typeNames, uint64(f.Sig)), "func(") {
 		l.printf(": %s", l.typ(f.Sig))
 	}
+	for _, arg := range f.TypeArgs {
+		l.printf(", %s", l.typ(arg))
+	}
 	l.printf("%s {\n", l.position(f.Pos))
 }
 

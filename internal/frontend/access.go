@@ -1,0 +1,37 @@
+package frontend
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/cordon/cordon/internal/diag"
+	"github.com/cordon/cordon/internal/ir"
+	"github.com/cordon/cordon/internal/rules"
+	"github.com/cordon/cordon/internal/verify"
+)
+
+// check verifies the kernel as a host with some access rules would, and returns
+// those errors together with the translator's own.
+//
+// A function that was refused is still declared, so the rules see each use of
+// it. On a line that has both errors the rules' is the one to act on.
+func (t *translator) check(set *rules.Set) error {
+	err := verify.Access(t.k, set, func(id ir.PkgID) string {
+		if pkg := t.prog.Lookup(t.k.Packages[id].Path); pkg != nil && !pkg.Library {
+			return t.importChain(pkg)
+		}
+		return ""
+	})
+	if len(t.errs) == 0 {
+		return err
+	}
+	denials, _ := errors.AsType[diag.List](err)
+	if !errors.Is(err, diag.VerifyAccess) {
+		denials = nil // a refusal can leave the kernel ill-formed
+	}
+	others := slices.DeleteFunc(t.errs, func(e *diag.Error) bool {
+		return slices.ContainsFunc(denials, func(d *diag.Error) bool { return strings.HasPrefix(e.Pos+":", d.Pos+":") })
+	})
+	return append(denials, others...)
+}

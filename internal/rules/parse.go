@@ -1,0 +1,104 @@
+package rules
+
+import (
+	"cmp"
+	"encoding/binary"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf16"
+
+	"github.com/cordon/cordon/internal/diag"
+)
+
+// maxErrors bounds the errors for a file that is not rules at all.
+const maxErrors = 20
+
+// Parse reads a file of rules, in UTF-8 or, with a byte order mark, UTF-16.
+// An error is a diag.List, with positions in the file called name.
+func Parse(name, text string) (*Set, error) {
+	s, errs := parse(name, text, Default())
+	if len(errs) > 0 {
+		return nil, errs
+	}
+	return s, nil
+}
+
+func parse(name, text string, defaults *Set) (*Set, diag.List) {
+	s := new(Set)
+	var errs diag.List
+	withDefaults := false
+	for i, line := range strings.Split(decode(text), "\n") {
+		line, _, _ = strings.Cut(line, "#")
+		switch line = strings.TrimSpace(line); line {
+		case "":
+		case "@default":
+			withDefaults = true
+		default:
+			if err := s.add(line); err != nil && len(errs) < maxErrors {
+				errs = append(errs, err.At(fmt.Sprintf("%s:%d", name, i+1)))
+			}
+		}
+	}
+	if withDefaults {
+		s.allow, s.deny = append(s.allow, defaults.allow...), append(s.deny, defaults.deny...)
+	}
+	return newSet(s.allow, s.deny), errs
+}
+
+func sorted(patterns []pattern) []pattern {
+	slices.SortFunc(patterns, func(a, b pattern) int { return cmp.Compare(a.text, b.text) })
+	return slices.CompactFunc(patterns, func(a, b pattern) bool { return a.text == b.text })
+}
+
+// decode gives the UTF-8 of a file that Notepad or PowerShell may have saved.
+func decode(text string) string {
+	for mark, order := range map[string]binary.ByteOrder{"\xff\xfe": binary.LittleEndian, "\xfe\xff": binary.BigEndian} {
+		if rest, ok := strings.CutPrefix(text, mark); ok {
+			units := make([]uint16, len(rest)/2)
+			for i := range units {
+				units[i] = order.Uint16([]byte(rest[2*i : 2*i+2]))
+			}
+			return string(utf16.Decode(units))
+		}
+	}
+	return strings.TrimPrefix(text, "\ufeff")
+}
+
+// receiver is a method's type as a traceback spells it, which a rule may too.
+var receiver = regexp.MustCompile(`\.\(\*?([\pL_][\pL\p{Nd}_]*)\)\.`)
+
+// add takes one rule. A rule that could match nothing is an error, since a
+// mistyped denial would otherwise leave something open without a word.
+func (s *Set) add(line string) *diag.Error {
+	invalid := func(problem string) *diag.Error { return diag.Errorf(diag.RulesInvalid, "%.80q %s", line, problem) }
+	rule, denies := strings.CutPrefix(line, "!")
+	rule = receiver.ReplaceAllString(strings.TrimSpace(rule), ".$1.")
+	body, isExtern := strings.CutPrefix(rule, Extern)
+	switch last := body[strings.LastIndexByte(body, '/')+1:]; {
+	case strings.HasPrefix(rule, "@"):
+		return invalid("is not a directive").Fix("the only one is @default, on a line of its own")
+	case strings.ContainsFunc(rule, unicode.IsSpace):
+		return invalid("has a space in it").Fix("write one rule to a line, and begin a comment with #")
+	case strings.HasSuffix(body, "/..."):
+		pkg := strings.TrimSuffix(body, "/...")
+		return invalid("is a package pattern, not a rule").Fix("write %.80s.* and %.80[1]s/*", pkg)
+	case last == "" || last[0] == '.' || strings.HasSuffix(last, ".") || strings.Contains(last, "..") || strings.ContainsFunc(body, foreign):
+		return invalid("is not a rule").Fix("write a symbol such as strings.Builder.Len, with * for any part of it")
+	case !isExtern && !strings.ContainsAny(last, ".*"):
+		return invalid("names no symbol").Fix("write %.80s.* for the whole package", body)
+	}
+	if denies {
+		s.deny = append(s.deny, newPattern(rule))
+	} else {
+		s.allow = append(s.allow, newPattern(rule))
+	}
+	return nil
+}
+
+// foreign reports whether r is in no import path, name or extern's id.
+func foreign(r rune) bool {
+	return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("*./_-~+", r)
+}

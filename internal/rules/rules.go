@@ -1,0 +1,130 @@
+// Package rules reads access rules, which say what a plugin may take from the
+// standard library and the SDK, and which externs a kernel may have.
+//
+// [Parse] reads a host's rules, [Default] gives Cordon's, and [Set.Check]
+// decides on one symbol. The verifier finds the symbols. Rules are the host's
+// own and are trusted; symbols come from a plugin and are not.
+package rules
+
+import (
+	"crypto/sha256"
+	_ "embed"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/cordon/cordon/internal/diag"
+)
+
+// DefaultText is the file of default rules.
+//
+//go:embed default.rules
+var DefaultText string
+
+// Default returns the default rules.
+func Default() *Set { return defaults() }
+
+var defaults = sync.OnceValue(func() *Set {
+	s, _ := parse("default.rules", DefaultText, nil) // a test proves that there are no errors
+	return s
+})
+
+// All returns the rule *, which allows everything.
+func All() *Set { return newSet([]pattern{newPattern("*")}, nil) }
+
+// Extern is the prefix of an extern's symbol. A rule matches one with or without it.
+const Extern = "extern:"
+
+// A Set is a whole set of rules. It never changes, and is safe for concurrent use.
+type Set struct {
+	allow, deny []pattern // sorted, without duplicates
+	hash        [sha256.Size]byte
+}
+
+// A pattern is a rule, and the text between its wildcards.
+type pattern struct {
+	text  string
+	parts []string
+}
+
+func newPattern(text string) pattern { return pattern{text, strings.Split(text, "*")} }
+
+// matches takes each part at its first occurrence, and so never backtracks.
+func (p pattern) matches(s string) bool {
+	s, ok := strings.CutPrefix(s, p.parts[0])
+	if !ok || len(p.parts) == 1 {
+		return ok && s == ""
+	}
+	last := len(p.parts) - 1
+	for _, part := range p.parts[1:last] {
+		if _, s, ok = strings.Cut(s, part); !ok {
+			return false
+		}
+	}
+	return strings.HasSuffix(s, p.parts[last])
+}
+
+// find returns the first pattern that matches a symbol, or "".
+func find(patterns []pattern, symbol string) string {
+	id, isExtern := strings.CutPrefix(symbol, Extern)
+	for _, p := range patterns {
+		if p.matches(symbol) || isExtern && p.matches(id) {
+			return p.text
+		}
+	}
+	return ""
+}
+
+// Allows reports whether a symbol matches a rule that allows, and none that denies.
+func (s *Set) Allows(symbol string) bool {
+	return find(s.allow, symbol) != "" && find(s.deny, symbol) == ""
+}
+
+// Check returns nil if a symbol is allowed, or else an error without a position.
+func (s *Set) Check(symbol string) *diag.Error {
+	if s.Allows(symbol) {
+		return nil
+	}
+	name := strings.Replace(symbol, Extern, "the extern ", 1)
+	e := diag.Errorf(diag.VerifyAccess, "%s is not allowed by the access rules", name).Fix("have the host add the rule %s", symbol)
+	if rule := find(s.deny, symbol); rule != "" {
+		e = diag.Errorf(diag.VerifyAccess, "%s is denied by the access rule !%s", name, rule).Fix("have the host remove that rule")
+	}
+	if advice := advise(symbol); advice != "" {
+		return e.Fix("%s, or %s", advice, e.Remedy)
+	}
+	return e.Fix("do without it, or %s", e.Remedy)
+}
+
+// Hash identifies the rules, whatever their order, comments and line endings.
+func (s *Set) Hash() [sha256.Size]byte { return s.hash }
+
+// newSet takes the patterns in any order.
+func newSet(allow, deny []pattern) *Set {
+	s := &Set{allow: sorted(allow), deny: sorted(deny)}
+	var text []byte
+	for _, p := range s.allow {
+		text = fmt.Appendln(text, p.text)
+	}
+	for _, p := range s.deny {
+		text = fmt.Appendln(text, "!"+p.text)
+	}
+	s.hash = sha256.Sum256(text)
+	return s
+}
+
+// advise returns what to use instead of a symbol that the default rules leave out, or "".
+func advise(symbol string) string {
+	if Default().Allows(symbol) {
+		return ""
+	}
+	for line := range strings.Lines(DefaultText) {
+		line, isAdvice := strings.CutPrefix(line, "# Not ")
+		symbols, advice, _ := strings.Cut(line, ": ")
+		if isAdvice && slices.ContainsFunc(strings.Fields(symbols), func(p string) bool { return newPattern(p).matches(symbol) }) {
+			return strings.TrimSpace(advice)
+		}
+	}
+	return ""
+}
