@@ -15,5 +15,7 @@ func ExampleBuild() {
 	_, err = compiler.Build(context.Background(), "testdata/unsafe.go")
 	fmt.Println(err)
 	// Output:
-	// x
+	// warning: greet.go:5:6: build.directive: the host cannot call Each: parameter visit cannot cross the boundary: func(string) is a function; unexport it, or pass data, or make the function a method of a contract
+	// true <nil>
+	// unsafe.go:5:56: build.unsupported: cast.Bits uses unsafe.Pointer; a kernel is safe Go only: use a version in pure Go
 }

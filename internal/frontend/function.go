@@ -17,6 +17,7 @@ type function struct {
 	*builder
 	fn     *ssa.Function
 	source *load.Package // nil for library code
+	spans  []span
 
 	values map[ssa.Value][]ir.Reg // a tuple has several registers
 	phis   map[*ssa.Phi]ir.Reg
@@ -147,6 +148,7 @@ func (t *translator) translate(fn *ssa.Function, id ir.FuncID) {
 	f := &function{
 		builder:  t.newBuilder(id, captures...),
 		fn:       fn,
+		spans:    findSpans(fn.Syntax()),
 		values:   map[ssa.Value][]ir.Reg{},
 		phis:     map[*ssa.Phi]ir.Reg{},
 		fused:    map[ssa.Instruction]bool{},

@@ -2,6 +2,7 @@ package frontend
 
 import (
 	"go/ast"
+	"go/constant"
 	"go/token"
 	"go/types"
 	"slices"
@@ -25,8 +26,8 @@ func (f *function) findFusions(block *ssa.BasicBlock) {
 		switch instr := instr.(type) {
 		case *ssa.Slice:
 			if alloc, ok := instr.X.(*ssa.Alloc); ok && alloc.Comment == "makeslice" {
-				_, fixed := instr.High.(*ssa.Const)
-				f.fused[alloc] = !fixed || arrayLen(alloc) > smallMake
+				_, fits := indexBelow(instr.High, arrayLen(alloc)+1)
+				f.fused[alloc] = !fits || arrayLen(alloc) > smallMake
 			}
 		case *ssa.Call:
 			if slice, alloc := appendedArray(instr); alloc != nil {
@@ -72,11 +73,8 @@ func (f *function) skipRangeOperand(v ssa.Value) {
 	}
 	inside := func(instr ssa.Instruction) bool { return operand.Pos() <= instr.Pos() && instr.Pos() < operand.End() }
 	instrs := v.(ssa.Instruction).Block().Instrs
-	for _, instr := range instrs {
-		_, isCall := instr.(*ssa.Call)
-		if op, ok := instr.(*ssa.UnOp); inside(instr) && (isCall || ok && op.Op == token.ARROW) {
-			return // then the length is not constant
-		}
+	if slices.ContainsFunc(instrs, func(instr ssa.Instruction) bool { return inside(instr) && isCall(instr) }) {
+		return // then the length is not constant
 	}
 	needed := func(use ssa.Instruction) bool { return !f.fused[use] }
 	for _, instr := range slices.Backward(instrs) {
@@ -95,6 +93,17 @@ func isImplicitLoad(instr ssa.Instruction, inside func(ssa.Instruction) bool) bo
 	}
 	field, ok := load.X.(*ssa.FieldAddr)
 	return ok && inside(field)
+}
+
+// indexBelow returns v if it is a constant in [0, limit). The type checker has
+// not seen to that, since go/ssa also makes constants of variables.
+func indexBelow(v ssa.Value, limit int64) (int64, bool) {
+	c, ok := v.(*ssa.Const)
+	if !ok {
+		return 0, false
+	}
+	n, exact := constant.Int64Val(constant.ToInt(c.Value))
+	return n, exact && n >= 0 && n < limit
 }
 
 func usedOnce(v ssa.Value) bool { return len(*v.Referrers()) == 1 }
@@ -136,6 +145,11 @@ func (f *function) emitAppendValues(s ir.Reg, alloc *ssa.Alloc) ir.Reg {
 		f.store(f.elemAddr(s, at), f.valueAs(store.Val, f.under(s).Elem))
 	}
 	return s
+}
+
+func isNumber(typ types.Type) bool {
+	basic, ok := typ.Underlying().(*types.Basic)
+	return ok && basic.Info()&types.IsNumeric != 0
 }
 
 func isConcat(v *ssa.BinOp) bool {

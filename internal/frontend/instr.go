@@ -20,7 +20,7 @@ func (f *function) emitInstrs(block *ssa.BasicBlock) {
 	if block.Comment == "rangefunc.resume.ready.check" {
 		f.markExhausted(block)
 	}
-	for _, instr := range block.Instrs[:len(block.Instrs)-1] {
+	for _, instr := range f.schedule(block) {
 		if f.fused[instr] || boxesConstant(instr) {
 			continue
 		}

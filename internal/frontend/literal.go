@@ -76,17 +76,25 @@ func (lf *literalFinder) element(addr ssa.Value) (lit *literal, index int64) {
 	case *ssa.FieldAddr:
 		lit, index = lf.open[addr.X], int64(addr.Field)
 	case *ssa.IndexAddr:
-		if c, ok := addr.Index.(*ssa.Const); ok {
-			lit, index = lf.open[addr.X], c.Int64()
+		if array, ok := addr.X.(*ssa.Alloc); ok {
+			if i, ok := indexBelow(addr.Index, arrayLen(array)); ok {
+				lit, index = lf.open[array], i
+			}
 		}
 	}
-	if lit == nil || lit.closed || !usedOnce(addr) {
-		return nil, 0
-	}
-	if store, ok := (*addr.Referrers())[0].(*ssa.Store); !ok || store.Addr != addr {
+	if lit == nil || lit.closed || !isStoredTo(addr) {
 		return nil, 0
 	}
 	return lit, index
+}
+
+// isStoredTo reports whether the only use of an address is one store through it.
+func isStoredTo(addr ssa.Value) bool {
+	if !usedOnce(addr) {
+		return false
+	}
+	store, ok := (*addr.Referrers())[0].(*ssa.Store)
+	return ok && store.Addr == addr
 }
 
 // absorb reports whether an instruction leaves the literals that it uses unseen.

@@ -19,14 +19,15 @@ import (
 var errorComment = regexp.MustCompile(`// ERROR "(.*)"`)
 
 // TestRefusals builds modules in which each line that must be refused has a
-// comment with a pattern for the error. A missing error fails, and so does an extra one.
+// comment with a pattern for the error. A missing error fails, and so does an
+// extra one. No access rule lifts these refusals, so the rules allow everything.
 func TestRefusals(t *testing.T) {
 	t.Parallel()
 	for _, name := range glob(t, "testdata/refused/*.txtar") {
 		t.Run(stem(name), func(t *testing.T) {
 			t.Parallel()
 			archive := readArchive(t, name)
-			_, err := compiler.Build(t.Context(), extract(t, archive))
+			_, err := compiler.Build(t.Context(), extract(t, archive), compiler.WithRules("*"))
 			errs, ok := errors.AsType[diag.List](err)
 			if !ok {
 				t.Fatalf("got %v, want a list of refusals", err)

@@ -22,6 +22,7 @@ import (
 	"github.com/cordon/cordon/compiler"
 	"github.com/cordon/cordon/internal/engine"
 	"github.com/cordon/cordon/internal/ir"
+	"github.com/cordon/cordon/internal/rules"
 	"github.com/cordon/cordon/internal/verify"
 )
 
@@ -58,7 +59,7 @@ func TestConformanceCollectAlways(t *testing.T) {
 }
 
 // allocationHeavy programs allocate too often to collect each time.
-var allocationHeavy = []string{"divmod.go", "stack.go", "fixedbugs/issue13169.go", "fixedbugs/issue67255.go"}
+var allocationHeavy = []string{"stack.go", "fixedbugs/issue13169.go", "fixedbugs/issue67255.go"}
 
 type suite struct {
 	dir      string
@@ -133,7 +134,9 @@ func (s *suite) sample(every uint32) []string {
 
 func (s *suite) run(t *testing.T, names []string, opts engine.Options) {
 	var passed atomic.Int64
-	t.Cleanup(func() { t.Logf("%d of %d programs pass, from a suite of %d", passed.Load(), len(names), len(s.programs)) })
+	t.Cleanup(func() {
+		t.Logf("%d of %d programs pass, from a suite of %d", passed.Load(), len(names), len(s.programs))
+	})
 	for _, name := range names {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -177,7 +180,7 @@ func runToEnd(t *testing.T, target string, opts engine.Options) (string, error) 
 	if err != nil {
 		return "", err
 	}
-	k, _, err := verify.Package(data)
+	k, _, err := verify.Package(data, rules.All())
 	if err != nil {
 		return "", err
 	}
@@ -242,6 +245,9 @@ func markReturnsOfMain(k *ir.Kernel) {
 				code = append(code, ir.Instr{Op: ir.OpExtern, Aux: uint64(len(k.Externs))})
 			}
 			code = append(code, in)
+		}
+		if len(code) == len(fn.Code) || len(k.Types[fn.Sig].Params)+len(k.Types[fn.Sig].Results) > 0 {
+			continue // a part of a long main
 		}
 		fn.Code = code
 		k.Externs = append(k.Externs, ir.Extern{ID: endOfMain, Major: 1, Sig: fn.Sig, Capability: "test", Effects: ir.HostStateWrite})

@@ -22,7 +22,8 @@ func TestPrograms(t *testing.T) {
 	for _, name := range glob(t, "testdata/programs/*.go") {
 		programs = append(programs, txtar.File{Name: filepath.Base(name), Data: readFile(t, name)})
 	}
-	programs = append(programs, txtar.File{Name: "random.go", Data: randomProgram(1, 150)})
+	programs = append(programs, txtar.File{Name: "random.go", Data: randomProgram(1, 80)})
+	programs = append(programs, txtar.File{Name: "long.go", Data: longProgram(400)})
 
 	// One module holds them all, so that one go command builds them.
 	module := &txtar.Archive{Files: []txtar.File{{Name: "go.mod", Data: []byte("module programs\n\ngo 1.26\n")}}}

@@ -26,6 +26,26 @@ func randomProgram(seed uint64, functions int) []byte {
 	return g.Bytes()
 }
 
+// longProgram writes a function so long that the compiler cuts it up. Values,
+// defers and a recover must work across the cuts.
+func longProgram(n int) []byte {
+	g := &generator{}
+	g.line("package main")
+	g.line("type row struct{ n int; cells []int }")
+	g.line("var rows []*row")
+	g.line("func add(r *row) int { rows = append(rows, r); return r.n + len(rows) }")
+	g.line("func long(v0 int) {")
+	for i := range n {
+		g.line("v%d := add(&row{v%d ^ v%d, []int{%[2]d}})", i+1, i, i/2)
+		if i == n/2 {
+			g.line("defer println(v%d, recover().(string))", i)
+		}
+	}
+	g.line("println(v%d, len(rows), rows[%d].cells[0]) }", n, n/3)
+	g.line(`func main() { defer long(1); panic("recovered") }`)
+	return g.Bytes()
+}
+
 type generator struct {
 	*rand.Rand
 	bytes.Buffer
