@@ -58,13 +58,15 @@ func boxesBasic(v ssa.Value) bool {
 
 // isPrimitive reports whether the IR compares values of a kind itself.
 func isPrimitive(kind ir.Kind) bool {
-	return kind != ir.Struct && kind != ir.Array && kind != ir.Interface && !kind.IsComplex()
+	return kind != ir.Struct && kind != ir.Array && kind != ir.Interface && kind != ir.Ref && !kind.IsComplex()
 }
 
 func (b *builder) equal(x, y ir.Reg) ir.Reg {
 	switch kind := b.kind(x); {
 	case isPrimitive(kind):
 		return b.test(ir.OpEq, x, y)
+	case kind == ir.Ref:
+		return b.callRuntime("EqualRef", x, y)[0]
 	case kind == ir.Interface:
 		return b.callRuntime("EqualInterface", x, y)[0]
 	case kind.IsComplex():
@@ -89,6 +91,8 @@ func (b *builder) hash(seed, x ir.Reg) ir.Reg {
 		return b.hash(seed, x)
 	case kind.IsInteger():
 		return b.callRuntime("HashWord", seed, b.number(x, ir.TUint64))[0]
+	case kind == ir.Ref:
+		return b.hash(seed, b.op(ir.OpRefAddr, ir.TOpaque, x))
 	case kind.IsReference():
 		return b.hash(seed, b.op(ir.OpAddrInt, ir.TUintptr, b.op(ir.OpAddr, ir.TOpaque, x)))
 	case kind.IsFloat():
@@ -149,20 +153,26 @@ func (t *translator) derive(name string, typ ir.TypeID, params []ir.TypeID, resu
 // isHidden reports whether m is one of the methods through which the runtime
 // compares, hashes and prints the value in an interface. No source declares them.
 func (t *translator) isHidden(m *types.Func) bool {
-	return m.Pkg() == t.prog.Runtime.Types && (m.Name() == "equal" || m.Name() == "hash" || m.Name() == "text")
+	return m.Pkg() == t.prog.Runtime.Types && (m.Name() == "equal" || m.Name() == "hash" || m.Name() == "text" || t.isAccessor(m))
 }
 
 func (t *translator) hasHidden(id ir.TypeID, m *types.Func) bool {
+	if t.isAccessor(m) {
+		return t.hasAccessor(id, m)
+	}
 	if !t.isHidden(m) || t.k.Kind(id).IsReference() {
 		return false
 	}
 	if m.Name() == "text" {
-		return t.k.Kind(id).IsBasic()
+		return t.k.Kind(id).IsBasic() && id != ir.TRef
 	}
 	return types.Comparable(t.goTypes[id])
 }
 
 func (t *translator) hiddenMethod(id ir.TypeID, selector ir.SelectorID) ir.FuncID {
+	if t.isAccessor(t.selectors[selector]) {
+		return t.accessor(id, selector)
+	}
 	sel := t.k.Selectors[selector]
 	sig := t.k.Types[sel.Sig]
 	return t.derive("value."+sel.Name, id, append([]ir.TypeID{id}, sig.Params...), sig.Results[0], func(b *builder) {

@@ -79,6 +79,10 @@ func (b *builder) intrinsic(name string, sig ir.Type, args []ir.Reg) []ir.Reg {
 	switch name {
 	case "hash":
 		return []ir.Reg{b.hash(args[0], args[1])}
+	case "refto":
+		return []ir.Reg{b.refTo(args[0])}
+	case "next":
+		return b.asAll(b.callRep(args[0], "Next", args[1]), sig.Results)
 	case "try":
 		returned := b.op(ir.OpVar, ir.TBool)
 		b.open(ir.OpGuard)

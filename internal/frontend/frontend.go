@@ -151,7 +151,7 @@ func (t *translator) run(ctx context.Context) error {
 func (t *translator) later(run func()) { t.queue = append(t.queue, task{t.blame, run}) }
 
 func (t *translator) drain(ctx context.Context) error {
-	for len(t.queue) > 0 {
+	for len(t.queue) > 0 || t.reflect() {
 		if err := ctx.Err(); err != nil {
 			return &diag.Error{Code: diag.CallCanceled, Message: "the build was canceled", Cause: err}
 		}

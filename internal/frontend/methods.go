@@ -16,6 +16,7 @@ type methodTable struct {
 	byName      map[string][]ir.SelectorID // by types.Id
 
 	boxed      []boxedType
+	described  []boxedType // not boxed, but reflection can ask about them
 	isBoxed    map[ir.TypeID]bool
 	invoked    []invocation
 	isInvoked  map[invocation]bool
@@ -134,10 +135,10 @@ func (t *translator) finishMethods() {
 	for _, call := range t.invoked {
 		invoked[call.sel] = true
 	}
-	for _, typ := range t.boxed {
+	for _, typ := range slices.Concat(t.boxed, t.described) {
 		add := func(sel ir.SelectorID) {
 			fn, ok := t.bound[binding{typ.id, sel}]
-			if !ok && invoked[sel] {
+			if !ok && invoked[sel] && (t.isBoxed[typ.id] || t.k.Kind(typ.id) == ir.Pointer) { // see refTo
 				fn = t.unreachableMethod(typ.id, sel)
 			} else if !ok {
 				fn = ir.NoFunc

@@ -117,6 +117,9 @@ func (t *translator) convertType(typ types.Type) ir.TypeID {
 
 func (t *translator) namedType(typ *types.Named) ir.TypeID {
 	obj := typ.Origin().Obj()
+	if obj.Pkg() == t.prog.Runtime.Types && obj.Name() == "Ref" {
+		return ir.TRef
+	}
 	if obj.Pkg() != nil && obj.Pkg().Path() == "$ssa" && obj.Name() == "deferStack" {
 		return t.pointerTo(t.runtimeType("Defers"))
 	}

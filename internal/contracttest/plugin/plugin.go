@@ -41,7 +41,7 @@ func (*Keeper) Several(ctx context.Context, n int, times ...time.Time) (string, 
 // Inspect says what the plugin sees of a binding's failure.
 func (k *Keeper) Inspect(kind string) (code, message string, matches, zero bool) {
 	at, counts, err := k.Host.Fail(kind)
-	if e, ok := errors.AsType[*kernel.Error](err); ok {
+	if e := (*kernel.Error)(nil); errors.As(err, &e) {
 		code, message = e.Code, e.Message
 	}
 	return code, message, errors.Is(err, &kernel.Error{Code: "zoo.closed"}), at.IsZero() && counts == nil

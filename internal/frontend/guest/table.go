@@ -21,6 +21,7 @@ type Replacement struct {
 var Replacements = map[string]Replacement{
 	// Go's own runtime, and what is built on it.
 	"runtime":              {Whole: true, Reason: "manages threads and raw memory", Instead: "a kernel cannot profile or measure Go's runtime"},
+	"reflect":              {Whole: true, Reason: "reads Go's type descriptors and raw memory", Instead: "a kernel cannot make types or functions as it runs; write them in the source"},
 	"sync":                 {Whole: true, Reason: "parks goroutines in Go's scheduler"},
 	"sync/atomic":          {Reason: "is assembly, and casts pointers", Omit: []string{"value.go"}},
 	"iter":                 {Reason: "Pull switches coroutines in Go's scheduler"},
@@ -53,6 +54,7 @@ var Replacements = map[string]Replacement{
 	"crypto/rand":                    {Reason: "fails through Go's runtime"},
 	"crypto/subtle":                  {Reason: "sets a processor mode"},
 	"crypto/fips140":                 {Reason: "keeps its mode in Go's scheduler", Sealed: true, Keep: []string{"Version"}},
+	"crypto/internal/constanttime":   {Reason: "has a function that only Go's compiler implements"},
 	"crypto/internal/boring/sig":     {Reason: "is assembly"},
 	"crypto/internal/fips140":        {Reason: "keeps its indicator in Go's scheduler"},
 	"crypto/internal/fips140/alias":  {Reason: "finds overlap by pointer arithmetic"},
@@ -86,7 +88,7 @@ var Replacements = map[string]Replacement{
 		Reason: "opens sockets; only its data types work", Sealed: true, Instead: useWeb,
 		Keep: []string{
 			"clone.go", "cookie.go", "header.go", "http.go", "request.go", "response.go", "sniff.go", "status.go", "transfer.go",
-			"HandlerFunc.ServeHTTP", "Error", "NotFound",
+			"basicAuth", "foreachHeaderElement", "HandlerFunc.ServeHTTP", "Error", "NotFound",
 		},
 	},
 	"crypto/tls":  {Reason: "needs sockets, and net/http names its types", Sealed: true, Instead: useWeb},

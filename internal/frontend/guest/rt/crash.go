@@ -109,13 +109,18 @@ func indent(s string) string {
 // led to the panic, as in Go, where these frames would still be on the stack.
 func Trace(limit int) []uintptr {
 	sites := make([]uintptr, limit)
-	sites = sites[:callers(1, sites)]
-	if latest == nil || latest.exit {
+	return latest.extend(sites[:callers(1, sites)], limit)
+}
+
+// extend continues a stack that passes through a call deferred to u, which may
+// be nil, with the sites that led to u.
+func (u *unwinding) extend(sites []uintptr, limit int) []uintptr {
+	if u == nil || u.exit {
 		return sites
 	}
 	for i, site := range sites {
 		if inFunction(site, "callUnwinding") {
-			sites = append(sites[:i+1], latest.trace...)
+			sites = append(sites[:i+1], u.trace...)
 			return sites[:min(len(sites), limit)]
 		}
 	}

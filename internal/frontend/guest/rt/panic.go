@@ -106,7 +106,7 @@ func land(skip int) *unwinding {
 	if u.trace == nil && !u.exit {
 		trace := make([]uintptr, maxTrace)
 		n := unwound(trace)
-		u.trace = trace[:n+callers(skip, trace[n:])]
+		u.trace = u.earlier.extend(trace[:n+callers(skip, trace[n:])], maxTrace)
 	}
 	return u
 }

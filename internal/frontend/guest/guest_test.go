@@ -1,0 +1,126 @@
+package guest_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/cordon/cordon/internal/engine"
+	"github.com/cordon/cordon/internal/frontend"
+	"github.com/cordon/cordon/internal/ir"
+	"github.com/cordon/cordon/internal/rules"
+)
+
+// TestPrograms compares each program in testdata with its native build, and
+// checks that it asks for no more than it should.
+func TestPrograms(t *testing.T) {
+	t.Parallel()
+	names, err := filepath.Glob("testdata/*.go")
+	if err != nil || len(names) == 0 {
+		t.Fatalf("no programs: %v", err)
+	}
+	for _, name := range names {
+		t.Run(filepath.Base(name), func(t *testing.T) {
+			t.Parallel()
+			k, _, err := frontend.Compile(t.Context(), name, rules.All())
+			if err != nil {
+				t.Fatal(err)
+			}
+			want := []string{"console.write"}
+			if filepath.Base(name) == "clock.go" {
+				want = append(want, "time.now")
+			}
+			if got := capabilities(k); !slices.Equal(got, want) {
+				t.Errorf("it needs %v, want %v", got, want)
+			}
+			native := exec.Command("go", "run", name)
+			native.Env = append(os.Environ(), "TZ=UTC")
+			expected, err := native.CombinedOutput()
+			if err != nil {
+				t.Fatalf("natively: %v\n%s", err, expected)
+			}
+			var out strings.Builder
+			if err := run(t, k, func(_ int, text string) { out.WriteString(text) }); err != nil {
+				t.Error(err)
+			}
+			got, wanted := strings.Split(out.String(), "\n"), strings.Split(string(expected), "\n")
+			for i := range min(len(got), len(wanted)) {
+				if got[i] != wanted[i] {
+					t.Errorf("line %d\n got: %s\nwant: %s", i+1, got[i], wanted[i])
+				}
+			}
+			if len(got) != len(wanted) {
+				t.Errorf("%d lines, want %d", len(got), len(wanted))
+			}
+		})
+	}
+}
+
+func capabilities(k *ir.Kernel) (names []string) {
+	for _, extern := range k.Externs {
+		names = append(names, extern.Capability)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// run runs a kernel's first export. Its clock moves only when it is read or slept on.
+func run(t *testing.T, k *ir.Kernel, write func(stream int, text string)) error {
+	prog, err := engine.Compile(t.Context(), k, engine.Options{})
+	if err != nil {
+		return err
+	}
+	defer prog.Close()
+	epoch, elapsed := uint64(time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC).UnixNano()), uint64(0)
+	externs := map[string]func(m *engine.Memory, args, results engine.Addr){
+		"cordon.console.write": func(m *engine.Memory, args, _ engine.Addr) {
+			write(int(m.Load(args, 8)), m.String(engine.Addr(m.Load(args+8, 4)), uint32(m.Load(args+12, 4))))
+		},
+		"cordon.clock.now": func(m *engine.Memory, _, results engine.Addr) {
+			elapsed += uint64(10 * time.Microsecond)
+			m.Store(results, 8, epoch+elapsed)
+			m.Store(results+8, 8, elapsed)
+		},
+		"cordon.clock.sleep": func(m *engine.Memory, args, _ engine.Addr) { elapsed += m.Load(args, 8) },
+		"cordon.random.read": func(m *engine.Memory, args, results engine.Addr) {
+			n := m.Load(args, 8)
+			data, addr := make([]byte, n), m.Alloc(ir.TUint8, int(n))
+			_, _ = rand.NewChaCha8([32]byte{}).Read(data) // it never fails
+			m.Write(addr, data)
+			m.Store(results, 4, uint64(addr))
+			m.Store(results+4, 8, n<<32|n)
+		},
+	}
+	config := engine.Config{Limits: engine.Limits{Memory: 256 << 20, CallDepth: 1 << 17, Goroutines: 1000}}
+	for _, extern := range k.Externs {
+		call := externs[extern.ID]
+		if call == nil {
+			return fmt.Errorf("the library uses the unknown extern %s", extern.ID)
+		}
+		config.Externs = append(config.Externs, engine.Extern{Call: func(m *engine.Memory, args, results engine.Addr) error {
+			call(m, args, results)
+			return nil
+		}})
+	}
+	instance, err := prog.NewInstance(config)
+	if err != nil {
+		return err
+	}
+	defer instance.Close()
+	budget := engine.Budget{Fuel: 10e9, Time: 2 * time.Minute, HostCalls: 1 << 20, Allocated: 1 << 40}
+	if _, _, err = instance.Init(t.Context(), budget); err == nil {
+		_, err = instance.Call(t.Context(), 0, budget, noValues{})
+	}
+	return err
+}
+
+type noValues struct{}
+
+func (noValues) Put(*engine.Memory, engine.Addr) error  { return nil }
+func (noValues) Take(*engine.Memory, engine.Addr) error { return nil }

@@ -1,0 +1,137 @@
+package rt
+
+// Reflection reaches into maps, channels, slices and functions through hidden
+// methods. The translator gives a map type those of mapAccess for its key and
+// element, and so on, and links each only if the function that invokes it is reached.
+// A Ref that is passed in has the element's or the key's own type.
+
+type (
+	mapAccess[K comparable, V any] map[K]V
+	chanAccess[T any]              chan T
+	sliceAccess[T any]             []T
+)
+
+// Len returns the length of a map or a channel.
+func Len(x any) int { return x.(interface{ length() int }).length() }
+
+func (m mapAccess[K, V]) length() int { return len(m) }
+func (c chanAccess[T]) length() int   { return len(c) }
+
+// Make sets dst's target to a new map or channel. like has the same type.
+func Make(like any, dst Ref, size int) { like.(interface{ create(Ref, int) }).create(dst, size) }
+
+func (mapAccess[K, V]) create(dst Ref, size int) { *RefCast[map[K]V](dst) = make(map[K]V, size) }
+func (chanAccess[T]) create(dst Ref, size int)   { *RefCast[chan T](dst) = make(chan T, size) }
+
+// MapNext advances a range over m, and copies the entry. At the end the Refs are zero.
+func MapNext(m any, it *MapIter) (key, value Ref) {
+	return m.(interface{ advance(*MapIter) (Ref, Ref) }).advance(it)
+}
+
+func (m mapAccess[K, V]) advance(it *MapIter) (key, value Ref) {
+	if ok, k, v := nextEntry(m, it); ok {
+		return RefTo(&k), RefTo(&v)
+	}
+	return key, value
+}
+
+// nextEntry is [Map.Next].
+//
+//cordon:intrinsic next
+func nextEntry[K comparable, V any](m map[K]V, it *MapIter) (bool, K, V) { panic(kernelOnly) }
+
+// MapGet returns a copy of m[key], or the zero Ref.
+func MapGet(m any, key Ref) Ref { return m.(interface{ get(Ref) Ref }).get(key) }
+
+func (m mapAccess[K, V]) get(key Ref) (value Ref) {
+	if v, ok := m[*RefCast[K](key)]; ok {
+		return RefTo(&v)
+	}
+	return value
+}
+
+// MapSet sets m[key], or deletes it if value is the zero Ref.
+func MapSet(m any, key, value Ref) { m.(interface{ set(Ref, Ref) }).set(key, value) }
+
+func (m mapAccess[K, V]) set(key, value Ref) {
+	if k, v := RefCast[K](key), RefCast[V](value); v != nil {
+		m[*k] = *v
+	} else {
+		delete(m, *k)
+	}
+}
+
+// MapClear is clear(m).
+func MapClear(m any) { m.(interface{ empty() }).empty() }
+
+func (m mapAccess[K, V]) empty() { clear(m) }
+
+// ChanCap is cap(c).
+func ChanCap(c any) int { return c.(interface{ capacity() int }).capacity() }
+
+func (c chanAccess[T]) capacity() int { return cap(c) }
+
+// ChanClose is close(c).
+func ChanClose(c any) { c.(interface{ shut() }).shut() }
+
+func (c chanAccess[T]) shut() { close(c) }
+
+// ChanSend sends on c, if it may wait or need not.
+func ChanSend(c any, value Ref, wait bool) (sent bool) {
+	return c.(interface{ send(Ref, bool) bool }).send(value, wait)
+}
+
+func (c chanAccess[T]) send(value Ref, wait bool) bool {
+	v := *RefCast[T](value)
+	if wait {
+		c <- v
+		return true
+	}
+	select {
+	case c <- v:
+		return true
+	default:
+		return false
+	}
+}
+
+// ChanRecv receives from c. If it must wait and may not, it gives the zero Ref.
+func ChanRecv(c any, wait bool) (value Ref, ok bool) {
+	return c.(interface{ receive(bool) (Ref, bool) }).receive(wait)
+}
+
+func (c chanAccess[T]) receive(wait bool) (value Ref, ok bool) {
+	var v T
+	if wait {
+		v, ok = <-c
+		return RefTo(&v), ok
+	}
+	select {
+	case v, ok = <-c:
+		return RefTo(&v), ok
+	default:
+		return value, false
+	}
+}
+
+// Swapper returns a function that swaps two elements of a slice.
+func Swapper(s any) func(i, j int) { return s.(interface{ swapper() func(i, j int) }).swapper() }
+
+func (s sliceAccess[T]) swapper() func(i, j int) {
+	return func(i, j int) { s[i], s[j] = s[j], s[i] }
+}
+
+// Call calls the function f, and fills results. The translator derives apply for each type of function.
+func Call(f any, args, results []Ref) {
+	f.(interface{ apply(args, results []Ref) }).apply(args, results)
+}
+
+// Method returns x's exported method of a name, as a method expression and as a
+// method value. The translator derives method for the types that plugin code
+// declares. A library's have none, or this would be a way around the access rules.
+func Method(x any, name string) (expression, value any) {
+	if m, ok := x.(interface{ method(string) (any, any) }); ok {
+		return m.method(name)
+	}
+	return nil, nil
+}

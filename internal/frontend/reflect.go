@@ -1,0 +1,226 @@
+package frontend
+
+import (
+	"go/types"
+	"slices"
+
+	"github.com/cordon/cordon/internal/frontend/guest"
+	"github.com/cordon/cordon/internal/ir"
+)
+
+// Reflection can start from any value in an interface and get to the values
+// inside it, so the types of those need methods too. How far it can go depends
+// on which parts of package reflect the kernel reaches.
+type reflection struct {
+	describes bool // it asks which methods a type has
+	boxes     bool // it puts the values that it finds in interfaces
+	points    bool // it takes their addresses
+	slices    bool // it slices arrays
+	sliceOf   bool // it asks for the slice of any type
+	methods   bool // it lists methods and makes values of them
+	// open says that code outside the library reflects. The library's own
+	// reflection keeps to exported fields, and never looks at a function's type.
+	open bool
+
+	t       *translator
+	reached map[ir.TypeID]bool // true if values of the type can be boxed
+	order   []boxedType
+}
+
+// reflect reaches what reflection needs for the types that are boxed so far,
+// and reports whether that left more to translate.
+func (t *translator) reflect() bool {
+	r := &reflection{t: t, reached: map[ir.TypeID]bool{}}
+	triggers := map[string]*bool{
+		"reflect.meet": &r.describes, "internal/reflectlite.Type.Implements": &r.describes,
+		"reflect.Value.box": &r.boxes, "reflect.(*rtype).pointerTo": &r.points,
+		"reflect.(*rtype).sliceOf": &r.slices, "reflect.SliceOf": &r.sliceOf,
+		"runtime.Method": &r.methods,
+	}
+	for id := range t.k.Funcs {
+		if flag := triggers[t.k.FuncName(ir.FuncID(id))]; flag != nil {
+			*flag = true
+		}
+	}
+	if !r.describes {
+		return false
+	}
+	for _, pkg := range t.prog.Packages {
+		r.open = r.open || !pkg.Library && slices.Contains(pkg.Imports, t.prog.Lookup("reflect"))
+	}
+	for i := 0; i < len(t.boxed); i++ {
+		t.blame = t.boxed[i].blame
+		r.visit(t.goTypes[t.boxed[i].id], true)
+	}
+	t.described = slices.DeleteFunc(r.order, func(typ boxedType) bool { return t.isBoxed[typ.id] })
+	// Reflection reads a map or a channel even where it may not box it.
+	for _, typ := range t.described {
+		for _, call := range t.invoked {
+			if kind := t.k.Kind(typ.id); (kind == ir.Map || kind == ir.Chan) && t.isAccessor(t.selectors[call.sel]) {
+				t.connect(typ, call)
+			}
+		}
+	}
+	return len(t.queue) > 0
+}
+
+// visit walks a type. exposed says that reflection may hand its values out.
+func (r *reflection) visit(typ types.Type, exposed bool) {
+	t := r.t
+	if named, ok := types.Unalias(typ).(*types.Named); ok && named.Obj().Pkg() != nil && guest.Inert(named.Obj().Pkg().Path()) {
+		return // such as the certificates behind http.Response.TLS, which is always nil
+	}
+	id := t.typeID(typ)
+	was, seen := r.reached[id]
+	if exposed = exposed && r.boxes; seen && (was || !exposed) {
+		return
+	}
+	r.reached[id] = exposed
+	if r.sliceOf && t.k.Kind(id) != ir.Slice {
+		t.typeID(types.NewSlice(typ))
+	}
+	if types.IsInterface(typ) {
+		return
+	}
+	if !seen {
+		r.order = append(r.order, boxedType{id, t.blame})
+	}
+	if exposed {
+		t.noteBoxed(id)
+	}
+	if pointer := types.NewPointer(typ); r.points && t.prog.SSA.MethodSets.MethodSet(pointer).Len() > 0 {
+		r.visit(pointer, exposed)
+	}
+	for m := range t.prog.SSA.MethodSets.MethodSet(typ).Methods() {
+		if r.open && m.Obj().Exported() {
+			t.selectorID(m.Obj().(*types.Func))
+			if r.methods {
+				r.visit(m.Type(), false)
+			}
+		}
+	}
+	r.visitParts(typ, exposed)
+}
+
+func (r *reflection) visitParts(typ types.Type, exposed bool) {
+	switch under := typ.Underlying().(type) {
+	case *types.Struct:
+		for f := range under.Fields() {
+			// A value of a hidden field's type can still be made with reflect.New.
+			r.visit(f.Type(), exposed && (f.Exported() || f.Embedded() || r.open && !r.t.isLibrary(f.Pkg())))
+		}
+	case *types.Array:
+		if r.visit(under.Elem(), exposed); r.slices {
+			r.visit(types.NewSlice(under.Elem()), exposed)
+		}
+	case *types.Map:
+		r.visit(under.Key(), exposed)
+		r.visit(under.Elem(), exposed)
+	case *types.Signature:
+		if r.open {
+			for _, v := range slices.Concat(slices.Collect(under.Params().Variables()), slices.Collect(under.Results().Variables())) {
+				r.visit(v.Type(), exposed)
+			}
+		}
+	case interface{ Elem() types.Type }:
+		r.visit(under.Elem(), exposed)
+	}
+}
+
+// refTo is rt.RefTo.
+func (b *builder) refTo(p ir.Reg) ir.Reg {
+	return b.op(ir.OpRefElem, ir.TRef, b.op(ir.OpRefOf, ir.TRef, b.op(ir.OpBox, b.t.anyType(), p)))
+}
+
+// accessTypes names the runtime's generic type whose methods are the hidden ones of each kind.
+var accessTypes = map[ir.Kind]string{ir.Map: "mapAccess", ir.Chan: "chanAccess", ir.Slice: "sliceAccess"}
+
+// isAccessor reports whether m is one of the hidden methods that serve reflection.
+func (t *translator) isAccessor(m *types.Func) bool {
+	return m.Pkg() == t.prog.Runtime.Types && (m.Name() == "apply" || m.Name() == "method" ||
+		t.accesses(ir.Map, m) || t.accesses(ir.Chan, m) || t.accesses(ir.Slice, m))
+}
+
+func (t *translator) accesses(kind ir.Kind, m *types.Func) bool {
+	if accessTypes[kind] == "" {
+		return false
+	}
+	obj, _, _ := types.LookupFieldOrMethod(t.runtimeObject(accessTypes[kind]).Type(), false, m.Pkg(), m.Name())
+	return obj != nil
+}
+
+func (t *translator) hasAccessor(id ir.TypeID, m *types.Func) bool {
+	switch m.Name() {
+	case "apply":
+		return t.k.Kind(id) == ir.Signature
+	case "method":
+		if !t.k.Types[id].Named() && t.k.Kind(id) == ir.Pointer {
+			id = t.k.Types[id].Elem
+		}
+		return t.k.Types[id].Named() && !t.k.Packages[t.k.Types[id].Pkg].Library
+	}
+	return t.accesses(t.k.Kind(id), m)
+}
+
+// accessor makes a hidden method for reflection.
+func (t *translator) accessor(id ir.TypeID, selector ir.SelectorID) ir.FuncID {
+	name, sig := t.k.Selectors[selector].Name, t.k.Types[t.k.Selectors[selector].Sig]
+	b := t.newWrapper(t.runtimePkg(), "value."+name, t.signature(append([]ir.TypeID{id}, sig.Params...), sig.Results, false))
+	switch name {
+	case "apply":
+		b.applyRefs(b.params[0], b.params[1], b.params[2])
+	case "method":
+		b.findMethod(b.params[0], b.params[1])
+	default:
+		under := t.goTypes[id].Underlying()
+		args := []types.Type{under.(interface{ Elem() types.Type }).Elem()}
+		if m, ok := under.(*types.Map); ok {
+			args = slices.Insert(args, 0, m.Key())
+		}
+		access, err := types.Instantiate(nil, t.runtimeObject(accessTypes[t.k.Kind(id)]).Type(), args, false)
+		if err != nil {
+			panic(err)
+		}
+		b.ret(b.call(t.method(access, t.prog.Runtime.Types, name), b.params...)...)
+	}
+	return b.finish()
+}
+
+// applyRefs calls fn with the targets of args, and puts refs to its results in results.
+func (b *builder) applyRefs(fn, args, results ir.Reg) {
+	sig, operands := *b.under(fn), []ir.Reg{fn}
+	for i, param := range sig.Params {
+		arg := b.load(b.elemAddr(args, b.int(int64(i))))
+		operands = append(operands, b.load(b.op(ir.OpRefCast, b.t.pointerTo(param), arg)))
+	}
+	for i, result := range b.emit(ir.OpCallValue, 0, sig.Results, operands...) {
+		cell := b.alloc(b.typeOf(result))
+		b.store(cell, result)
+		b.store(b.elemAddr(results, b.int(int64(i))), b.refTo(cell))
+	}
+	b.ret()
+}
+
+// findMethod returns the method expression and the method value for an exported method of recv.
+func (b *builder) findMethod(recv, name ir.Reg) {
+	t := b.t
+	typ := t.goTypes[b.typeOf(recv)]
+	for m := range t.prog.SSA.MethodSets.MethodSet(typ).Methods() {
+		if !m.Obj().Exported() {
+			continue
+		}
+		sig := m.Type().(*types.Signature)
+		params := slices.AppendSeq([]*types.Var{types.NewParam(0, nil, "", typ)}, sig.Params().Variables())
+		t.noteBoxed(t.typeID(sig))
+		t.noteBoxed(t.typeID(types.NewSignatureType(nil, nil, nil, types.NewTuple(params...), sig.Results(), sig.Variadic())))
+
+		fn := t.method(typ, m.Obj().Pkg(), m.Obj().Name())
+		bound := t.newWrapper(t.runtimePkg(), "value."+m.Obj().Name(), t.typeID(sig), b.typeOf(recv))
+		bound.ret(bound.call(fn, slices.Concat(bound.captures, bound.params)...)...)
+		value := bound.finish()
+		b.when(b.test(ir.OpEq, name, b.text(m.Obj().Name())), func() {
+			b.ret(b.op(ir.OpBox, t.anyType(), b.closure(fn)), b.op(ir.OpBox, t.anyType(), b.closure(value, recv)))
+		})
+	}
+	b.ret(b.zero(t.anyType()), b.zero(t.anyType()))
+}
