@@ -15,13 +15,10 @@ func (l *link) start(m *engine.Memory, args engine.Addr) (func(context.Context) 
 	if err != nil {
 		return nil, err
 	}
-	// Each call holds a goroutine and its arguments in the host until the plugin takes its reply.
+	// Each call holds its arguments in the host until the plugin takes its reply.
 	limits := &in.plugin.limits
-	if in.async.calls++; in.async.calls-1 > limits[maxGoroutines] {
-		return nil, in.refuse(l, m, diag.Errorf(ErrLimitGoroutines, "more async calls are running than the instance may have goroutines"))
-	}
-	if in.async.bytes += size; in.async.bytes > max(limits[maxMemory], limits[maxArgumentSize]) {
-		return nil, in.refuse(l, m, diag.Errorf(ErrLimitMemory, "the arguments of running async calls take %s", bytesize.Format(in.async.bytes)).
+	if in.asyncBytes += size; in.asyncBytes > max(limits[maxMemory], limits[maxArgumentSize]) {
+		return nil, in.refuse(l, m, diag.Errorf(ErrLimitMemory, "the arguments of running async calls take %s", bytesize.Format(in.asyncBytes)).
 			Fix("make fewer at a time, or raise the limit with WithMemory"))
 	}
 	call := &HostCall{run: in.runOf(m), link: l}
@@ -38,8 +35,7 @@ func (l *link) start(m *engine.Memory, args engine.Addr) (func(context.Context) 
 		var o outcome
 		l.perform(f, call, &o)
 		return func(m *engine.Memory, results engine.Addr) error {
-			in.async.calls--
-			in.async.bytes -= size
+			in.asyncBytes -= size
 			m.Check()
 			return in.reply(l, m, results, f, &o)
 		}

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"sync"
 
+	"github.com/cordon/cordon/internal/codecache"
+	"github.com/cordon/cordon/internal/diag"
 	"github.com/cordon/cordon/internal/engine"
 	"github.com/cordon/cordon/internal/ir"
 	"github.com/cordon/cordon/internal/layout"
@@ -18,6 +20,7 @@ import (
 
 const (
 	defaultCacheSize = 8 << 20
+	cacheDirSize     = 1 << 30
 	// minCacheWeight is what the smallest package counts as, since compiled code has a fixed cost.
 	minCacheWeight = 16 << 10
 )
@@ -27,8 +30,9 @@ type CacheStats struct {
 	// Hits and Misses count the loads and inspections that found a package
 	// verified, and those that had to verify it.
 	Hits, Misses int64
-	// Compilations counts the times that a package was compiled to native code.
-	Compilations int64
+	// Compilations counts the times that a package was compiled to native code,
+	// and Restored the times that the cache's directory had that code instead.
+	Compilations, Restored int64
 	// Packages counts those held now, in use or not.
 	Packages int
 }
@@ -70,6 +74,7 @@ type cacheKey struct {
 // A cache holds every code in use, and the most recently used of the rest.
 type cache struct {
 	rules *rules.Set
+	dir   *codecache.Dir // nil if there is none
 
 	mu             sync.Mutex
 	entries        map[cacheKey]*code
@@ -79,8 +84,19 @@ type cache struct {
 	stats          CacheStats
 }
 
-func newCache(room int64, set *rules.Set) *cache {
-	return &cache{rules: set, entries: map[cacheKey]*code{}, room: room}
+func newCache(room int64, set *rules.Set, dir *codecache.Dir) *cache {
+	return &cache{rules: set, dir: dir, entries: map[cacheKey]*code{}, room: room}
+}
+
+func openCacheDir(path string) (*codecache.Dir, *Error) {
+	if path == "" {
+		return nil, nil
+	}
+	dir, err := codecache.Open(path, cacheDirSize)
+	if err != nil {
+		return nil, causedBy(diag.Errorf(ErrHostConfig, "the cache's directory cannot be used: %v", err).Fix("choose one that only this user can write to"), err)
+	}
+	return dir, nil
 }
 
 func digest(pkg []byte) string {
@@ -129,10 +145,23 @@ func (c *cache) compile(ctx context.Context, e *code) error {
 		if e.program != nil {
 			return nil
 		}
-		c.count(&c.stats.Compilations)
-		program, err := engine.Compile(ctx, e.kernel, e.key.options)
-		if e.refused = err != nil; !e.refused {
-			e.program = program
+		compile := func(dir string) (err error) {
+			options := e.key.options
+			options.CodeDir = dir
+			e.program, err = engine.Compile(ctx, e.kernel, options)
+			return err
+		}
+		var restored bool
+		var err error
+		if c.dir != nil {
+			restored, err = c.dir.Use(e.key.sum, compile)
+		} else {
+			err = compile("")
+		}
+		if e.refused = err != nil; restored {
+			c.count(&c.stats.Restored)
+		} else {
+			c.count(&c.stats.Compilations)
 		}
 		return err
 	})

@@ -42,6 +42,16 @@ const (
 	ErrPolicyInvalid  = diag.PolicyInvalid  // a malformed policy
 )
 
+// The source does not build. Package compiler returns these.
+const (
+	ErrBuildLoad        = diag.BuildLoad        // the target or a dependency cannot be found or read
+	ErrBuildSyntax      = diag.BuildSyntax      // a syntax error
+	ErrBuildType        = diag.BuildType        // a type error
+	ErrBuildUnsupported = diag.BuildUnsupported // Go that cannot run in a plugin
+	ErrBuildDirective   = diag.BuildDirective   // a wrong //cordon: directive or contract
+	ErrBuildToolchain   = diag.BuildToolchain   // no Go toolchain, or an untested release
+)
+
 // The package does not verify, or does not link.
 const (
 	ErrPackageFormat  = diag.PackageFormat  // empty, truncated, damaged or not a package

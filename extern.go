@@ -59,10 +59,10 @@ func (in *Instance) serveCall(l *link, m *engine.Memory, args, results engine.Ad
 	}
 	var o outcome
 	l.perform(f, call, &o)
-	if o.failure != nil && call == nil {
-		l.auditOutcome(in.runOf(m), &o)
-	}
-	if o.failure != nil || call != nil && call.run.live.Load() != nil {
+	if o.failure != nil {
+		if call == nil {
+			l.auditOutcome(in.runOf(m), &o)
+		}
 		// If the function gave up because its context ended, that is the reason to give.
 		m.Check()
 	}
@@ -185,8 +185,18 @@ func (l *link) invoke(f *frame, o *outcome) {
 	}
 	if err := *(*error)(unsafe.Add(f.out, l.fn.errorOffset)); err != nil {
 		o.failure = causedBy(diag.Errorf(ErrBindingFailed, "binding %s: %v", l.ID, err), err)
-		o.public, _ = errors.AsType[*PublicError](err)
+		o.public = publicPart(err)
 	}
+}
+
+// publicPart returns what a plugin may know of an error, or nil. What was public
+// within another plugin's call, which the binding made, was meant for that plugin.
+func publicPart(err error) *PublicError {
+	public, _ := errors.AsType[*PublicError](err)
+	if nested, ok := errors.AsType[*Error](err); ok && public != nil && errors.Is(nested, public) {
+		return nil
+	}
+	return public
 }
 
 // A PanicError is the cause of an [Error] whose code is [ErrBindingPanic].

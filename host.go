@@ -30,6 +30,7 @@ type hostConfig struct {
 	sink      AuditSink
 	console   console
 	cacheSize int64
+	cacheDir  string
 	rules     string
 }
 
@@ -76,6 +77,16 @@ func WithRules(text string) HostOption {
 // DefaultRules returns the text of the access rules that a host has without [WithRules].
 func DefaultRules() string { return rules.DefaultText }
 
+// WithCacheDir keeps native code in a directory, up to 1 GiB of it, so that a
+// restarted host need not compile again. Packages are still verified.
+//
+// Whoever can write there can run code as the host. So the directory is created
+// private, and is refused if other users can change it, or if that cannot be
+// checked, as on Windows. A damaged entry is rebuilt.
+func WithCacheDir(dir string) HostOption {
+	return HostOption{func(c *hostConfig) { c.cacheDir = dir }}
+}
+
 // NewHost returns a host, or an [ErrorList] of all that is wrong with the options.
 func NewHost(opts ...HostOption) (*Host, error) {
 	c := &hostConfig{cacheSize: defaultCacheSize, rules: "@default"}
@@ -107,10 +118,14 @@ func NewHost(opts ...HostOption) (*Host, error) {
 	if list, ok := errors.AsType[ErrorList](err); ok {
 		errs = append(errs, list...)
 	}
+	dir, dirErr := openCacheDir(c.cacheDir)
+	if dirErr != nil {
+		errs = append(errs, dirErr)
+	}
 	if len(errs) > 0 {
 		return nil, errs
 	}
-	h.cache = newCache(c.cacheSize, set)
+	h.cache = newCache(c.cacheSize, set, dir)
 	return h, nil
 }
 

@@ -36,7 +36,8 @@ type Instance struct {
 	}
 	links  []linkState
 	grants []runCount
-	async  struct{ calls, bytes int64 } // of calls whose replies the plugin has not taken
+	// asyncBytes is the size of the arguments of async calls whose replies the plugin has not taken.
+	asyncBytes int64
 }
 
 // initExport stands for initialization where an export's index is expected.

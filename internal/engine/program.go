@@ -12,6 +12,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"sync"
 
 	"github.com/tetratelabs/wazero"
@@ -21,18 +22,27 @@ import (
 	"github.com/cordon/cordon/internal/ir"
 	"github.com/cordon/cordon/internal/layout"
 	"github.com/cordon/cordon/internal/lower"
+	"github.com/cordon/cordon/internal/opt"
+	"github.com/cordon/cordon/internal/verify"
 	"github.com/cordon/cordon/internal/wasm"
 )
 
 // Options change how a kernel is compiled and run, never its results.
 type Options struct {
-	// CollectAlways collects at every allocation and poisons what is freed. It is for tests.
+	// CollectAlways collects at every allocation, poisons what is freed, and verifies
+	// the optimizer's output. It is for tests.
 	CollectAlways bool
+	// Skip holds the optimizations to leave out.
+	Skip opt.Pass
+	// CodeDir, if not empty, is where wazero looks for the native code and leaves
+	// it. What is there is trusted blindly: see package codecache.
+	CodeDir string
 }
 
 // A Program is a kernel as native code. It is safe for concurrent use.
 type Program struct {
-	k      *ir.Kernel
+	source *opt.Kernel
+	k      *ir.Kernel // source.Kernel
 	opts   Options
 	layout *layout.Table
 	module *lower.Module
@@ -49,11 +59,19 @@ type Program struct {
 	// Each program has its own runtime, so that closing it leaves nothing behind.
 	runtime  wazero.Runtime
 	compiled wazero.CompiledModule
+	cache    wazero.CompilationCache // if there is one, it owns the code
 }
 
 // Compile lowers and compiles a verified kernel.
 func Compile(ctx context.Context, k *ir.Kernel, opts Options) (_ *Program, err error) {
-	p := &Program{k: k, opts: opts, layout: layout.New(k)}
+	p := &Program{source: opt.Optimize(k, opt.All&^opts.Skip), opts: opts}
+	k = &p.source.Kernel
+	if opts.CollectAlways {
+		if err := verify.Optimized(k); err != nil {
+			return nil, internalError("optimizing", err)
+		}
+	}
+	p.k, p.layout = k, layout.New(k)
 	if p.module, err = lower.Lower(k, p.layout); err != nil {
 		return nil, err
 	}
@@ -64,7 +82,14 @@ func Compile(ctx context.Context, k *ir.Kernel, opts Options) (_ *Program, err e
 	p.spawns = k.Uses(ir.OpSpawn)
 	p.derived = sync.OnceValue(p.indexDerived)
 
-	p.runtime = wazero.NewRuntimeWithConfig(ctx, wazero.NewRuntimeConfigCompiler().WithDebugInfoEnabled(false))
+	config := wazero.NewRuntimeConfigCompiler().WithDebugInfoEnabled(false)
+	if opts.CodeDir != "" {
+		if p.cache, err = wazero.NewCompilationCacheWithDir(opts.CodeDir); err != nil {
+			return nil, internalError("opening the code cache", err)
+		}
+		config = config.WithCompilationCache(p.cache)
+	}
+	p.runtime = wazero.NewRuntimeWithConfig(ctx, config)
 	defer func() {
 		if r := recover(); r != nil {
 			err = internalError("compiling to native code", r)
@@ -99,7 +124,13 @@ func valueTypes(types []wasm.Type) []api.ValueType {
 func (p *Program) Layout() *layout.Table { return p.layout }
 
 // Close frees the code. The program's instances must be closed first.
-func (p *Program) Close() error { return p.runtime.Close(context.Background()) }
+func (p *Program) Close() error {
+	err := p.runtime.Close(context.Background())
+	if p.cache != nil {
+		err = errors.Join(err, p.cache.Close(context.Background()))
+	}
+	return err
+}
 
 // internalError reports what should never happen. The cause is an error or a recovered panic.
 func internalError(doing string, cause any) *diag.Error {

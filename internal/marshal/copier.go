@@ -38,16 +38,22 @@ type Copier struct {
 
 // Load copies a value out of the kernel, over the zero value at p.
 func (c *Copier) Load(codec *Codec, addr engine.Addr, p unsafe.Pointer) error {
-	if !c.count(1, codec.hostSize) {
+	if c.Size += int64(codec.hostSize); c.Size > c.Limit {
 		return ErrTooLarge
+	}
+	if codec.op == opStruct {
+		return c.loadFields(codec.fields, addr, p)
 	}
 	return c.load(codec, addr, p)
 }
 
 // Store copies the value at p into the kernel, over zeroes.
 func (c *Copier) Store(codec *Codec, addr engine.Addr, p unsafe.Pointer) error {
-	if !c.count(1, codec.hostSize) {
+	if c.Size += int64(codec.hostSize); c.Size > c.Limit {
 		return ErrTooLarge
+	}
+	if codec.op == opStruct {
+		return c.storeFields(codec.fields, addr, p)
 	}
 	return c.store(codec, addr, p)
 }
@@ -73,9 +79,6 @@ func (c *Copier) StoreError(s *ErrorSlot, results engine.Addr, code, message str
 // value takes a byte, since it takes time.
 func (c *Copier) count(n int, size uintptr) bool {
 	room, each := c.Limit-c.Size, max(int64(size), 1)
-	if n == 1 && size == 0 {
-		return true
-	}
 	if int64(n)|each >= 1<<31 && int64(n) > room/each || int64(n)*each > room {
 		return false
 	}
@@ -98,8 +101,8 @@ func (c *Copier) descend(n int, size uintptr) error {
 // span reads the address and length of a string or slice whose elements have a
 // size. It is not ok if they could not lie in any memory.
 func (c *Copier) span(addr engine.Addr, size uint32) (base engine.Addr, n int, ok bool) {
-	base = engine.Addr(c.Mem.Load(addr, 4))
-	length := c.Mem.Load(addr+layout.LenOffset, 4)
+	header := c.Mem.Load(addr, 8)
+	base, length := engine.Addr(header), header>>(8*layout.LenOffset)
 	ok = length <= layout.MaxSize && uint64(base)+length*uint64(size) <= 1<<32 && (base != 0 || length == 0)
 	return base, int(length), ok
 }

@@ -195,7 +195,8 @@ func (d *Dynamic) storeObject(id ir.TypeID, addr engine.Addr, object map[string]
 		if isJSON {
 			value = jsonValue{value}
 		}
-		if err := d.storeAny(all[i].typ, addr+all[i].offset, value); err != nil {
+		at, _ := d.locate(&all[i], addr, true)
+		if err := d.storeAny(all[i].typ, at, value); err != nil {
 			return within("."+name, err)
 		}
 	}
@@ -208,6 +209,26 @@ type member struct {
 	typ       ir.TypeID
 	offset    uint32
 	omitEmpty bool
+	// A field promoted through an embedded pointer has its offset from that pointer's target.
+	through *member
+	order   []int // the numbers of the fields that lead to it
+}
+
+// locate finds a member of the struct at addr. A nil pointer on the way is set if create is true.
+func (d *Dynamic) locate(m *member, addr engine.Addr, create bool) (_ engine.Addr, ok bool) {
+	if m.through == nil {
+		return addr + m.offset, true
+	}
+	d.Mem.Charge(indirectFuel)
+	if addr, ok = d.locate(m.through, addr, create); !ok {
+		return 0, false
+	}
+	target := engine.Addr(d.Mem.Load(addr, 4))
+	if target == 0 && create {
+		target = d.Mem.Alloc(d.k.Under(m.through.typ).Elem, 1)
+		d.Mem.Store(addr, 4, uint64(target))
+	}
+	return target + m.offset, target != 0
 }
 
 func (d *Dynamic) goMembers(id ir.TypeID) (members []member) {

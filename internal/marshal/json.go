@@ -17,6 +17,9 @@ import (
 	"github.com/cordon/cordon/internal/ir"
 )
 
+// maxEmbedding bounds the levels of embedded structs whose fields JSON promotes.
+const maxEmbedding = 16
+
 // A jsonValue is decoded JSON, whose meaning depends on the type that it is for.
 type jsonValue struct{ v any }
 
@@ -143,24 +146,29 @@ func (d *Dynamic) jsonMembers(id ir.TypeID) []member {
 			m := member{
 				name: cmp.Or(name, f.Name), typ: f.Type, offset: outer.offset + d.layouts.Of(outer.typ).Offsets[i],
 				omitEmpty: slices.Contains(strings.Split(options, ","), "omitempty"),
+				through:   outer.through, order: append(slices.Clip(outer.order), i),
+			}
+			inner := m
+			if t := d.k.Under(f.Type); t.Kind == ir.Pointer {
+				inner = member{typ: t.Elem, through: &m, order: m.order}
 			}
 			switch {
 			case f.Pkg != ir.NoPkg || tag == "-":
-			case f.Embedded && name == "" && d.k.Kind(f.Type) == ir.Struct && d.k.Wire(f.Type) == "":
-				if !visited[f.Type] {
-					visited[f.Type], queue = true, append(queue, m)
+			case f.Embedded && name == "" && d.k.Kind(inner.typ) == ir.Struct && d.k.Wire(inner.typ) == "" && len(m.order) < maxEmbedding:
+				if !visited[inner.typ] {
+					visited[inner.typ], queue = true, append(queue, inner)
 				}
 			case !names[m.name]:
 				names[m.name], members = true, append(members, m)
 			}
 		}
 	}
-	slices.SortStableFunc(members, func(a, b member) int { return cmp.Compare(a.offset, b.offset) })
+	slices.SortStableFunc(members, func(a, b member) int { return slices.Compare(a.order, b.order) })
 	if d.members == nil {
 		d.members = map[ir.TypeID][]member{}
 	}
 	d.members[id] = members
-	d.Size += int64(len(members)) * boxSize
+	d.Size += int64(len(members)) * 4 * boxSize
 	return members
 }
 
@@ -260,12 +268,16 @@ func (d *Dynamic) appendList(b []byte, id ir.TypeID, addr engine.Addr) ([]byte, 
 func (d *Dynamic) appendStruct(b []byte, id ir.TypeID, addr engine.Addr) (_ []byte, err error) {
 	b = append(b, '{')
 	for _, m := range d.jsonMembers(id) {
+		at, ok := d.locate(&m, addr, false)
+		if !ok {
+			continue
+		}
 		start := len(b)
 		if b, err = d.appendString(b, m.name); err != nil {
 			return nil, err
 		}
 		value := len(b) + 1
-		if b, err = d.AppendJSON(append(b, ':'), m.typ, addr+m.offset); err != nil {
+		if b, err = d.AppendJSON(append(b, ':'), m.typ, at); err != nil {
 			return nil, err
 		}
 		if m.omitEmpty && d.isEmpty(m.typ, b[value:]) {

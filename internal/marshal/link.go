@@ -122,10 +122,21 @@ func (l *Linker) Tuple(ids []ir.TypeID, frame []reflect.StructField, noun string
 		if err != nil {
 			return nil, err
 		}
-		c.fields = append(c.fields, field{part, offsets[i], f.Offset})
+		c.fields = flatten(c.fields, field{part, offsets[i], f.Offset})
 		c.hostSize += part.hostSize
 	}
 	return c, nil
+}
+
+// flatten appends f, or its fields if it is a struct, so that most calls copy in one loop.
+func flatten(list []field, f field) []field {
+	if f.op != opStruct {
+		return append(list, f)
+	}
+	for _, inner := range f.fields {
+		list = flatten(list, field{inner.Codec, f.offset + inner.offset, f.hostOffset + inner.hostOffset})
+	}
+	return list
 }
 
 // An ErrorSlot is the error at the end of a list of results.

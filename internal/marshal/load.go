@@ -32,14 +32,8 @@ func (c *Copier) load(codec *Codec, addr engine.Addr, p unsafe.Pointer) (err err
 	case opString:
 		*(*string)(p), err = c.loadString(addr)
 	case opStruct:
-		for _, f := range codec.fields {
-			if err := c.load(f.Codec, addr+f.offset, unsafe.Add(p, f.hostOffset)); err != nil {
-				return err
-			}
-		}
-		if c.depth > 0 {
-			m.Charge(valueFuel * int64(len(codec.fields)))
-		}
+		m.Charge(valueFuel * int64(len(codec.fields)))
+		return c.loadFields(codec.fields, addr, p)
 	case opArray:
 		return c.loadElems(codec.elem, addr, p, codec.host.Len())
 	case opSlice:
@@ -50,6 +44,22 @@ func (c *Copier) load(codec *Codec, addr engine.Addr, p unsafe.Pointer) (err err
 		return c.loadMap(codec, addr, p)
 	case opTime:
 		*(*time.Time)(p), err = c.loadTime(codec.elem, addr)
+	}
+	return err
+}
+
+// loadFields copies the commonest kinds of field without another call.
+func (c *Copier) loadFields(fields []field, addr engine.Addr, p unsafe.Pointer) (err error) {
+	for i := 0; i < len(fields) && err == nil; i++ {
+		f := &fields[i]
+		switch from, to := addr+f.offset, unsafe.Add(p, f.hostOffset); f.op {
+		case op64:
+			*(*uint64)(to) = c.Mem.Load(from, 8)
+		case opString:
+			*(*string)(to), err = c.loadString(from)
+		default:
+			err = c.load(f.Codec, from, to)
+		}
 	}
 	return err
 }

@@ -26,14 +26,8 @@ func (c *Copier) store(codec *Codec, addr engine.Addr, p unsafe.Pointer) error {
 	case opString:
 		return c.storeString(addr, *(*string)(p))
 	case opStruct:
-		for _, f := range codec.fields {
-			if err := c.store(f.Codec, addr+f.offset, unsafe.Add(p, f.hostOffset)); err != nil {
-				return err
-			}
-		}
-		if c.depth > 0 {
-			m.Charge(valueFuel * int64(len(codec.fields)))
-		}
+		m.Charge(valueFuel * int64(len(codec.fields)))
+		return c.storeFields(codec.fields, addr, p)
 	case opArray:
 		return c.storeElems(codec.elem, addr, p, codec.host.Len())
 	case opSlice:
@@ -48,6 +42,22 @@ func (c *Copier) store(codec *Codec, addr engine.Addr, p unsafe.Pointer) error {
 	return nil
 }
 
+// storeFields copies the commonest kinds of field without another call.
+func (c *Copier) storeFields(fields []field, addr engine.Addr, p unsafe.Pointer) (err error) {
+	for i := 0; i < len(fields) && err == nil; i++ {
+		f := &fields[i]
+		switch to, from := addr+f.offset, unsafe.Add(p, f.hostOffset); f.op {
+		case op64:
+			c.Mem.Store(to, 8, *(*uint64)(from))
+		case opString:
+			err = c.storeString(to, *(*string)(from))
+		default:
+			err = c.store(f.Codec, to, from)
+		}
+	}
+	return err
+}
+
 func (c *Copier) storeString(addr engine.Addr, s string) error {
 	if s == "" {
 		return nil
@@ -57,8 +67,7 @@ func (c *Copier) storeString(addr engine.Addr, s string) error {
 	}
 	base := c.Mem.Alloc(ir.TUint8, len(s))
 	c.Mem.WriteString(base, s)
-	c.Mem.Store(addr, 4, uint64(base))
-	c.Mem.Store(addr+layout.LenOffset, 4, uint64(len(s)))
+	c.Mem.Store(addr, 8, uint64(base)|uint64(len(s))<<(8*layout.LenOffset))
 	return nil
 }
 

@@ -25,7 +25,7 @@ var (
 	// The last @ before the path ends the credentials, since a password may hold one.
 	userInfo = regexp.MustCompile(`(://)[^/\s]*@|(://)[^/\s:@]*:[^\s@0-9][^\s@]*@`)
 	query    = regexp.MustCompile(`(?i)([?&#](?:key|sig|auth|code)=)[^&#\s"']+`)
-	scheme   = regexp.MustCompile(`(?i)\b(bearer\s+|basic\s+)[\w.~+/=-]{8,}`)
+	scheme   = regexp.MustCompile(`(?i)\b(?:bearer|basic)[ \t]+[\w.~+/=-]{8,}`)
 	named    = regexp.MustCompile(`(?i)(` + secretWords + `["']?\s*[=:]\s*)(?:"[^"]*"?|'[^']*'?|(?:bearer\s+|basic\s+|token\s+)?[^\s&,;"']+)`)
 	vendor   = regexp.MustCompile(`\b(?:eyJ[\w-]{4,}\.[\w-]{4,}\.[\w-]*|(?:[sr]k|gh[opsur]|github_pat|glpat|xox[a-z])[-_][\w-]{8,}|A[KS]IA[A-Z0-9]{16})`)
 	word     = regexp.MustCompile(`[\w+=-]{24,}`)
@@ -38,26 +38,31 @@ func Text(s string) string {
 	if harmless(s) {
 		return s
 	}
-	cut := len(s) > maxLen
-	if cut {
+	if len(s) > maxLen {
 		// Half a secret no longer looks like one, so the last word goes too.
-		s = s[:max(0, strings.LastIndexAny(s[:maxLen], " \t\r\n"))]
+		return diag.Escape(mask(s[:max(0, strings.LastIndexAny(s[:maxLen], " \t\r\n"))])) + "..."
 	}
+	return diag.Escape(mask(s))
+}
+
+func mask(s string) string {
 	s = userInfo.ReplaceAllString(s, "${1}${2}"+Mask+"@")
 	s = query.ReplaceAllString(s, "${1}"+Mask)
 	s = named.ReplaceAllString(s, "${1}"+Mask)
-	s = scheme.ReplaceAllString(s, "${1}"+Mask)
+	s = scheme.ReplaceAllStringFunc(s, func(match string) string {
+		// In "basic validation", the second word is no credential.
+		if i := strings.LastIndexAny(match, " \t") + 1; strings.Trim(match[i:], "abcdefghijklmnopqrstuvwxyz.") != "" {
+			return match[:i] + Mask
+		}
+		return match
+	})
 	s = vendor.ReplaceAllString(s, Mask)
-	s = word.ReplaceAllStringFunc(s, func(w string) string {
+	return word.ReplaceAllStringFunc(s, func(w string) string {
 		if random(w) {
 			return Mask
 		}
 		return w
 	})
-	if cut {
-		s += "..."
-	}
-	return diag.Escape(s)
 }
 
 // Field is [Text] for a value with a name, which may show that it is a secret.

@@ -1,0 +1,129 @@
+//go:build unix
+
+package codecache
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+)
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func open(t *testing.T, path string) *Dir {
+	t.Helper()
+	d, err := Open(path, 2500)
+	check(t, err)
+	return d
+}
+
+// expect stands in for wazero, compiling a module into 1,000 bytes.
+func expect(t *testing.T, d *Dir, key byte, module string, want bool) {
+	t.Helper()
+	code := strings.Repeat(module, 1000)
+	restored, err := d.Use(Key{key}, func(dir string) error {
+		name := filepath.Join(dir, "version", module)
+		if got, err := os.ReadFile(name); err == nil {
+			if string(got) != code {
+				t.Errorf("the compiler was given %.20q", got)
+			}
+			return nil
+		}
+		check(t, os.MkdirAll(filepath.Dir(name), 0o700))
+		return os.WriteFile(name, []byte(code), 0o600)
+	})
+	if err != nil || restored != want {
+		t.Fatalf("key %d: restored is %t, want %t (error %v)", key, restored, want, err)
+	}
+}
+
+func entries(t *testing.T, d *Dir) []string {
+	names, err := filepath.Glob(filepath.Join(d.path, "*"+entrySuffix))
+	check(t, err)
+	return names
+}
+
+func TestOnlyWholeEntriesOfOursAreUsed(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "cache")
+	d := open(t, path)
+	expect(t, d, 1, "a", false)
+	expect(t, open(t, path), 1, "a", true)
+	expect(t, d, 1, "b", false)
+	expect(t, d, 1, "b", true)
+
+	entry := entries(t, d)[0]
+	good, err := os.ReadFile(entry)
+	check(t, err)
+	for _, at := range []int{0, 31, 32, 40, 41, 42, 500, len(good) - 1} {
+		flipped := []byte(string(good))
+		flipped[at] ^= 1
+		for _, damaged := range [][]byte{good[:at], flipped} {
+			check(t, os.WriteFile(entry, damaged, 0o600))
+			expect(t, d, 1, "b", false)
+			expect(t, d, 1, "b", true)
+		}
+	}
+
+	expect(t, d, 2, "b", false)
+	check(t, os.WriteFile(entries(t, d)[1], good, 0o600))
+	expect(t, d, 2, "b", false) // another key's entry
+
+	check(t, os.Chmod(filepath.Join(path, secretName), 0o644))
+	expect(t, open(t, path), 1, "b", false) // others may have read the secret
+}
+
+func TestTrim(t *testing.T) {
+	d := open(t, filepath.Join(t.TempDir(), "cache"))
+	expect(t, d, 1, "a", false)
+	expect(t, d, 2, "a", false)
+	left, foreign := filepath.Join(d.path, tempPrefix+"1"), filepath.Join(d.path, "notes.txt")
+	check(t, errors.Join(os.WriteFile(left, nil, 0o600), os.WriteFile(foreign, make([]byte, 5000), 0o600)))
+	for _, name := range append(entries(t, d), left, foreign) {
+		check(t, os.Chtimes(name, time.Time{}, time.Now().Add(-2*abandoned)))
+	}
+	expect(t, d, 1, "a", true)
+	expect(t, d, 3, "a", false)
+	files, err := os.ReadDir(d.path)
+	check(t, err)
+	var got string
+	for _, file := range files {
+		got += file.Name()[:2] + " "
+	}
+	if got != "01 03 co no " {
+		t.Errorf("what is left begins %s", got)
+	}
+}
+
+func TestTroubleFallsBackToNoCache(t *testing.T) {
+	d := open(t, filepath.Join(t.TempDir(), "cache"))
+	withoutDisk := func(dir string) error {
+		if dir != "" {
+			return errors.New("disk full")
+		}
+		return nil
+	}
+	_, err := d.Use(Key{}, withoutDisk)
+	check(t, err)
+	check(t, os.RemoveAll(d.path))
+	_, err = d.Use(Key{}, withoutDisk)
+	check(t, err)
+}
+
+func TestSharedDirectoriesAreRefused(t *testing.T) {
+	for _, modes := range [][2]os.FileMode{{0o700, 0o770}, {0o700, 0o707 | os.ModeSticky}, {0o777, 0o700}} {
+		parent := t.TempDir()
+		path := filepath.Join(parent, "cache")
+		check(t, errors.Join(os.Mkdir(path, 0o700), os.Chmod(parent, modes[0]), os.Chmod(path, modes[1])))
+		if _, err := Open(path, 1); err == nil || !strings.Contains(err.Error(), "other users can write") {
+			t.Errorf("modes %v: got %v", modes, err)
+		}
+	}
+}

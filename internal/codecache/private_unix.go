@@ -1,0 +1,30 @@
+//go:build unix
+
+package codecache
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+)
+
+// checkPrivate refuses a directory that another user could write to, or swap for one of their own.
+func checkPrivate(path string) error {
+	for dir := path; ; dir = filepath.Dir(dir) {
+		info, err := os.Stat(dir)
+		if err != nil {
+			return err
+		}
+		owner, mode := int(info.Sys().(*syscall.Stat_t).Uid), info.Mode()
+		switch {
+		case owner != os.Geteuid() && (dir == path || owner != 0):
+			return fmt.Errorf("%s belongs to another user", dir)
+		case dir == path && mode&0o022 != 0, mode&0o002 != 0 && mode&fs.ModeSticky == 0:
+			return fmt.Errorf("other users can write to %s", dir)
+		case dir == filepath.Dir(dir):
+			return nil
+		}
+	}
+}
