@@ -152,6 +152,9 @@ func (in *Instance) countHostCall() {
 }
 
 func (in *Instance) memoryError(need uint64) *diag.Error {
+	if in.refusal != nil {
+		return in.refusal
+	}
 	return diag.Errorf(diag.LimitMemory, "no room for %d more bytes within the memory limit of %d", need, in.cfg.Limits.Memory).
 		Fix("keep less in memory, or raise the memory limit")
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/tetratelabs/wazero/api"
 	"github.com/tetratelabs/wazero/experimental"
 
+	"github.com/cordon/cordon/internal/diag"
 	"github.com/cordon/cordon/internal/layout"
 	"github.com/cordon/cordon/internal/lower"
 )
@@ -28,6 +29,9 @@ type Config struct {
 	Externs []Extern // parallel to Kernel.Externs
 	// Image, if not nil, is an initialized state to start from, and Init is not needed.
 	Image *Image
+	// Reserve, if not nil, is asked before linear memory grows. If the instance
+	// cannot do without the bytes, it fails with the refusal.
+	Reserve func(bytes uint64) *diag.Error
 	// Owner is what Memory.Owner returns, so that instances can share Externs.
 	Owner any
 }
@@ -42,6 +46,7 @@ type Instance struct {
 	// mem is all of linear memory. Growth replaces it.
 	mem       []byte
 	maxMemory uint64
+	refusal   *diag.Error // from the last call of Config.Reserve
 	view      Memory
 
 	heap    heap
@@ -87,7 +92,9 @@ func (p *Program) NewInstance(cfg Config) (_ *Instance, err error) {
 	}
 	in.heap.base = uint32(p.module.StaticSize)
 	in.heap.tail, in.heap.fresh = in.heap.base, in.heap.base
-	in.growMemory(p.module.StaticSize + lower.Slack)
+	if size := p.module.StaticSize + lower.Slack; !in.growMemory(size) {
+		in.fail(in.memoryError(size))
+	}
 	copy(in.mem, p.module.Static)
 	in.setThreshold()
 	in.threads.main.segments = []segment{in.bottomSegment()}
@@ -102,8 +109,13 @@ func (noRandom) Read([]byte) (int, error) { return 0, errors.ErrUnsupported }
 // growMemory makes linear memory at least size bytes, and reports whether the limit allows that.
 func (in *Instance) growMemory(size uint64) bool {
 	size = (size + pageSize - 1) / pageSize * pageSize
-	if size > in.maxMemory {
+	if in.refusal = nil; size > in.maxMemory {
 		return false
+	}
+	if in.cfg.Reserve != nil && size > uint64(len(in.mem)) {
+		if in.refusal = in.cfg.Reserve(size - uint64(len(in.mem))); in.refusal != nil {
+			return false
+		}
 	}
 	memory := in.module.Memory()
 	if have := uint64(memory.Size()); size > have {

@@ -176,15 +176,19 @@ func TestEnormousTypesOnlyMeetLimits(t *testing.T) {
 	p := compile(t, Options{}, `
 export New = New
 export Local = Local
-func New() {
-	p *[4000000000000]*int = new
+func New() *[4000000000000]int {
+	p *[4000000000000]int = new
+	return p
 }
-func Local() {
+func Local(i int) bool {
 	x [4000000000000]*int = var
 	y = get x
+	p = index y i
+	b = isnil p
+	return b
 }`)
 	wantFailure(t, instantiate(t, p, Config{Limits: limits}), ample, diag.LimitMemory, "New")
-	wantFailure(t, instantiate(t, p, Config{Limits: limits}), ample, diag.LimitStack, "Local")
+	wantFailure(t, instantiate(t, p, Config{Limits: limits}), ample, diag.LimitStack, "Local", 0)
 	_, err := compile(t, Options{}, `global g [4000000000000]int`).NewInstance(Config{Limits: Limits{Memory: 1 << 40}})
 	if !errors.Is(err, diag.LimitMemory) {
 		t.Errorf("an enormous global: %v", err)

@@ -15,23 +15,52 @@ const (
 	maxGoroutines = 100
 )
 
-// frame describes a site that a kernel named. It reports whether a trace should show it.
-func (p *Program) frame(id uint64) (_ diag.Frame, shown bool) {
-	if id < uint64(lower.FirstSite) || id >= uint64(len(p.module.Sites)) {
-		return diag.Frame{}, false
+// A site as a kernel knows it stands for one call of the source. Its low half is
+// a lower.SiteID, and its high half says which of the calls inlined there.
+
+// position returns where a lower.SiteID is, and how many calls are active there.
+func (p *Program) position(id lower.SiteID) (fn ir.FuncID, pos ir.Pos, calls int) {
+	if id < lower.FirstSite || int(id) >= len(p.module.Sites) {
+		return ir.NoFunc, ir.Pos{}, 0
 	}
 	site := p.module.Sites[id]
-	fn := &p.k.Funcs[site.Func]
-	pos := fn.Pos
-	// An instruction with no position belongs to the line before it.
-	const nearby = 64
-	for i := site.Index; i >= max(0, site.Index-nearby); i-- {
-		if fn.Code[i].Pos.Line != 0 {
-			pos = fn.Code[i].Pos
-			break
+	if pos = p.k.Funcs[site.Func].Pos; site.Index >= 0 {
+		pos = p.k.Funcs[site.Func].Code[site.Index].Pos
+	}
+	return site.Func, pos, p.source.Calls(pos)
+}
+
+// call returns the function and position of a site, or ir.NoFunc.
+func (p *Program) call(site uint64) (ir.FuncID, ir.Pos) {
+	fn, pos, calls := p.position(lower.SiteID(site))
+	if site>>32 >= uint64(calls) {
+		return ir.NoFunc, ir.Pos{}
+	}
+	return p.source.Call(fn, pos, int(site>>32))
+}
+
+// expand yields the site of each call at each lower.SiteID.
+func (p *Program) expand(ids iter.Seq[uint64]) iter.Seq[uint64] {
+	return func(yield func(uint64) bool) {
+		for id := range ids {
+			_, _, calls := p.position(lower.SiteID(id))
+			for n := range uint64(calls) {
+				if !yield(n<<32 | id) {
+					return
+				}
+			}
 		}
 	}
-	frame := diag.Frame{Function: p.k.FuncName(site.Func), File: p.k.Files[pos.File], Line: int(pos.Line)}
+}
+
+// frame describes a site that a kernel named. It reports whether a trace should show it.
+func (p *Program) frame(site uint64) (_ diag.Frame, shown bool) {
+	id, pos := p.call(site)
+	if id == ir.NoFunc {
+		return diag.Frame{}, false
+	}
+	fn := &p.k.Funcs[id]
+	frame := diag.Frame{Function: p.k.FuncName(id), File: p.k.Files[pos.File], Line: int(pos.Line)}
 	return frame, !fn.Wrapper && p.k.Packages[fn.Pkg].Path != "runtime"
 }
 
@@ -52,7 +81,7 @@ func (p *Program) stack(sites iter.Seq[uint64]) []diag.Frame {
 
 // sites yields the thread's active calls, as far as they are known.
 func (t *thread) sites() iter.Seq[uint64] {
-	return func(yield func(uint64) bool) {
+	return t.in.p.expand(func(yield func(uint64) bool) {
 		if t.sp == 0 {
 			yield(uint64(t.site))
 			return
@@ -62,12 +91,12 @@ func (t *thread) sites() iter.Seq[uint64] {
 				return
 			}
 		}
-	}
+	})
 }
 
 // unwound yields the sites that the last unwinding passed.
 func (in *Instance) unwound() iter.Seq[uint64] {
-	return in.numbers(lower.AddrTrace, min(in.load32(lower.AddrTraceLen), lower.MaxTrace), 4)
+	return in.p.expand(in.numbers(lower.AddrTrace, min(in.load32(lower.AddrTraceLen), lower.MaxTrace), 4))
 }
 
 func (in *Instance) numbers(at Addr, count, size uint32) iter.Seq[uint64] {
@@ -79,7 +108,7 @@ func (in *Instance) numbers(at Addr, count, size uint32) iter.Seq[uint64] {
 
 // storeSites fills the slice at an address with the sites outside wrappers, after skipping some.
 func (op hostOp) storeSites(slice Addr, skip int64, sites iter.Seq[uint64]) {
-	in, all := op.in, op.in.p.module.Sites
+	in := op.in
 	at, room := in.loadSlice(slice)
 	n := uint32(0)
 	for id := range sites {
@@ -87,7 +116,7 @@ func (op hostOp) storeSites(slice Addr, skip int64, sites iter.Seq[uint64]) {
 		if n == room {
 			break
 		}
-		if id >= uint64(len(all)) || in.p.k.Funcs[all[id].Func].Wrapper {
+		if fn, _ := in.p.call(id); in.p.k.Funcs[fn].Wrapper {
 			continue
 		}
 		if skip > 0 {

@@ -137,6 +137,7 @@ type Export struct {
 	Name                string
 	// Func captures nothing, and has only types that can cross to the host.
 	Func FuncID
+	Duty
 }
 
 // Under returns the structure of type id: its underlying type.
@@ -210,4 +211,20 @@ func (k *Kernel) Uses(ops ...Op) bool {
 		}
 	}
 	return false
+}
+
+// StaticFuncs calls visit for each function value in static data.
+func (k *Kernel) StaticFuncs(visit func(FuncID)) {
+	var walk func(d *Data)
+	walk = func(d *Data) {
+		if d.Form == FormFunc {
+			visit(FuncID(d.Bits))
+		}
+		for i := range d.Elems {
+			walk(&d.Elems[i])
+		}
+	}
+	for i := range k.Globals {
+		walk(&k.Globals[i].Init)
+	}
 }

@@ -61,7 +61,7 @@ func (l *lowerer) callFunc(c *wasm.Code, id ir.FuncID) *wasm.Code {
 	if l.funcs[id].isValue {
 		c.I32(0)
 	}
-	return c.Call(l.funcs[id].index)
+	return c.Call(l.funcIndex(id))
 }
 
 func (f *function) closure() {

@@ -49,7 +49,7 @@ func (l *lowerer) lowerFunc(id ir.FuncID) {
 		f := &function{lowerer: l, id: id, fn: &l.k.Funcs[id], plan: p, selfUnwinds: selfUnwinds}
 		info.unwinds = f.emit()
 		if selfUnwinds || !f.recursive || !info.unwinds {
-			l.define(info.index, f.c)
+			l.define(l.funcIndex(id), f.c)
 			break
 		}
 	}

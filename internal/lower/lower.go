@@ -24,7 +24,9 @@ const (
 // Limits on what is handed to wazero, whose time grows faster than a function's size.
 const (
 	maxFuncBytes   = 4 << 20
-	maxModuleBytes = 64 << 20
+	maxModuleBytes = 16 << 20
+	// complexityPerByte is how much of wasm.Code.Complexity takes wazero as long as a byte of code.
+	complexityPerByte = 32
 )
 
 type lowerer struct {
@@ -36,10 +38,11 @@ type lowerer struct {
 	heapNext, heapEnd wasm.Global
 	forms             []*form
 	funcs             []funcInfo
+	declared          []ir.FuncID
 	static            static
 	helpers           map[helperKey]wasm.Func
 	implementers      [][]ir.TypeID // by selector, in increasing order
-	work              int           // spent on method sets, which code size does not reflect
+	work              int           // what takes time and is not code, in bytes of code
 }
 
 // funcInfo is what callers need to know about a function.
@@ -88,29 +91,19 @@ func Lower(k *ir.Kernel, types *layout.Table) (m *Module, err error) {
 	l.indexMethods()
 	l.findEscapes()
 	l.findObserved()
-	l.declareFuncs()
+	l.findValues()
 	l.placeStatic()
-	for id := range k.Funcs {
-		l.lowerCalleesFirst(ir.FuncID(id))
-	}
 	l.mod.Export(ExportEnter, l.entry())
+	for i := 0; i < len(l.declared); i++ {
+		l.lowerCalleesFirst(l.declared[i])
+	}
 	l.out.Wasm = l.mod.Encode()
 	return l.out, nil
 }
 
-func (l *lowerer) declareFuncs() {
-	var visit func(d *ir.Data)
-	visit = func(d *ir.Data) {
-		if d.Form == ir.FormFunc {
-			l.funcs[d.Bits].isValue = true
-		}
-		for i := range d.Elems {
-			visit(&d.Elems[i])
-		}
-	}
-	for i := range l.k.Globals {
-		visit(&l.k.Globals[i].Init)
-	}
+// findValues puts the functions that are used as values in the table.
+func (l *lowerer) findValues() {
+	l.k.StaticFuncs(func(id ir.FuncID) { l.funcs[id].isValue = true })
 	for i := range l.k.Funcs {
 		for _, in := range l.k.Funcs[i].Code {
 			if in.Op == ir.OpClosure {
@@ -121,16 +114,25 @@ func (l *lowerer) declareFuncs() {
 	for i := range l.k.Funcs {
 		fn, info := &l.k.Funcs[i], &l.funcs[i]
 		info.isValue = info.isValue || fn.Captures > 0
-		info.index = l.mod.Declare(l.mod.Sig(l.signature(fn.Sig, info.isValue)))
 		if info.isValue {
-			info.element = l.mod.Element(info.index)
+			info.element = l.mod.Element(l.funcIndex(ir.FuncID(i)))
 		}
 		if fn.Captures > 0 {
 			info.shape = Shape(len(l.k.Types) + len(l.out.Closures))
 			l.out.Closures = append(l.out.Closures, closureTuple(fn))
 		}
+	}
+}
+
+// funcIndex declares a function on first use. Only such functions are lowered.
+func (l *lowerer) funcIndex(id ir.FuncID) wasm.Func {
+	info := &l.funcs[id]
+	if info.index == 0 { // that of an import
+		info.index = l.mod.Declare(l.mod.Sig(l.signature(l.k.Funcs[id].Sig, info.isValue)))
+		l.declared = append(l.declared, id)
 		l.checkSize()
 	}
+	return info.index
 }
 
 // closureTuple lists what a closure holds: the function's index in the table, then its captures.
@@ -154,6 +156,8 @@ func (l *lowerer) lowerCalleesFirst(id ir.FuncID) {
 }
 
 func (l *lowerer) define(f wasm.Func, c *wasm.Code) {
+	l.work += c.Complexity() / complexityPerByte
+	l.checkSize()
 	l.mod.Define(f, c)
 	l.checkSize()
 }

@@ -51,7 +51,7 @@ func (v *verifier) externs() {
 		if unknown := e.Effects &^ ir.AllEffects; unknown != 0 {
 			v.fail("extern.effects", "effects %#x are unknown", uint32(unknown))
 		}
-		if !v.called[i] {
+		if !v.called[i] && !v.optimized {
 			v.fail("extern.unused", "no code calls it")
 		}
 		v.boundary("extern.crossing", e.Sig)
@@ -62,6 +62,7 @@ func (v *verifier) exports() {
 	k := v.k
 	seen := map[[2]string]bool{}
 	receivers := map[string]string{}
+	duties := map[ir.Duty]bool{}
 	for i, e := range k.Exports {
 		v.at(inExport, i)
 		if !identifier(e.Name) {
@@ -80,6 +81,7 @@ func (v *verifier) exports() {
 		seen[[2]string{e.Extension, e.Name}] = true
 		v.closed("export.captures", e.Func)
 		v.boundary("export.crossing", k.Funcs[e.Func].Sig)
+		v.duty(&k.Exports[i], duties)
 	}
 	if k.Init != ir.NoFunc {
 		v.at(inFunc, int(k.Init))

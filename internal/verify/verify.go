@@ -45,11 +45,12 @@ func Package(data []byte, set *rules.Set) (*ir.Kernel, *ir.Manifest, error) {
 	return k, m, nil
 }
 
-// Access verifies a kernel and applies access rules to it, as Package would.
-// describe adds to the message about a package's violation. An error is a diag.List.
+// Access is for the compiler. It verifies a kernel and applies access rules, as
+// Package would, but applies them to the sound functions of an ill-formed kernel too.
+// describe, if not nil, adds to the message about a package's violation. An error is a diag.List.
 func Access(k *ir.Kernel, set *rules.Set, describe func(ir.PkgID) string) error {
 	v := &verifier{k: k}
-	if v.kernel() {
+	if v.kernel(); v.unsound != nil {
 		v.access(set, describe)
 	}
 	return v.errs.Err()
@@ -58,6 +59,13 @@ func Access(k *ir.Kernel, set *rules.Set, describe func(ir.PkgID) string) error 
 // Kernel verifies a kernel, but applies no access rules. An error is a diag.List.
 func Kernel(k *ir.Kernel) error {
 	v := &verifier{k: k}
+	v.kernel()
+	return v.errs.Err()
+}
+
+// Optimized is Kernel for the optimizer's output, in which an extern may have lost its last call.
+func Optimized(k *ir.Kernel) error {
+	v := &verifier{k: k, optimized: true}
 	v.kernel()
 	return v.errs.Err()
 }
@@ -89,10 +97,13 @@ func formatError(err error) *diag.Error {
 type check string
 
 type verifier struct {
-	k      *ir.Kernel
-	errs   diag.List
-	broken []check // parallel to errs
-	place  place
+	k         *ir.Kernel
+	errs      diag.List
+	broken    []check // parallel to errs
+	place     place
+	optimized bool
+	// unsound holds the entries that break a rule. It is nil until the tables have passed.
+	unsound map[place]bool
 
 	typeFacts
 	implemented  map[[2]ir.TypeID]missing
@@ -116,6 +127,7 @@ func (v *verifier) kernel() bool {
 // meaning checks a kernel whose tables are safe to follow.
 func (v *verifier) meaning() {
 	k := v.k
+	v.unsound = map[place]bool{}
 	v.boxed = make([]bool, len(k.Types))
 	v.crossed = make([]bool, len(k.Types))
 	v.invoked = make([]bool, len(k.Selectors))
@@ -178,6 +190,9 @@ func (v *verifier) exists(id check, what string, index uint64, n int) bool {
 }
 
 func (v *verifier) report(id check, code diag.Code, remedy, format string, args ...any) {
+	if v.unsound != nil {
+		v.unsound[place{table: v.place.table, index: v.place.index}] = true
+	}
 	if v.full() {
 		return
 	}

@@ -2,6 +2,7 @@ package wasm
 
 import (
 	"encoding/binary"
+	"math"
 	"slices"
 )
 
@@ -16,7 +17,10 @@ type Code struct {
 	b      []byte
 	locals []Type
 	params int
-	depth  int
+	// open holds, for each open construct, the least height from which control passes its end.
+	open []int
+	// height bounds the depth of the current point in the dominator tree.
+	height, complexity int
 }
 
 // NewCode starts a body. The parameters are its first locals.
@@ -35,6 +39,15 @@ func (c *Code) NumLocals() int { return len(c.locals) }
 
 // Size returns the bytes written.
 func (c *Code) Size() int { return len(c.b) }
+
+// Complexity returns the sum of the heights of all branches in the dominator
+// tree. wazero climbs that tree from each, so its time grows with this.
+func (c *Code) Complexity() int { return c.complexity }
+
+func (c *Code) branch() {
+	c.height++
+	c.complexity += c.height
+}
 
 // Prepend puts what emit writes before everything written so far.
 func (c *Code) Prepend(emit func()) {
@@ -133,40 +146,58 @@ func (c *Code) CallIndirect(sig Sig) *Code {
 	return c
 }
 
-func (c *Code) open(op byte, blockType int64) Label {
+func (c *Code) begin(op byte, blockType int64, height int) Label {
 	c.b = signed(append(c.b, op), blockType)
-	c.depth++
-	return Label(c.depth)
+	c.open = append(c.open, height)
+	return Label(len(c.open))
 }
 
 const noResults = -64
 
 // Block opens a block with no results.
-func (c *Code) Block() Label { return c.open(0x02, noResults) }
+func (c *Code) Block() Label { return c.begin(0x02, noResults, math.MaxInt) }
 
 // BlockOf opens a block with the results of sig.
-func (c *Code) BlockOf(sig Sig) Label { return c.open(0x02, int64(sig)) }
+func (c *Code) BlockOf(sig Sig) Label { return c.begin(0x02, int64(sig), math.MaxInt) }
 
 // Loop opens a loop.
-func (c *Code) Loop() Label { return c.open(0x03, noResults) }
+func (c *Code) Loop() Label {
+	c.branch()
+	return c.begin(0x03, noResults, -1)
+}
 
 // If pops a condition and opens an if with no results.
-func (c *Code) If() Label { return c.open(0x04, noResults) }
+func (c *Code) If() Label {
+	c.branch()
+	return c.begin(0x04, noResults, c.height)
+}
 
 // End closes the innermost block, loop or if.
 func (c *Code) End() *Code {
 	c.b = append(c.b, opEnd)
-	c.depth--
+	if least := c.open[len(c.open)-1]; least >= 0 { // not a loop
+		c.height = min(c.height, least)
+	}
+	c.open = c.open[:len(c.open)-1]
+	c.branch()
 	return c
 }
 
-func (c *Code) relative(l Label) uint32 { return uint32(c.depth - int(l)) }
+// relative notes a branch to l, and returns its immediate.
+func (c *Code) relative(l Label) uint32 {
+	c.complexity += c.height
+	c.open[l-1] = min(c.open[l-1], c.height)
+	return uint32(len(c.open) - int(l))
+}
 
 // Br writes a branch.
 func (c *Code) Br(l Label) *Code { return c.indexed(0x0c, c.relative(l)) }
 
 // BrIf writes a conditional branch.
-func (c *Code) BrIf(l Label) *Code { return c.indexed(0x0d, c.relative(l)) }
+func (c *Code) BrIf(l Label) *Code {
+	c.indexed(0x0d, c.relative(l)).branch()
+	return c
+}
 
 // BrTable pops an index and branches to that label, or else to otherwise.
 func (c *Code) BrTable(labels []Label, otherwise Label) *Code {

@@ -1,0 +1,131 @@
+// Package opt rewrites a verified kernel into one that runs and compiles faster.
+//
+// It works after verification, since inlining hides the references that the
+// access rules look at. Its output is IR again, and means the same: only the
+// fuel and the stack that a call uses can differ. Each [Pass] can be left out.
+// The kernel may be hostile, so the work and the growth are bounded.
+package opt
+
+import (
+	"slices"
+
+	"github.com/cordon/cordon/internal/ir"
+)
+
+// A Pass is a set of optimizations.
+type Pass uint8
+
+// The optimizations.
+const (
+	// Inline replaces calls of small functions and known closures with their bodies.
+	Inline Pass = 1 << iota
+	// Fold works out constants, known types and repeated expressions.
+	Fold
+	// Prune removes instructions whose results are unused, and functions that nothing reaches.
+	Prune
+	// Split moves parts of a huge function into functions of their own.
+	Split
+
+	All = Inline | Fold | Prune | Split
+)
+
+// A Kernel is an optimized kernel, which can still tell the calls of the source.
+type Kernel struct {
+	ir.Kernel
+	// origins runs parallel to Files. Inlined code has file entries of its own.
+	origins []origin
+}
+
+// An origin says which call of the source a position belongs to.
+type origin struct {
+	// fn was inlined at caller. It is NoFunc for code that is in its own function.
+	fn     ir.FuncID
+	caller ir.Pos
+	depth  int
+	// hidden marks the call of a part that was split off. The part's own frame stands for both.
+	hidden bool
+}
+
+// Calls returns how many calls of the source are active at a position.
+func (k *Kernel) Calls(pos ir.Pos) int {
+	if o := k.origins[pos.File]; !o.hidden {
+		return o.depth + 1
+	}
+	return 0
+}
+
+// Call returns the nth of the calls that are active at a position of function
+// fn, innermost first. n must be less than Calls(pos).
+func (k *Kernel) Call(fn ir.FuncID, pos ir.Pos, n int) (ir.FuncID, ir.Pos) {
+	for range n {
+		pos = k.origins[pos.File].caller
+	}
+	if o := k.origins[pos.File]; o.fn != ir.NoFunc {
+		fn = o.fn
+	}
+	return fn, pos
+}
+
+type optimizer struct {
+	*Kernel
+	passes Pass
+	funcs  []funcState
+	// growth is how many more instructions inlining may copy.
+	growth    int
+	ownsTypes bool
+}
+
+type funcState struct {
+	started, done bool
+	// cost is what a copy of the optimized body costs, or -1 if it cannot be inlined.
+	cost int
+}
+
+// Optimize applies some passes. It does not change k, and shares its tables.
+func Optimize(k *ir.Kernel, passes Pass) *Kernel {
+	o := &optimizer{Kernel: &Kernel{Kernel: *k}, passes: passes, funcs: make([]funcState, len(k.Funcs)), growth: 1000}
+	o.Funcs, o.Files = slices.Clone(k.Funcs), slices.Clone(k.Files)
+	o.origins = slices.Repeat([]origin{{fn: ir.NoFunc}}, len(k.Files))
+	for i := range k.Funcs {
+		o.growth += len(k.Funcs[i].Code)
+	}
+	for id := range k.Funcs {
+		o.optimize(ir.FuncID(id))
+	}
+	if passes&Prune != 0 {
+		o.pruneFuncs()
+	}
+	if passes&Split != 0 {
+		for id := range k.Funcs {
+			o.split(ir.FuncID(id))
+		}
+	}
+	return o.Kernel
+}
+
+// optimize does a function's callees first, so that they are inlined in their final form.
+func (o *optimizer) optimize(id ir.FuncID) {
+	state, fn := &o.funcs[id], &o.Funcs[id]
+	if state.started {
+		return
+	}
+	state.started = true
+	for i := range fn.Code {
+		if in := &fn.Code[i]; in.Op.Info().Aux == ir.AuxFunc {
+			o.optimize(ir.FuncID(in.Aux))
+		}
+	}
+	o.rewrite(fn)
+	if o.passes&Prune != 0 {
+		o.pruneCode(fn)
+	}
+	state.done, state.cost = true, o.inlineCost(id)
+}
+
+// addOrigin returns a new entry for a file, with an origin.
+func (o *optimizer) addOrigin(file uint32, from origin) uint32 {
+	o.Files, o.origins = append(o.Files, o.Files[file]), append(o.origins, from)
+	return uint32(len(o.Files) - 1)
+}
+
+func (o *optimizer) numInputs(fn *ir.Func) int { return fn.Captures + len(o.Under(fn.Sig).Params) }
