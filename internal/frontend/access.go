@@ -17,6 +17,11 @@ import (
 // A function that was refused is still declared, so the rules see each use of
 // it. On a line that has both errors the rules' is the one to act on.
 func (t *translator) check(set *rules.Set) error {
+	for i, f := range t.k.Funcs {
+		if len(t.errs) > 0 && f.Regs == nil {
+			t.k.Funcs[i].Regs = t.k.Types[f.Sig].Params // it has no body
+		}
+	}
 	err := verify.Access(t.k, set, func(id ir.PkgID) string {
 		if pkg := t.prog.Lookup(t.k.Packages[id].Path); pkg != nil && !pkg.Library {
 			return t.importChain(pkg)
@@ -27,9 +32,8 @@ func (t *translator) check(set *rules.Set) error {
 		return err
 	}
 	denials, _ := errors.AsType[diag.List](err)
-	if !errors.Is(err, diag.VerifyAccess) {
-		denials = nil // a refusal can leave the kernel ill-formed
-	}
+	// A refusal can leave a function ill-formed, which is not worth reporting.
+	denials = slices.DeleteFunc(denials, func(e *diag.Error) bool { return e.Code != diag.VerifyAccess })
 	others := slices.DeleteFunc(t.errs, func(e *diag.Error) bool {
 		return slices.ContainsFunc(denials, func(d *diag.Error) bool { return strings.HasPrefix(e.Pos+":", d.Pos+":") })
 	})

@@ -1,6 +1,8 @@
 package frontend
 
 import (
+	"go/types"
+
 	"github.com/cordon/cordon/internal/ir"
 )
 
@@ -15,7 +17,9 @@ func (t *translator) reachRoots() {
 			continue
 		}
 		for _, in := range pkg.Initializers {
-			t.reachInitializer(initializer{pkg, in})
+			if !onlyCopies(initializer{pkg, in}) {
+				t.reachInitializer(initializer{pkg, in})
+			}
 		}
 	}
 	t.blame = site{}
@@ -24,10 +28,18 @@ func (t *translator) reachRoots() {
 	}
 	for _, x := range t.entry.Exports {
 		t.k.Exports = append(t.k.Exports, ir.Export{
-			Extension: x.Extension, Receiver: x.Receiver, Name: x.Name,
+			Extension: x.Extension, Receiver: x.Receiver, Name: x.Name, Duty: x.Duty,
 			Func: t.funcID(t.prog.SSA.FuncValue(x.Func)),
 		})
 	}
+}
+
+// onlyCopies reports whether an initializer just reads another package variable.
+// That has no effect, so it waits until its own variable is reached: a dependency
+// that sets "var source = rand.Reader" then needs no rule or capability for it.
+func onlyCopies(in initializer) bool {
+	_, ok := evaluator{initializer: in}.object(in.Expr).(*types.Var)
+	return ok
 }
 
 // finishRoots writes the kernel's Init, and puts it and the exports under crash,

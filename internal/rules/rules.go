@@ -77,9 +77,10 @@ func find(patterns []pattern, symbol string) string {
 }
 
 // Allows reports whether a symbol matches a rule that allows, and none that denies.
-func (s *Set) Allows(symbol string) bool {
-	return find(s.allow, symbol) != "" && find(s.deny, symbol) == ""
-}
+func (s *Set) Allows(symbol string) bool { return find(s.allow, symbol) != "" && !s.Denies(symbol) }
+
+// Denies reports whether a symbol matches a rule that denies.
+func (s *Set) Denies(symbol string) bool { return find(s.deny, symbol) != "" }
 
 // Check returns nil if a symbol is allowed, or else an error without a position.
 func (s *Set) Check(symbol string) *diag.Error {

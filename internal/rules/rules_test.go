@@ -5,6 +5,8 @@ import (
 	"flag"
 	"math/rand/v2"
 	"os"
+	"os/exec"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -132,6 +134,36 @@ func TestMessages(t *testing.T) {
 func TestDefaultsOnlyAllow(t *testing.T) {
 	if s := mustParse(t, DefaultText); len(s.deny) > 0 || s.Hash() != Default().Hash() {
 		t.Errorf("the default rules deny %v", s.deny)
+	}
+}
+
+// TestDefaultsExist finds mistyped rules, by comparing them with Go's list of its API.
+func TestDefaultsExist(t *testing.T) {
+	root, err := exec.Command("go", "env", "GOROOT").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	files, _ := filepath.Glob(filepath.Join(strings.TrimSpace(string(root)), "api", "go1*.txt"))
+	if len(files) == 0 {
+		t.Skip("this Go installation has no api directory")
+	}
+	entry := regexp.MustCompile(`^pkg ([\w/]+), (?:method \(\*?(\w+)\) (\w+)|type (\w+) (?:struct|interface), (\w+)|\w+ (\w+))`)
+	symbols := []string{"net/http.noBody", "extern:a", "github.com/cordon/cordon/kernel.Host", "github.com/cordon/cordon/kernel/typelib.Find"}
+	for _, file := range files {
+		data, err := os.ReadFile(file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for line := range strings.Lines(string(data)) {
+			if m := entry.FindStringSubmatch(line); m != nil {
+				symbols = append(symbols, strings.Join(slices.DeleteFunc(m[1:], func(s string) bool { return s == "" }), "."))
+			}
+		}
+	}
+	for _, p := range Default().allow {
+		if !slices.ContainsFunc(symbols, p.matches) {
+			t.Errorf("the rule %s matches nothing", p.text)
+		}
 	}
 }
 

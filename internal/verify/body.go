@@ -40,7 +40,7 @@ func (c *body) function(id ir.FuncID) {
 	for pc := range f.Code {
 		c.in = &f.Code[pc]
 		c.place.instr, c.place.pc = c.in, pc
-		if c.full() || !c.instruction() {
+		if !c.instruction() {
 			return
 		}
 	}

@@ -198,6 +198,7 @@ var lies = []lie{
 	{"hidden export", func(m *ir.Manifest) { m.Exports = nil }, `omits export "Score"`},
 	{"extension", func(m *ir.Manifest) { m.Exports[0].Extension = "" }, `claims export "Score"`},
 	{"receiver", func(m *ir.Manifest) { m.Exports[0].Receiver = "T" }, `claims export "Score"`},
+	{"duty", func(m *ir.Manifest) { m.Exports[0].Role = ir.RoleStart }, `(role "start"`},
 	{"export signature", func(m *ir.Manifest) { m.Exports[0].Signature = "func()" }, `claims export "Score" "func()"`},
 	{"hidden binding", func(m *ir.Manifest) { m.Bindings = nil }, `omits binding "host.weather.API.CurrentCelsius"`},
 	{"version", func(m *ir.Manifest) { m.Bindings[0].Version = "2.0" }, `version "2.0"`},

@@ -9,10 +9,12 @@ import (
 
 // flows records how values move between interfaces, so that a method cannot be
 // reached through one when the rules deny it. The analysis is by type: its nodes
-// are the shapes of interfaces, and every conversion anywhere is an edge.
+// are the shapes of interfaces, and its edges are conversions.
 //
 // Merely asking which types have a method would refuse a plugin that prints to
-// os.Stdout and also closes some io.Closer.
+// os.Stdout and also closes some io.Closer. So would following the library's
+// conversions, which join almost every interface to every other. Those count
+// only for a method that a rule denies outright.
 type flows struct {
 	boxes   map[ir.TypeID][]edge // from a library's concrete type
 	edges   map[class][]edge
@@ -110,7 +112,7 @@ func (a *access) dispatch() {
 		}
 		// A type that the plugin may not name is the library's own business, such as
 		// the error behind an allowed function. If the plugin boxes it, the type is reported.
-		if starts := a.boxes[t]; len(starts) > 0 && a.allows(a.typeBases[a.owner(t)]) {
+		if starts := a.boxes[t]; len(starts) > 0 && !a.forbidden[a.owner(t)] {
 			a.follow("access.dynamic", t, starts, a.methodSuspects(t))
 		}
 	}
@@ -135,7 +137,7 @@ func (a *access) callable(sel ir.SelectorID) bool {
 
 func (a *access) methodSuspects(t ir.TypeID) (suspects []suspect) {
 	for _, m := range a.k.Types[t].Methods {
-		if !a.callable(m.Selector) {
+		if !a.callable(m.Selector) || m.Func == ir.NoFunc {
 			continue
 		}
 		name := a.k.Selectors[m.Selector].Name
@@ -166,15 +168,19 @@ func (a *access) promoted(wrapper ir.FuncID, name string) string {
 // follow visits the interfaces that a value of type t can get into. Plugin code
 // takes a suspect if it invokes it on one of them, or else if it makes the
 // conversion to one that requires it, for library code to invoke.
-func (a *access) follow(id check, t ir.TypeID, todo []edge, suspects []suspect) {
-	if len(suspects) == 0 {
-		return
-	}
+func (a *access) follow(id check, t ir.TypeID, starts []edge, suspects []suspect) {
+	a.search(id, t, starts, suspects, false)
+	a.search(id, t, starts, slices.DeleteFunc(suspects, func(s suspect) bool { return !a.rules.Denies(s.symbol) }), true)
+}
+
+func (a *access) search(id check, t ir.TypeID, starts []edge, suspects []suspect, throughLibrary bool) {
 	isInterface := a.k.Kind(t) == ir.Interface
 	visited := map[class]bool{}
-	for todo = slices.Clone(todo); len(todo) > 0 && a.step(); {
+	for todo := slices.Clone(starts); len(suspects) > 0 && len(todo) > 0 && a.step(); {
 		e := todo[0]
-		todo = todo[1:]
+		if todo = todo[1:]; !e.plugin && !throughLibrary && e.to != t {
+			continue
+		}
 		requires, node := a.k.Under(e.to).Requires, a.node(e.to)
 		a.steps += len(requires) + len(suspects)
 		if _, lacks := a.k.Missing(t, e.to); lacks && !isInterface {

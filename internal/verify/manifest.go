@@ -62,6 +62,10 @@ func exportLines(m *ir.Manifest) []string {
 		if e.Extension != "" || e.Receiver != "" {
 			lines[i] += " of " + field(e.Extension, maxName) + " on " + field(e.Receiver, maxName)
 		}
+		if e.Duty != (ir.Duty{}) {
+			lines[i] += fmt.Sprintf(" (role %s, event %s, capability %s, priority %d)",
+				field(string(e.Role), maxName), field(e.Event, maxName), field(e.Capability, maxName), e.Priority)
+		}
 	}
 	return lines
 }

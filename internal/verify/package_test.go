@@ -120,15 +120,14 @@ func seeds(t testing.TB, patterns ...string) (bodies [][]byte) {
 // What passes must be safe for all that follows the verifier.
 func tryBody(t *testing.T, body []byte) bool {
 	k, claimed, err := ir.Decode(ir.Frame(ir.FormatVersion, body))
-	if err != nil || Kernel(k) != nil {
+	if err != nil {
+		return false
+	}
+	err = Access(k, rules.Default(), nil)
+	if errors.Is(err, diag.VerifyIR) || errors.Is(err, diag.PackageSize) {
 		return false
 	}
 	(&verifier{k: k}).manifest(claimed, ir.DeriveManifest(k))
-	if err := Access(k, rules.Default(), nil); errors.Is(err, diag.PackageSize) {
-		return false
-	} else if err != nil && !errors.Is(err, diag.VerifyAccess) {
-		t.Fatal(err)
-	}
 	layout.New(k)
 	roundTrip(t, k)
 	return true

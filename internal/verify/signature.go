@@ -179,12 +179,15 @@ func (c *body) kind(id check, s slot, want kindSet) bool {
 
 // of fails unless s is a pointer to, or a slice of, exactly a type.
 func (c *body) of(id check, s slot, kind ir.Kind, elem ir.TypeID) {
-	if t := c.under(s); (t.Kind != kind || t.Elem != elem) && !c.full() {
-		prefix := "*"
+	if t := c.under(s); t.Kind != kind || t.Elem != elem {
+		want := "*"
 		if kind == ir.Slice {
-			prefix = "[]"
+			want = "[]"
 		}
-		c.mismatch(id, s, prefix+c.spell(elem))
+		if !c.full() {
+			want += c.spell(elem)
+		}
+		c.mismatch(id, s, want)
 	}
 }
 

@@ -1,0 +1,43 @@
+package verify
+
+import "github.com/cordon/cordon/internal/ir"
+
+// duty checks an export's role. Each run of a role has a budget of its own, so
+// a kernel may not have several: taken holds the roles and events seen so far.
+func (v *verifier) duty(e *ir.Export, taken map[ir.Duty]bool) {
+	if e.Duty == (ir.Duty{}) {
+		return
+	}
+	k := v.k
+	sig := &k.Types[k.Funcs[e.Func].Sig]
+	results := sig.Results
+	if n := len(results); n > 0 && k.Wire(results[n-1]) == ir.WireError {
+		results = results[:n-1]
+	}
+	takesStruct := len(sig.Params) == 1 && k.Kind(sig.Params[0]) == ir.Struct && k.Wire(sig.Params[0]) == ""
+	var fits bool
+	switch e.Role {
+	case ir.RoleHandler:
+		fits = takesStruct && (len(results) == 0 || len(results) == 2 && results[1] == ir.TBool)
+	case ir.RoleSettings:
+		fits = takesStruct && len(results) == 0
+	case ir.RoleStart, ir.RoleStop:
+		fits = len(sig.Params)+len(results) == 0
+	default:
+		v.fail("duty.role", "%q is not a role", string(e.Role))
+		return
+	}
+	if !fits {
+		v.fail("duty.signature", "its signature does not suit the role %v", string(e.Role))
+	}
+	if e.Role != ir.RoleHandler && e.Duty != (ir.Duty{Role: e.Role}) {
+		v.fail("duty.parts", "only a handler has an event, a capability or a priority")
+	} else if e.Role == ir.RoleHandler && (!dotted(e.Event) || !dotted(e.Capability)) {
+		v.fail("duty.event", "%q and %q are not the names of an event and a capability", e.Event, e.Capability)
+	}
+	key := ir.Duty{Role: e.Role, Event: e.Event}
+	if taken[key] {
+		v.fail("duty.duplicate", "another export has the same duty")
+	}
+	taken[key] = true
+}
