@@ -183,7 +183,7 @@ func New() *[4000000000000]int {
 func Local(i int) bool {
 	x [4000000000000]*int = var
 	y = get x
-	p = index y i
+	p *int = index y i
 	b = isnil p
 	return b
 }`)

@@ -1,0 +1,45 @@
+package ir
+
+// A Role says when a server calls an export of its own accord.
+type Role string
+
+// The roles. A kernel has at most one export in each, and one handler for each event.
+const (
+	RoleHandler  Role = "handler"  // func(Event), or func(Event) (Answer, bool); either may end in an error
+	RoleStart    Role = "start"    // func(), which may return an error
+	RoleStop     Role = "stop"     // likewise
+	RoleSettings Role = "settings" // func(Settings), which may return an error
+)
+
+// SubscriptionEffects are the effects of receiving an event.
+const SubscriptionEffects = HostStateRead
+
+// A Duty is an export's role. That of an ordinary export is zero.
+type Duty struct {
+	Role Role `json:"role,omitempty"`
+	// The rest is only for a handler: the id of its event, the capability that
+	// subscribing needs, and its place among all handlers, highest first.
+	Event      string `json:"event,omitempty"`
+	Capability string `json:"capability,omitempty"`
+	Priority   int64  `json:"priority,omitempty"`
+}
+
+func (e *encoder) duty(d Duty) {
+	if e.bool(d != Duty{}); d != (Duty{}) {
+		e.string(string(d.Role))
+		e.string(d.Event)
+		e.string(d.Capability)
+		e.int(d.Priority)
+	}
+}
+
+func (d *decoder) duty() Duty {
+	if !d.bool() {
+		return Duty{}
+	}
+	duty := Duty{Role(d.string()), d.string(), d.string(), d.int()}
+	if duty == (Duty{}) {
+		d.damaged("an export has an empty duty")
+	}
+	return duty
+}
