@@ -94,6 +94,11 @@ func (d description) text() string {
 			name = e.Extension + "." + name
 		}
 		exports = append(exports, name+strings.TrimPrefix(e.Signature, "func"))
+		if e.Role == ir.RoleHandler {
+			exports = append(exports, fmt.Sprintf("  handles %s, capability %s, priority %d", e.Event, e.Capability, e.Priority))
+		} else if e.Role != "" {
+			exports = append(exports, "  role "+string(e.Role))
+		}
 	}
 	for _, e := range d.Bindings {
 		terms := fmt.Sprintf("  version %s, capability %s, effects %s",

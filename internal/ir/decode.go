@@ -64,12 +64,12 @@ func (d *decoder) manifest() *Manifest {
 	return &Manifest{
 		Name: d.string(),
 		Exports: readTable(&d.reader, "exports", MaxExports, func() ManifestExport {
-			return ManifestExport{d.string(), d.string(), d.string(), d.string()}
+			return ManifestExport{d.string(), d.string(), d.string(), d.string(), d.duty()}
 		}),
 		Bindings: readTable(&d.reader, "bindings", MaxExterns, func() ManifestBinding {
 			return ManifestBinding{d.string(), d.string(), d.string(), d.string(), effects(), d.bool()}
 		}),
-		Capabilities: readTable(&d.reader, "capabilities", MaxExterns, d.string),
+		Capabilities: readTable(&d.reader, "capabilities", MaxExterns+MaxExports, d.string),
 		Effects:      effects(),
 	}
 }
@@ -104,7 +104,7 @@ func (d *decoder) tables() *Kernel {
 			}
 		}),
 		Exports: readTable(r, "exports", MaxExports, func() Export {
-			return Export{Extension: d.string(), Receiver: d.string(), Name: d.string(), Func: d.fn()}
+			return Export{Extension: d.string(), Receiver: d.string(), Name: d.string(), Func: d.fn(), Duty: d.duty()}
 		}),
 		Init: d.fn(),
 	}

@@ -84,6 +84,7 @@ func (e *encoder) manifest(m *Manifest) {
 		e.string(x.Receiver)
 		e.string(x.Name)
 		e.string(x.Signature)
+		e.duty(x.Duty)
 	})
 	writeList(e, m.Bindings, func(b ManifestBinding) {
 		e.string(b.ID)
@@ -148,6 +149,7 @@ func (e *encoder) tables(k *Kernel) {
 		e.string(x.Receiver)
 		e.string(x.Name)
 		e.fn(x.Func)
+		e.duty(x.Duty)
 	})
 	e.fn(k.Init)
 }

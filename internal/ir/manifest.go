@@ -13,7 +13,7 @@ type Manifest struct {
 	Exports      []ManifestExport  `json:"exports"`      // by extension, then name
 	Bindings     []ManifestBinding `json:"bindings"`     // by id
 	Capabilities []string          `json:"capabilities"` // sorted
-	Effects      []string          `json:"effects"`      // of all the bindings
+	Effects      []string          `json:"effects"`      // of all the bindings and handlers
 }
 
 // A ManifestExport describes an [Export].
@@ -22,6 +22,7 @@ type ManifestExport struct {
 	Receiver  string `json:"receiver,omitempty"`
 	Name      string `json:"name"`
 	Signature string `json:"signature"`
+	Duty
 }
 
 // A ManifestBinding describes an [Extern].
@@ -42,10 +43,14 @@ func DeriveManifest(k *Kernel) *Manifest {
 		Bindings:     make([]ManifestBinding, len(k.Externs)),
 		Capabilities: []string{},
 	}
-	for i, e := range k.Exports {
-		m.Exports[i] = ManifestExport{e.Extension, e.Receiver, e.Name, k.TypeString(k.Funcs[e.Func].Sig)}
-	}
 	var effects Effects
+	for i, e := range k.Exports {
+		m.Exports[i] = ManifestExport{e.Extension, e.Receiver, e.Name, k.TypeString(k.Funcs[e.Func].Sig), e.Duty}
+		if e.Role == RoleHandler {
+			m.Capabilities = append(m.Capabilities, e.Capability)
+			effects |= SubscriptionEffects
+		}
+	}
 	for i, e := range k.Externs {
 		m.Bindings[i] = ManifestBinding{
 			ID:         e.ID,

@@ -120,6 +120,12 @@ func TestRefusals(t *testing.T) {
 		{"package p\n//cordon:extension e\ntype E struct{ api API }\nfunc (E) M() {}" + service, "p.go:3:16: build.directive: the service field api would stay nil"},
 		{"package p\n//cordon:extension e\ntype E struct{ b; API int }\ntype b struct{ API API }\nfunc (E) M() {}" + service, "the service field API is hidden"},
 		{"package main\nimport \"time\"\n//cordon:expose\ntype T time.ParseError\nfunc main() {}\n", "its fields are those of package time"},
+		{"package p\n//cordon:start\nfunc A() {}\n//cordon:start\nfunc B() {}\n", "p.go:4:1: build.directive: A already has the directive //cordon:start"},
+		{"package p\n//cordon:event e\ntype E struct{}\n//cordon:on\nfunc A(E) {}\n//cordon:on\nfunc B(E) {}\n", "A already handles the event p.E"},
+		{"package p\ntype T int\n//cordon:stop\nfunc (T) M() {}\nfunc F() {}\n", "p.go:3:1: build.directive: M has a directive, but is not an export"},
+		{"package main\n//cordon:settings\nvar S struct{}\nfunc main() {}\n", "a command exports only main"},
+		{"package p\n//cordon:settings\nvar S struct{ In struct{ F func() } }\n", "the setting F cannot cross the boundary"},
+		{"package p\ntype T struct{}\nfunc (T) Validate() bool { return true }\n//cordon:settings\nvar S T\n", "write Validate() error"},
 		{"package main\n//cordon:exposed\ntype T int\nfunc main() {}\n", "p.go:2:1: build.directive: unknown directive"},
 	} {
 		_, _, err := generate(t, test.src)

@@ -42,6 +42,7 @@ type Export struct {
 	// Func is a package-level function whose signature has only wire types and
 	// types that cross as they are.
 	Func *types.Func
+	Duty ir.Duty
 }
 
 // An Extern describes a binding. Its signature is that of the function that declares it.

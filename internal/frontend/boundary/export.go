@@ -40,7 +40,7 @@ func (g *generator) exportFunctions() {
 			g.entry.Skipped = append(g.entry.Skipped, diag.Errorf(diag.BuildDirective, "the host cannot call %s: %s", name, bad.Message).
 				At(g.Position(fn.Pos())).Fix("unexport it, or %s", bad.Remedy))
 		case plain(sig):
-			g.entry.Exports = append(g.entry.Exports, Export{Name: name, Func: fn})
+			g.entry.Exports = append(g.entry.Exports, Export{Name: name, Func: fn, Duty: g.dutyOf(fn)})
 		default:
 			g.export(Export{Name: name}, g.pkg(pkg.Path)+"."+name, sig)
 		}
@@ -66,24 +66,28 @@ func (g *generator) export(e Export, callee string, sig contract.Signature) {
 	name := g.name(e.Name)
 	g.decl("func %s%s {\n%s\n}", name, g.wireSignature(sig.Params, sig), g.forward(toWire, callee+"("+strings.Join(args, ", ")+")", sig))
 	i := len(g.entry.Exports)
+	e.Duty = g.dutyOf(sig.Func)
 	g.entry.Exports = append(g.entry.Exports, e)
 	g.link(name, func(fn *types.Func) { g.entry.Exports[i].Func = fn })
 }
 
 // exportExtensions makes one value of each of the plugin's extensions, and exports its methods.
 func (g *generator) exportExtensions() {
-	var setup []string
 	for _, ext := range g.contracts.Extensions {
 		if ext.Type.Pkg() != g.prog.Main.Types {
 			continue
 		}
 		value := g.name("extension")
 		g.decl("var %s %s", value, g.typ(ext.Type.Type()))
-		setup = append(setup, g.inject(ext, value, ext.Type.Type().Underlying().(*types.Struct))...)
+		g.setup = append(g.setup, g.inject(ext, value, ext.Type.Type().Underlying().(*types.Struct))...)
 		g.exportMethods(ext, value)
 	}
-	if len(setup) > 0 {
-		g.decl("func setup() {\n%s\n}", strings.Join(setup, "\n"))
+}
+
+// writeSetup writes the function that runs after every init function, if there is work for it.
+func (g *generator) writeSetup() {
+	if len(g.setup) > 0 {
+		g.decl("func setup() {\n%s\n}", strings.Join(g.setup, "\n"))
 		g.link("setup", func(fn *types.Func) { g.entry.Setup = fn })
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/cordon/cordon/internal/diag"
 	"github.com/cordon/cordon/internal/frontend/contract"
 	"github.com/cordon/cordon/internal/frontend/load"
+	"github.com/cordon/cordon/internal/ir"
 )
 
 const kernelPath = "github.com/cordon/cordon/kernel"
@@ -26,7 +27,10 @@ type generator struct {
 	adapters [2]typeutil.Map
 
 	providers map[*contract.Service]string
-	externs   map[string]string // by binding id
+	externs   map[string]string        // by binding id
+	setup     []string                 // statements
+	duties    map[ir.Duty]types.Object // by role and event
+	dutiful   map[types.Object]bool    // those whose duty an export has
 	// links resolve the names of generated functions, once they are type-checked.
 	links []func(find func(name string) *types.Func)
 }
@@ -40,6 +44,8 @@ func Generate(prog *load.Program) (*Entry, error) {
 		entry:     &Entry{Externs: map[*types.Func]Extern{}, providers: map[*types.TypeName]*types.Func{}},
 		providers: map[*contract.Service]string{},
 		externs:   map[string]string{},
+		duties:    map[ir.Duty]types.Object{},
+		dutiful:   map[types.Object]bool{},
 	}
 	var pkgs []contract.Package
 	for _, p := range prog.Packages {
@@ -60,6 +66,9 @@ func Generate(prog *load.Program) (*Entry, error) {
 	g.expose()
 	g.exportFunctions()
 	g.exportExtensions()
+	g.exportSettings()
+	g.writeSetup()
+	g.reportIdle()
 	if len(g.Errors) > 0 {
 		return nil, g.Errors
 	}

@@ -26,6 +26,8 @@ type Set struct {
 	Services   []*Service
 	Clients    []*Client
 	Extensions []*Extension
+	Events     []*Event
+	Duties     []*Duty
 	// Exposed lists the types that are marked //cordon:expose.
 	Exposed []*types.TypeName
 }

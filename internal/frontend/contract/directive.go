@@ -24,6 +24,8 @@ const (
 	onStruct
 	onOtherType
 	onMethod
+	onFunc
+	onVar
 )
 
 // A form says where a directive may stand and what follows it.
@@ -43,13 +45,18 @@ var forms = map[string]form{
 	"expose":     {onStruct | onOtherType, "a type that is not an interface", 0, 0, ""},
 	"namespace":  {onPackage | onInterface, "a package clause or a service interface", 1, 1, "NAME"},
 	"capability": {onMethod, aboveMethod, 2, 12, "NAME EFFECT..."},
-	"id":         {onMethod, aboveMethod, 1, 1, "BINDING.ID"},
+	"id":         {onMethod | onStruct, aboveMethod + ", or an event", 1, 1, "BINDING.ID"},
 	"version":    {onMethod | onInterface, "a service interface or one of its methods", 1, 1, "MAJOR.MINOR"},
 	"async":      {onMethod, aboveMethod, 0, 0, ""},
 	"audit":      {onMethod, aboveMethod, 1, 1, strings.Join(auditLevels, "|")},
 	"safety":     {onMethod, aboveMethod, 1, 1, strings.Join(safetyClasses, "|")},
 	"cost":       {onMethod, aboveMethod, 1, 4, "[fixed=N] [in=N] [out=N] [calls=N]"},
 	"resource":   {onMethod, aboveMethod, 1, 1, "KIND:{PARAMETER}"},
+	"event":      {onStruct, "a struct type", 1, 2, "CAPABILITY [ANSWER]"},
+	"on":         {onFunc, "a function or a method", 0, 1, "[priority=N]"},
+	"start":      {onFunc, "a function or a method", 0, 0, ""},
+	"stop":       {onFunc, "a function or a method", 0, 0, ""},
+	"settings":   {onVar, "a package-level variable, whose value gives the defaults", 0, 0, ""},
 }
 
 var (

@@ -46,6 +46,7 @@ func Read(pkgs []Package, position func(token.Pos) string) (*Set, error) {
 			r.readMethods(svc, t.ds)
 		}
 	}
+	r.readDuties()
 	r.reportStrays()
 	if len(r.Errors) == 0 {
 		r.flatten()
@@ -72,6 +73,7 @@ func (r *reader) collect(pkg Package) {
 			namespace = d
 		}
 		for _, decl := range file.Decls {
+			r.collectDuties(pkg, pending, decl)
 			if gen, ok := decl.(*ast.GenDecl); ok && gen.Tok == token.TYPE {
 				for _, spec := range gen.Specs {
 					r.collectType(pkg, pending, gen, spec.(*ast.TypeSpec))
@@ -170,6 +172,9 @@ func (r *reader) declare(t markedType) {
 			}
 		}
 		r.set.Extensions = append(r.set.Extensions, ext)
+	}
+	if t.ds["event"] != nil || t.ds["id"] != nil {
+		r.declareEvent(t)
 	}
 	if t.ds["expose"] != nil {
 		r.set.Exposed = append(r.set.Exposed, t.obj)

@@ -1,5 +1,5 @@
 // Package gen writes the host's glue for a contract: the descriptors of its
-// services, and a typed client for each interface that plugins implement.
+// services and events, and a typed client for each interface that plugins implement.
 //
 // The glue goes in the contract's own package, in a file that is left out under
 // the build tag cordon, so that a kernel links neither it nor the host library.
@@ -59,6 +59,7 @@ func Generate(ctx context.Context, dir, pattern string) ([]File, error) {
 				w.client(c)
 			}
 		}
+		w.events(set.Events)
 		if len(w.Errors) > 0 {
 			return nil, w.Errors
 		}
@@ -74,7 +75,7 @@ func Generate(ctx context.Context, dir, pattern string) ([]File, error) {
 	}
 	if len(files) == 0 {
 		return nil, diag.Errorf(diag.BuildDirective, "%s declares no contract", pattern).
-			Fix("mark an interface //cordon:service or //cordon:client")
+			Fix("mark an interface //cordon:service or //cordon:client, or a struct //cordon:event")
 	}
 	return files, nil
 }

@@ -306,5 +306,19 @@ func (p *parser) export(*decl) {
 	}
 	p.expect("=")
 	e.Func = p.funcRef()
+	for p.accept(",") {
+		switch word := p.word(); word {
+		case "role":
+			e.Role = ir.Role(p.word())
+		case "event":
+			e.Event = p.word()
+		case "capability":
+			e.Capability = p.word()
+		case "priority":
+			e.Priority = int64(p.integer())
+		default:
+			p.failf("found %s, and expected role, event, capability or priority", word)
+		}
+	}
 	push(&p.k.Exports, e)
 }

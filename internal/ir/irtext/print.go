@@ -384,7 +384,16 @@ func (p *printer) exports() {
 		if p.printf("export %s", quote(e.Name)); e.Extension != "" || e.Receiver != "" {
 			p.printf(" of %s on %s", quote(e.Extension), quote(e.Receiver))
 		}
-		p.printf(" = %s\n", p.fn(e.Func))
+		p.printf(" = %s", p.fn(e.Func))
+		for _, part := range [][2]string{{"role", string(e.Role)}, {"event", e.Event}, {"capability", e.Capability}} {
+			if part[1] != "" {
+				p.printf(", %s %s", part[0], quote(part[1]))
+			}
+		}
+		if e.Priority != 0 {
+			p.printf(", priority %d", e.Priority)
+		}
+		p.printf("\n")
 	}
 	if p.k.Init != ir.NoFunc {
 		p.printf("init %s\n", p.fn(p.k.Init))
