@@ -2,6 +2,7 @@ package cordon
 
 import (
 	"context"
+	"sync/atomic"
 
 	"github.com/cordon/cordon/internal/bytesize"
 	"github.com/cordon/cordon/internal/diag"
@@ -16,10 +17,8 @@ func (l *link) start(m *engine.Memory, args engine.Addr) (func(context.Context) 
 		return nil, err
 	}
 	// Each call holds its arguments in the host until the plugin takes its reply.
-	limits := &in.plugin.limits
-	if in.asyncBytes += size; in.asyncBytes > max(limits[maxMemory], limits[maxArgumentSize]) {
-		return nil, in.refuse(l, m, diag.Errorf(ErrLimitMemory, "the arguments of running async calls take %s", bytesize.Format(in.asyncBytes)).
-			Fix("make fewer at a time, or raise the limit with WithMemory"))
+	if err := in.hold(l, size); err != nil {
+		return nil, in.refuse(l, m, err)
 	}
 	call := &HostCall{run: in.runOf(m), link: l}
 	call.fuel.Store(m.Fuel())
@@ -35,9 +34,25 @@ func (l *link) start(m *engine.Memory, args engine.Addr) (func(context.Context) 
 		var o outcome
 		l.perform(f, call, &o)
 		return func(m *engine.Memory, results engine.Addr) error {
-			in.asyncBytes -= size
+			in.letGo(size)
 			m.Check()
 			return in.reply(l, m, results, f, &o)
 		}
 	}, nil
 }
+
+// hold counts host memory that a call of a binding keeps for the instance. Any goroutine may call it.
+func (in *Instance) hold(l *link, bytes int64) *Error {
+	limits := &in.plugin.limits
+	most := min(max(limits[maxMemory], limits[maxArgumentSize]), 1<<40) // so that the sum cannot overflow
+	if bytes <= most {
+		if atomic.AddInt64(&in.asyncBytes, bytes) <= most {
+			return nil
+		}
+		in.letGo(bytes)
+	}
+	return diag.Errorf(ErrLimitMemory, "with binding %s, running host calls would hold more than %s", l.ID, bytesize.Format(most)).
+		Fix("make fewer async calls at a time, or raise the limit with WithMemory")
+}
+
+func (in *Instance) letGo(bytes int64) { atomic.AddInt64(&in.asyncBytes, -bytes) }

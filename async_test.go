@@ -126,3 +126,19 @@ func TestAsyncCallsAreBounded(t *testing.T) {
 	wantError(t, failure(t, instantiate(t, plugin), "Flood", ""), cordon.ErrLimitGoroutines)
 	wantError(t, failure(t, instantiate(t, plugin), "Flood", string(make([]byte, 512<<10))), cordon.ErrLimitMemory, "async")
 }
+
+func TestReservedResultsAreBounded(t *testing.T) {
+	var arrived sync.WaitGroup
+	in := start(t, "async", grantAll.WithMemory(32<<20), remote(func(ctx context.Context, n int) (int, error) {
+		err := cordon.HostCallFrom(ctx).Reserve(10 << 20)
+		arrived.Done()
+		arrived.Wait()
+		return n, err
+	}))
+	for range 3 { // a reply that is taken frees its share
+		arrived.Add(3)
+		equal[any](t, call(t, in, "Many", 3)[0], 6)
+	}
+	arrived.Add(4)
+	wantError(t, failure(t, in, "Many", 4), cordon.ErrLimitMemory, "32MiB")
+}

@@ -218,6 +218,9 @@ func (in *Instance) reply(l *link, m *engine.Memory, results engine.Addr, f *fra
 	if o.fuel > 0 {
 		m.Charge(o.fuel)
 	}
+	if o.reserved > 0 {
+		in.letGo(o.reserved)
+	}
 	if o.stop != nil {
 		return in.refuse(l, m, o.stop)
 	}

@@ -28,9 +28,10 @@ type HostCall struct {
 
 // A debt is what a function did that the run must account for when it returns.
 type debt struct {
-	fuel    int64
-	audited bool
-	stop    *Error // ends the run, whatever the function returns
+	fuel     int64
+	reserved int64
+	audited  bool
+	stop     *Error // ends the run, whatever the function returns
 }
 
 type hostCallKey struct{}
@@ -98,6 +99,24 @@ func (c *HostCall) ChargeOutput(bytes int64) error {
 	}
 	return c.stopWith(diag.Errorf(ErrLimitOutput, "the call's output exceeds %s", bytesize.Format(r.maxOutput)).
 		Fix("write less, or raise the limit with WithMaxOutput"))
+}
+
+// Reserve counts host memory that the function is about to allocate for its
+// results, until the plugin has taken them. It returns [ErrLimitMemory] if the
+// instance's running host calls would hold more than its memory limit. The
+// function should then allocate nothing, and the run ends whatever it returns.
+//
+// An async binding with large results needs it: a plugin can start many calls
+// and take none of the replies.
+func (c *HostCall) Reserve(bytes int64) error {
+	if c == nil || bytes <= 0 {
+		return nil
+	}
+	if err := c.run.instance.hold(c.link, bytes); err != nil {
+		return c.stopWith(err)
+	}
+	c.owe(func(d *debt) { d.reserved += bytes })
+	return nil
 }
 
 // Audit writes an event in place of the one that the runtime would write. It

@@ -1,8 +1,10 @@
 package cordon_test
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
+	"math"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -83,6 +85,17 @@ func TestInvalidPolicy(t *testing.T) {
 		_, err := newHost(t).Load(t.Context(), assembled(t, oneExtern), policy)
 		wantError(t, err, cordon.ErrPolicyInvalid, want)
 	}
+}
+
+func TestGreatestLimitsDoNotOverflow(t *testing.T) {
+	const most = math.MaxInt64
+	policy := grantAll.WithFuel(most).WithWallTime(most).WithMaxHostCalls(most).WithMaxAllocated(most).WithMaxOutput(most).
+		WithMaxResultSize(most).WithMaxArgumentSize(most).WithMemory(most).WithMaxCallDepth(most).WithMaxGoroutines(most)
+	s := newStore()
+	s.get.Func = func(ctx context.Context, key string) (string, error) { return key, ctx.Err() }
+	in := start(t, "client", policy, s.option())
+	equal[any](t, call(t, in, "Get", "k")[0], "k")
+	call(t, in, "Print", "text", 2)
 }
 
 func TestGrantValidator(t *testing.T) {
@@ -180,7 +193,7 @@ func TestParsePolicy(t *testing.T) {
 			cordon.GrantUntil(time.Date(2030, 1, 31, 0, 0, 0, 0, time.UTC)), cordon.GrantMaxCalls(5), cordon.GrantQuota(1000)).
 		AllowAsync().WithFuel(1).WithWallTime(2 * time.Millisecond).WithMaxHostCalls(0).WithMaxAllocated(4).WithMaxOutput(5 << 10).
 		WithMaxResultSize(6e6).WithMaxArgumentSize(7).WithMemory(3 << 29).WithMaxCallDepth(9).WithMaxGoroutines(10)
-	for _, variant := range []string{text, "\uFEFF" + strings.ReplaceAll(text, "\n", "\r\n")} {
+	for _, variant := range []string{text, strings.Replace(text, "31T", "31 ", 1), "\uFEFF" + strings.ReplaceAll(text, "\n", "\r\n")} {
 		got, err := cordon.ParsePolicy([]byte(variant))
 		check(t, err)
 		equal(t, got.Hash(), want.Hash())

@@ -212,7 +212,7 @@ func readGrant(value json.RawMessage, path string) (g grant, err error) {
 		"capability": readInto(&g.capability, "a string"),
 		"effects":    readInto(&effects, "a list of names"),
 		"params":     readInto(&params, "a value"),
-		"until":      readInto(&g.until, `a time such as "2030-01-31T00:00:00Z"`),
+		"until":      g.readUntil,
 		"maxCalls":   count(&g.maxCalls),
 		"quota":      count(&g.quota),
 	}); err != nil {
@@ -230,9 +230,17 @@ func readGrant(value json.RawMessage, path string) (g grant, err error) {
 		}
 		g.effects |= effect
 	}
-	g.until = g.until.UTC()
 	g.params, err = canonicalJSON(params)
 	return g, err
+}
+
+// readUntil takes a space for the T, as RFC 3339 allows.
+func (g *grant) readUntil(value json.RawMessage, path string) error {
+	if string(value) == "null" || g.until.UnmarshalJSON(bytes.Replace(value, []byte(" "), []byte("T"), 1)) != nil {
+		return mustBe(path, `a time such as "2030-01-31T00:00:00Z"`, value)
+	}
+	g.until = g.until.UTC()
+	return nil
 }
 
 // canonicalJSON writes a value with its keys in order, so that equal policies have one hash. Null is nil.
