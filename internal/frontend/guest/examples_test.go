@@ -51,22 +51,27 @@ func TestExamples(t *testing.T) {
 	for _, pkg := range allowedPackages(t, "errors", "sort", "encoding/json", "text/tabwriter") {
 		t.Run(pkg.path, func(t *testing.T) {
 			t.Parallel()
-			dir, examples := extractExamples(t, pkg)
+			m := extractExamples(t, pkg)
 			// Building is the slow part, so examples share a kernel unless one is refused.
-			var try func(examples []*doc.Example)
-			try = func(examples []*doc.Example) {
-				outputs, err := runExamples(t, dir, examples)
+			var try func(examples []example)
+			try = func(examples []example) {
+				if len(examples) == 0 {
+					return
+				}
+				outputs, err := m.run(t, examples)
+				admitted := slices.DeleteFunc(slices.Clone(examples), func(ex example) bool { return ex.denied(t, err, len(examples) == 1) })
 				switch half := len(examples) / 2; {
+				case len(admitted) < len(examples):
+					denied.Add(int64(len(examples) - len(admitted)))
+					try(admitted)
 				case err != nil && half > 0:
 					try(examples[:half])
 					try(examples[half:])
-				case errors.Is(err, diag.VerifyAccess):
-					denied.Add(1)
 				case err != nil:
 					t.Errorf("Example%s: %v", examples[0].Name, err)
 				default:
 					for i, ex := range examples {
-						if got, want := normalize(outputs[i], ex), normalize(ex.Output, ex); got != want {
+						if got, want := ex.normalize(outputs[i]), ex.normalize(ex.Output); got != want {
 							t.Errorf("Example%s printed\n%s\nwant\n%s", ex.Name, got, want)
 						} else {
 							passed.Add(1)
@@ -74,14 +79,32 @@ func TestExamples(t *testing.T) {
 					}
 				}
 			}
-			if len(examples) > 0 {
-				try(examples)
-			}
+			try(m.examples)
 		})
 	}
 }
 
-func normalize(output string, ex *doc.Example) string {
+type example struct {
+	*doc.Example
+	from, to token.Position
+}
+
+// denied reports whether err blames ex for a symbol that plugins may not use.
+func (ex example) denied(t *testing.T, err error, alone bool) bool {
+	list, _ := errors.AsType[diag.List](err)
+	return slices.ContainsFunc(list, func(e *diag.Error) bool {
+		var line int
+		_, _ = fmt.Sscanf(e.Pos, ex.from.Filename+":%d", &line) // it stays 0 for another file
+		blamed := (alone || ex.from.Line <= line && line <= ex.to.Line) &&
+			(e.Code == diag.VerifyAccess || strings.Contains(e.Message, "uses unsafe."))
+		if blamed {
+			t.Logf("Example%s is refused: %s", ex.Name, e.Message)
+		}
+		return blamed
+	})
+}
+
+func (ex example) normalize(output string) string {
 	lines := strings.Split(strings.TrimSpace(output), "\n")
 	if ex.Unordered {
 		slices.Sort(lines)
@@ -89,12 +112,24 @@ func normalize(output string, ex *doc.Example) string {
 	return strings.Join(lines, "\n")
 }
 
-// extractExamples makes a module in which a package's example files are package
-// main, and returns the examples that state their output.
-func extractExamples(t *testing.T, pkg goPackage) (dir string, examples []*doc.Example) {
+// preludes supply what examples take from their package's other test files.
+var preludes = map[string]string{
+	"context": "const shortDuration = 1e6",
+	"time":    `import "time"; func init() { time.Local, _ = time.LoadLocation("America/Los_Angeles") }`,
+}
+
+// An exampleModule is a plugin that holds one package's example files.
+type exampleModule struct {
+	dir, header string
+	examples    []example // those that state their output
+}
+
+func extractExamples(t *testing.T, pkg goPackage) *exampleModule {
 	t.Helper()
-	dir = t.TempDir()
-	writeFile(t, filepath.Join(dir, "go.mod"), "module examples\n\ngo 1.26\n")
+	m := &exampleModule{dir: t.TempDir()}
+	writeFile(t, filepath.Join(m.dir, "go.mod"), "module examples\n\ngo 1.26\n")
+	writeFile(t, filepath.Join(m.dir, "main.go"), `package main; import x "examples/x"; func main() { x.Run() }`)
+	m.dir = filepath.Join(m.dir, "x")
 	names, _ := filepath.Glob(filepath.Join(pkg.dir, "*example*_test.go"))
 	portable := build.Context{GOOS: "wasip1", GOARCH: "wasm", Compiler: "gc", ReleaseTags: build.Default.ReleaseTags}
 	for _, name := range names {
@@ -105,29 +140,31 @@ func extractExamples(t *testing.T, pkg goPackage) (dir string, examples []*doc.E
 		if err != nil {
 			t.Fatal(err)
 		}
-		file, err := parser.ParseFile(token.NewFileSet(), name, source, parser.ParseComments)
+		fset, base := token.NewFileSet(), strings.TrimSuffix(filepath.Base(name), "_test.go")+".go"
+		file, err := parser.ParseFile(fset, "x/"+base, source, parser.ParseComments)
 		if err != nil {
 			t.Fatal(err)
 		}
-		found := slices.DeleteFunc(doc.Examples(file), func(ex *doc.Example) bool { return ex.Output == "" && !ex.EmptyOutput })
-		if len(found) > 0 {
-			examples = append(examples, found...)
-			text := strings.Replace(string(source), "package "+file.Name.Name, "package main", 1)
-			writeFile(t, filepath.Join(dir, strings.TrimSuffix(filepath.Base(name), "_test.go")+".go"), text)
+		for _, ex := range doc.Examples(file) {
+			if ex.Output != "" || ex.EmptyOutput {
+				m.examples = append(m.examples, example{ex, fset.Position(ex.Code.Pos()), fset.Position(ex.Code.End())})
+				m.header = "package " + file.Name.Name + "\n" + preludes[pkg.path] + "\n"
+				writeFile(t, filepath.Join(m.dir, base), string(source))
+			}
 		}
 	}
-	return dir, examples
+	return m
 }
 
-// runExamples returns the standard output of each example.
-func runExamples(t *testing.T, dir string, examples []*doc.Example) ([]string, error) {
+// run returns the standard output of each example.
+func (m *exampleModule) run(t *testing.T, examples []example) ([]string, error) {
 	const separator = "end of example"
-	main := "package main\n\nfunc main() {\n"
+	source := m.header + "func Run() {\n"
 	for _, ex := range examples {
-		main += fmt.Sprintf("\tExample%s()\n\tprint(%q)\n", ex.Name, separator)
+		source += fmt.Sprintf("\tExample%s()\n\tprint(%q)\n", ex.Name, separator)
 	}
-	writeFile(t, filepath.Join(dir, "main.go"), main+"}\n")
-	k, _, err := frontend.Compile(t.Context(), dir, rules.Default())
+	writeFile(t, filepath.Join(m.dir, "run.go"), source+"}\n")
+	k, _, err := frontend.Compile(t.Context(), filepath.Dir(m.dir), rules.Default())
 	if err != nil {
 		return nil, err
 	}
@@ -144,7 +181,7 @@ func runExamples(t *testing.T, dir string, examples []*doc.Example) ([]string, e
 
 func writeFile(t *testing.T, name, text string) {
 	t.Helper()
-	if err := os.WriteFile(name, []byte(text), 0o666); err != nil {
+	if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o777), os.WriteFile(name, []byte(text), 0o666)); err != nil {
 		t.Fatal(err)
 	}
 }

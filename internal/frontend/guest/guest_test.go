@@ -28,37 +28,62 @@ func TestPrograms(t *testing.T) {
 	for _, name := range names {
 		t.Run(filepath.Base(name), func(t *testing.T) {
 			t.Parallel()
-			k, _, err := frontend.Compile(t.Context(), name, rules.All())
+			if filepath.Base(name) == "clock.go" {
+				matchNative(t, name, rules.All(), "console.write", "time.now")
+			} else {
+				matchNative(t, name, rules.All(), "console.write")
+			}
+		})
+	}
+}
+
+// TestLibraries does the same for plugins with popular dependencies, which it downloads.
+func TestLibraries(t *testing.T) {
+	if os.Getenv("CORDON_LONG") == "" {
+		t.Skip("set CORDON_LONG=1 to download the libraries and run them")
+	}
+	t.Parallel()
+	if out, err := exec.Command("go", "-C", "testdata/libraries", "mod", "download").CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	for name, wider := range map[string]string{"semver": "", "decimal": "", "glob": "", "uuid": "", "yaml": "reflect.*"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			set, err := rules.Parse("rules", "@default\n"+wider)
 			if err != nil {
 				t.Fatal(err)
 			}
-			want := []string{"console.write"}
-			if filepath.Base(name) == "clock.go" {
-				want = append(want, "time.now")
-			}
-			if got := capabilities(k); !slices.Equal(got, want) {
-				t.Errorf("it needs %v, want %v", got, want)
-			}
-			native := exec.Command("go", "run", name)
-			native.Env = append(os.Environ(), "TZ=UTC")
-			expected, err := native.CombinedOutput()
-			if err != nil {
-				t.Fatalf("natively: %v\n%s", err, expected)
-			}
-			var out strings.Builder
-			if err := run(t, k, func(_ int, text string) { out.WriteString(text) }); err != nil {
-				t.Error(err)
-			}
-			got, wanted := strings.Split(out.String(), "\n"), strings.Split(string(expected), "\n")
-			for i := range min(len(got), len(wanted)) {
-				if got[i] != wanted[i] {
-					t.Errorf("line %d\n got: %s\nwant: %s", i+1, got[i], wanted[i])
-				}
-			}
-			if len(got) != len(wanted) {
-				t.Errorf("%d lines, want %d", len(got), len(wanted))
-			}
+			matchNative(t, filepath.Join("testdata", "libraries", name, "main.go"), set, "console.write")
 		})
+	}
+}
+
+func matchNative(t *testing.T, file string, set *rules.Set, needs ...string) {
+	native := exec.Command("go", "run", filepath.Base(file))
+	native.Dir, native.Env = filepath.Dir(file), append(os.Environ(), "TZ=UTC")
+	expected, err := native.CombinedOutput()
+	if err != nil {
+		t.Fatalf("natively: %v\n%s", err, expected)
+	}
+	k, _, err := frontend.Compile(t.Context(), file, set)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := capabilities(k); !slices.Equal(got, needs) {
+		t.Errorf("it needs %v, want %v", got, needs)
+	}
+	var out strings.Builder
+	if err := run(t, k, func(_ int, text string) { out.WriteString(text) }); err != nil {
+		t.Error(err)
+	}
+	got, want := strings.Split(out.String(), "\n"), strings.Split(string(expected), "\n")
+	for i := range min(len(got), len(want)) {
+		if got[i] != want[i] {
+			t.Errorf("line %d\n got: %s\nwant: %s", i+1, got[i], want[i])
+		}
+	}
+	if len(got) != len(want) {
+		t.Errorf("%d lines, want %d", len(got), len(want))
 	}
 }
 
@@ -89,7 +114,7 @@ func run(t *testing.T, k *ir.Kernel, write func(stream int, text string)) error 
 		},
 		"cordon.clock.sleep": func(m *engine.Memory, args, _ engine.Addr) { elapsed += m.Load(args, 8) },
 		"cordon.random.read": func(m *engine.Memory, args, results engine.Addr) {
-			n := m.Load(args, 8)
+			n := m.Load(args+8, 8)
 			data, addr := make([]byte, n), m.Alloc(ir.TUint8, int(n))
 			_, _ = rand.NewChaCha8([32]byte{}).Read(data) // it never fails
 			m.Write(addr, data)

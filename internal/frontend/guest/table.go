@@ -13,6 +13,8 @@ type Replacement struct {
 	Keep   []string
 	// Omit lists files of GOROOT to leave out.
 	Omit []string
+	// Absent lists imports that mean the package of that name under internal/absent.
+	Absent []string
 	// Instead is the remedy that a refusal gives.
 	Instead string
 }
@@ -76,6 +78,11 @@ var Replacements = map[string]Replacement{
 	},
 	"internal/poll": {Reason: "waits for file descriptors", Sealed: true, Keep: []string{"fd.go"}},
 
+	// Logging.
+	"log":          {Reason: "the standard logger writes to the host's, which stamps the time"},
+	"log/slog":     {Reason: "the default handler writes to the host's logger, and Value casts pointers"},
+	"log/internal": {Reason: "it holds the externs that log and log/slog share"},
+
 	// The network. Sealing also spares loading what these import.
 	"net": {
 		Reason: "opens sockets; only its addresses work", Sealed: true, Instead: useWeb,
@@ -85,14 +92,17 @@ var Replacements = map[string]Replacement{
 		},
 	},
 	"net/http": {
-		Reason: "opens sockets; only its data types work", Sealed: true, Instead: useWeb,
+		Reason: "opens sockets; only its data types work", Sealed: true, Absent: []string{"log"}, Instead: useWeb,
 		Keep: []string{
 			"clone.go", "cookie.go", "header.go", "http.go", "request.go", "response.go", "sniff.go", "status.go", "transfer.go",
-			"basicAuth", "foreachHeaderElement", "HandlerFunc.ServeHTTP", "Error", "NotFound",
+			"basicAuth", "getCopyBuf", "putCopyBuf", "foreachHeaderElement", "HandlerFunc.ServeHTTP", "Error", "NotFound",
 		},
 	},
-	"crypto/tls":  {Reason: "needs sockets, and net/http names its types", Sealed: true, Instead: useWeb},
-	"crypto/x509": {Reason: "reads the system's roots, and net/http names its types", Sealed: true},
+	"mime/multipart":      {Reason: "keeps large forms in temporary files, and uses linkname", Absent: []string{"os"}},
+	"internal/absent/log": {Whole: true, Reason: "a warning about a cookie would need the clock and the console"},
+	"internal/absent/os":  {Whole: true, Reason: "a small form needs no files, so reading one must build"},
+	"crypto/tls":          {Reason: "needs sockets, and net/http names its types", Sealed: true, Instead: useWeb},
+	"crypto/x509":         {Reason: "reads the system's roots, and net/http names its types", Sealed: true},
 }
 
 const useWeb = "a kernel has no network; use a binding that the host offers"

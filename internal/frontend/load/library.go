@@ -93,6 +93,9 @@ func (l *library) load(u *unit) error {
 		u.replace(change, theirs)
 	}
 	return u.link(func(path string) *unit {
+		if slices.Contains(change.Absent, path) {
+			path = "internal/absent/" + path
+		}
 		if first, _, _ := strings.Cut(path, "/"); strings.Contains(first, ".") && !strings.HasPrefix(path, guest.Module+"/") {
 			path = "vendor/" + path
 		}

@@ -99,7 +99,7 @@ func TestTableListsEveryReplacement(t *testing.T) {
 	lib := testLibrary(t)
 	for _, pkg := range slices.Sorted(maps.Keys(guest.Replacements)) {
 		r := guest.Replacements[pkg]
-		if !found[pkg] && !r.Sealed {
+		if !found[pkg] && !r.Sealed && r.Absent == nil {
 			t.Errorf("%s is in the table, but is not changed", pkg)
 		}
 		u := lib.get(pkg)

@@ -188,6 +188,14 @@ var LinkedVar int32
 var Size, Plain = unsafe.Sizeof(0), 1
 
 func Fine() { os.Remove("x") }
+
+const debug = false
+
+func Dead(b []byte) {
+	if debug && unsafe.SliceData(b) != nil {
+		println(unsafe.SliceData(b))
+	}
+}
 -- dep/dep_wasm.s --
 -- c/c.go --
 package c
@@ -224,7 +232,7 @@ func Fine() {}
 		"os.Remove":            "os.Remove is not available in a kernel; a kernel has no files",
 		"os.Args":              "os.Args is not available",
 		"runtime.ReadMemStats": "runtime.ReadMemStats is not available",
-		"hello/dep.Plain":      "", "hello/dep.Fine": "", "hello/c.Fine": "", "hello/dual.Fine": "", "os.IsNotExist": "", "os.Stdout": "",
+		"hello/dep.Plain":      "", "hello/dep.Fine": "", "hello/dep.Dead": "", "hello/c.Fine": "", "hello/dual.Fine": "", "os.IsNotExist": "", "os.Stdout": "",
 	} {
 		path, name, _ := strings.Cut(symbol, ".")
 		var err *diag.Error

@@ -186,6 +186,7 @@ func (u *unit) check(imports importer) error {
 		return u.typeErrors(errs)
 	}
 	u.findDirectives()
+	u.dropDeadBranches()
 	u.findRefusals()
 	u.findInitializers()
 	return nil

@@ -178,7 +178,18 @@ var nativeHash func(k any) uint64
 //cordon:extern cordon.console.write console.write HostStateWrite
 func WriteConsole(stream int, text string) { panic(kernelOnly) }
 
-// ReadRandom returns n random bytes.
+// askRandom returns up to n random bytes. A seeded source derives them from the serial number.
 //
 //cordon:extern cordon.random.read random.read Random,Allocates
-func ReadRandom(n int) []byte { panic(kernelOnly) }
+func askRandom(serial uint64, n int) []byte { panic(kernelOnly) }
+
+var randomReads uint64
+
+// ReadRandom returns n random bytes.
+func ReadRandom(n int) (data []byte) {
+	for len(data) < n {
+		randomReads++
+		data = append(data, askRandom(randomReads, n-len(data))...)
+	}
+	return data
+}

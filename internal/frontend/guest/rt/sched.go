@@ -173,11 +173,22 @@ const tickPeriod = 61
 
 // Tick yields now and then. Whatever a goroutine could spin on calls it first.
 func Tick() {
-	if schedule != nil {
-		if ticks++; ticks >= tickPeriod && holds == 0 {
-			ticks = 0
-			Yield()
+	if schedule == nil {
+		return
+	}
+	if pollTimers != nil && holds == 0 {
+		// One turn of a loop may be long, so what a timer wakes does not wait for the period.
+		last := runnable.tail
+		Hold()
+		pollTimers(false)
+		Release()
+		if runnable.tail != last {
+			ticks = tickPeriod
 		}
+	}
+	if ticks++; ticks >= tickPeriod && holds == 0 {
+		ticks = 0
+		Yield()
 	}
 }
 
@@ -187,7 +198,7 @@ func Hold() { holds++ }
 // Release ends a Hold.
 func Release() { holds-- }
 
-// WatchTimers has the scheduler call poll at every switch, until it is given
+// WatchTimers has the scheduler call poll at every switch and Tick, until it is given
 // nil. If idle is true no goroutine can run, and poll should wait for a timer.
 // poll must not park.
 func WatchTimers(poll func(idle bool)) { schedule, pollTimers = switchAway, poll }
@@ -202,6 +213,9 @@ var calls []call
 
 // CallsRunning reports whether a goroutine waits for an async extern.
 func CallsRunning() bool { return pollCalls != nil }
+
+// AwaitCall holds up the instance until an async extern has finished. One must be running.
+func AwaitCall() { pollCalls(true) }
 
 // AwaitTicket parks the running goroutine between the start and the finish of an async extern.
 func AwaitTicket(ticket int) {

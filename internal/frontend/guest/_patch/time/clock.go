@@ -7,13 +7,24 @@ import (
 	"github.com/cordon/cordon/internal/frontend/guest/rt"
 )
 
+var (
+	// lastReading is that of the monotonic clock. A logical clock has no other
+	// state, so adding to it is how time passes there.
+	lastReading int64
+	logical     bool
+)
+
+//cordon:extern cordon.clock.now time.now Time
+func askClock(last int64) (wall, monotonic int64, isLogical bool)
+
 // readClock returns nanoseconds since 1970, and since some earlier start on a
 // clock that never goes back.
-//
-//cordon:extern cordon.clock.now time.now Time
-func readClock() (wall, monotonic int64)
+func readClock() (wall, monotonic int64) {
+	wall, lastReading, logical = askClock(lastReading)
+	return wall, lastReading
+}
 
-// pause stops the whole instance for some nanoseconds.
+// pause stops the whole instance for some nanoseconds, unless the clock is logical.
 //
 //cordon:extern cordon.clock.sleep time.now Time
 func pause(nanoseconds int64)

@@ -12,14 +12,21 @@ type alarm struct {
 }
 
 var (
-	alarms   []*alarm // a heap, soonest first
-	serials  uint64
-	switches int      // since the clock was last read
-	nap      Duration // the last wait while async calls were running too
+	alarms  []*alarm // a heap, soonest first
+	serials uint64
+	steps   int      // of the scheduler, since it last read the clock
+	stride  int      // the steps from one such reading to the next
+	polled  int64    // the last of them
+	nap     Duration // the last wait while async calls were running too
 )
 
-// Reading the clock is a host call, so a busy scheduler does it only this often.
-const switchesPerReading = 64
+const (
+	// Reading the clock is a host call, so a busy scheduler adapts its stride to do it about this often.
+	pollEvery = 250 * Microsecond
+	maxStride = 1024
+	// logicalStep is what a step of the scheduler takes on a logical clock.
+	logicalStep = 100 * Nanosecond
+)
 
 func (a *alarm) before(b *alarm) bool {
 	return a.when < b.when || a.when == b.when && a.serial < b.serial
@@ -94,6 +101,7 @@ func (a *alarm) reset(d, period Duration) (pending bool) {
 	wall, now := readClock()
 	a.period = int64(period)
 	a.schedule(later(now, d))
+	stride, polled = 1, now
 	rt.Hold()
 	ringAlarms(wall, now)
 	rt.Release()
@@ -101,25 +109,39 @@ func (a *alarm) reset(d, period Duration) (pending bool) {
 }
 
 func pollAlarms(idle bool) {
-	if switches++; !idle && switches < switchesPerReading {
+	if steps++; !idle && steps < stride {
 		return
 	}
-	if wall, now := readClock(); !ringAlarms(wall, now) && idle {
-		wait := Duration(alarms[0].when - now)
-		if rt.CallsRunning() {
-			// No one instruction waits for both, so look for replies ever less often.
-			nap = min(nap+nap/2+100*Microsecond, 20*Millisecond)
-			wait = min(wait, nap)
-		}
-		pause(int64(wait))
-	} else {
+	if logical {
+		lastReading = later(lastReading, Duration(steps)*logicalStep)
+	}
+	wall, now := readClock()
+	if idle || Duration(now-polled) > 4*pollEvery {
+		stride = 1
+	} else if Duration(now-polled) < pollEvery {
+		stride = min(2*stride, maxStride)
+	}
+	if steps, polled = 0, now; ringAlarms(wall, now) || !idle {
 		nap = 0
+		return
+	}
+	wait := Duration(alarms[0].when - now)
+	switch {
+	case logical && rt.CallsRunning():
+		rt.AwaitCall() // or every timeout would beat every reply
+	case logical:
+		lastReading = alarms[0].when
+	case rt.CallsRunning():
+		// No one instruction waits for both, so look for replies ever less often.
+		nap = min(nap+nap/4+50*Microsecond, 5*Millisecond)
+		pause(int64(min(wait, nap)))
+	default:
+		pause(int64(wait))
 	}
 }
 
 // ringAlarms delivers those that are due, and reports whether there were any.
 func ringAlarms(wall, now int64) (rang bool) {
-	switches = 0
 	for len(alarms) > 0 && alarms[0].when <= now {
 		a, late := alarms[0], now-alarms[0].when
 		a.unschedule()

@@ -1,0 +1,20 @@
+package internal
+
+// An Attr is a slog.Attr as it crosses to the host.
+type Attr struct {
+	Key   string
+	Kind  int
+	Bits  uint64
+	Text  string
+	Group []Attr
+}
+
+// Write sends a record to the host's logger.
+//
+//cordon:extern cordon.log.write log.write HostStateWrite
+func Write(level int, message string, attrs []Attr)
+
+// LowestLevel returns the grant's, which never changes.
+//
+//cordon:extern cordon.log.level log.write HostStateWrite
+func LowestLevel() int
