@@ -223,7 +223,7 @@ func TestCompactAndCheap(t *testing.T) {
 	if perInstr := float64(len(data)) / 50_000; perInstr > 3.5 {
 		t.Errorf("%.1f bytes an instruction", perInstr)
 	}
-	if allocs := testing.AllocsPerRun(1, func() { ir.Decode(data) }); allocs > 200 {
+	if allocs := testing.AllocsPerRun(1, func() { _, _, _ = ir.Decode(data) }); allocs > 200 {
 		t.Errorf("%v allocations", allocs)
 	}
 }

@@ -156,7 +156,8 @@ func TestDefaultsExist(t *testing.T) {
 		}
 		for line := range strings.Lines(string(data)) {
 			if m := entry.FindStringSubmatch(line); m != nil {
-				symbols = append(symbols, strings.Join(slices.DeleteFunc(m[1:], func(s string) bool { return s == "" }), "."))
+				parts := slices.DeleteFunc(m[1:], func(s string) bool { return s == "" })
+				symbols = append(symbols, strings.Join(parts[:2], "."), strings.Join(parts, "."))
 			}
 		}
 	}
