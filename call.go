@@ -74,13 +74,35 @@ func (s *settings) report(u Usage) {
 	}
 }
 
-// A Target is what a typed client calls: an [Instance], or one [Instance.Extension].
+// A Target is what a typed client calls: an [Instance], a server's [Handle], or one extension of either.
 type Target interface {
-	resolve(name string) (in *Instance, export int, err error)
+	resolve(routeKey) (callee, error)
 }
 
-func (in *Instance) resolve(name string) (*Instance, int, error) {
-	return extension{in, ""}.resolve(name)
+// A routeKey is an export's name, and the types that a caller expects of it.
+type routeKey struct {
+	extension, name string
+	in, out         reflect.Type
+}
+
+// A callee is an export of an instance, or else a route to one on a server.
+type callee struct {
+	in     *Instance
+	export int
+	plan   *plan
+	route  *route
+}
+
+func (in *Instance) resolve(key routeKey) (callee, error) {
+	export, plan, err := in.plugin.code.lookup(key)
+	return callee{in: in, export: export, plan: plan}, err
+}
+
+func (c *code) lookup(key routeKey) (export int, p *plan, err error) {
+	if export, err = c.findExport(key.extension, key.name); err == nil {
+		p, err = c.planFor(planKey{export, key.in, key.out})
+	}
+	return export, p, err
 }
 
 // Extension returns the methods of one extension, by its name or its type's.
@@ -88,21 +110,19 @@ func (in *Instance) resolve(name string) (*Instance, int, error) {
 func (in *Instance) Extension(name string) Target { return extension{in, name} }
 
 type extension struct {
-	in   *Instance
+	of   Target
 	name string
 }
 
-func (e extension) resolve(name string) (*Instance, int, error) {
-	export, err := e.in.plugin.code.findExport(e.name, name)
-	return e.in, export, err
+func (e extension) resolve(key routeKey) (callee, error) {
+	key.extension = e.name
+	return e.of.resolve(key)
 }
 
 // A Func is an export whose types have been checked. Calling it needs no
 // reflection, and allocates only for what the results refer to.
 type Func[In, Out any] struct {
-	in     *Instance
-	export int
-	plan   *plan
+	callee
 	shared *typedCall[In, Out] // guarded by the instance's turn
 }
 
@@ -117,16 +137,14 @@ type planKey struct {
 //
 // It is what generated clients use.
 func Lookup[In, Out any](t Target, name string) (*Func[In, Out], error) {
-	in, export, err := t.resolve(name)
+	c, err := t.resolve(routeKey{name: name, in: reflect.TypeFor[In](), out: reflect.TypeFor[Out]()})
 	if err != nil {
 		return nil, err
 	}
-	plan, err := in.plugin.code.planFor(planKey{export, reflect.TypeFor[In](), reflect.TypeFor[Out]()})
-	if err != nil {
-		return nil, err
+	f := &Func[In, Out]{callee: c}
+	if c.in != nil {
+		f.shared = newTypedCall[In, Out](c.in.plugin, c.plan)
 	}
-	f := &Func[In, Out]{in: in, export: export, plan: plan}
-	f.shared = f.newCall()
 	return f, nil
 }
 
@@ -157,6 +175,9 @@ func (c *code) planFor(key planKey) (*plan, error) {
 // [ErrKernelError]. The results are zero after any error.
 func (f *Func[In, Out]) Call(ctx context.Context, args In, opts ...CallOption) (results Out, err error) {
 	in := f.in
+	if in == nil {
+		return callRoute[In, Out](ctx, f.route, args, opts)
+	}
 	s := settings{budget: in.plugin.budget()}
 	if len(opts) > 0 {
 		if err := s.apply(opts); err != nil {
@@ -167,7 +188,7 @@ func (f *Func[In, Out]) Call(ctx context.Context, args In, opts ...CallOption) (
 		}
 	}
 	if in.detached && ctx.Done() != nil {
-		c := f.newCall()
+		c := newTypedCall[In, Out](in.plugin, f.plan)
 		c.args = args
 		if err = in.detach(ctx, f.export, &c.exchange, s); err == nil {
 			results = c.results
@@ -194,9 +215,9 @@ type typedCall[In, Out any] struct {
 	results  Out
 }
 
-func (f *Func[In, Out]) newCall() *typedCall[In, Out] {
+func newTypedCall[In, Out any](p *Plugin, plan *plan) *typedCall[In, Out] {
 	c := new(typedCall[In, Out])
-	c.exchange = exchange{f.in.plugin, f.plan, unsafe.Pointer(&c.args), unsafe.Pointer(&c.results)}
+	c.exchange = exchange{p, plan, unsafe.Pointer(&c.args), unsafe.Pointer(&c.results)}
 	return c
 }
 
@@ -271,7 +292,7 @@ func (in *Instance) detach(ctx context.Context, export int, x engine.Exchange, s
 		return err
 	}
 	var usage Usage
-	var err error = diag.Errorf(ErrBindingPanic, "a binding ended the goroutine of its call")
+	err := errAbandoned
 	put, done := make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(done)

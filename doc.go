@@ -13,6 +13,8 @@
 // The command "cordon gen" writes bindings and typed clients from a contract.
 // They use [Direct] and [Lookup], which also serve code written by hand.
 //
+// A [Server] runs many plugins at once, with events, settings and live replacement.
+//
 // The zero configuration grants nothing and bounds everything. Every failure is
 // an [*Error] with a stable [Code], and an [AuditSink] can record what plugins
 // do. Every type here is safe for concurrent use.

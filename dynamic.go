@@ -25,6 +25,17 @@ import (
 // it points to. [WithResults] gives them your own types instead. If the export
 // returns an error, so does Call, with the code [ErrKernelError].
 func (in *Instance) Call(ctx context.Context, name string, args ...any) ([]any, error) {
+	args, opts := splitOptions(args)
+	return in.plugin.callDynamic(ctx, in, name, args, opts)
+}
+
+// A caller runs an export of a plugin: it is an instance, or a server's job.
+type caller interface {
+	call(ctx context.Context, export int, x engine.Exchange, s settings) error
+}
+
+// splitOptions takes the options off the end of a list of arguments.
+func splitOptions(args []any) ([]any, []CallOption) {
 	n := len(args)
 	for n > 0 && reflect.TypeOf(args[n-1]) == reflect.TypeFor[CallOption]() {
 		n--
@@ -33,7 +44,11 @@ func (in *Instance) Call(ctx context.Context, name string, args ...any) ([]any, 
 	for _, opt := range args[n:] {
 		opts = append(opts, opt.(CallOption))
 	}
-	x, err := in.newDynamicCall(name, args[:n], opts)
+	return args[:n], opts
+}
+
+func (p *Plugin) callDynamic(ctx context.Context, in caller, name string, args []any, opts []CallOption) ([]any, error) {
+	x, err := p.newDynamicCall(name, args, opts)
 	if err != nil {
 		return nil, err
 	}
@@ -66,7 +81,11 @@ func errResultsOption() error {
 // omitempty, but no MarshalJSON or UnmarshalJSON method runs. NaN, the
 // infinities and complex numbers are strings, and a duration may be one.
 func (in *Instance) CallJSON(ctx context.Context, name string, args []json.RawMessage, opts ...CallOption) ([]json.RawMessage, error) {
-	x, err := in.newDynamicCall(name, make([]any, len(args)), opts)
+	return in.plugin.callJSON(ctx, in, name, args, opts)
+}
+
+func (p *Plugin) callJSON(ctx context.Context, in caller, name string, args []json.RawMessage, opts []CallOption) ([]json.RawMessage, error) {
+	x, err := p.newDynamicCall(name, make([]any, len(args)), opts)
 	if err != nil {
 		return nil, err
 	}
@@ -103,10 +122,10 @@ type dynamicCall struct {
 	load   func(ir.TypeID, engine.Addr) (any, error)
 }
 
-func (in *Instance) newDynamicCall(name string, args []any, opts []CallOption) (_ *dynamicCall, err error) {
-	c := in.plugin.code
-	x := &dynamicCall{Dynamic: marshal.NewDynamic(c.kernel, c.layouts), plugin: in.plugin, args: args}
-	x.settings.budget = in.plugin.budget()
+func (p *Plugin) newDynamicCall(name string, args []any, opts []CallOption) (_ *dynamicCall, err error) {
+	c := p.code
+	x := &dynamicCall{Dynamic: marshal.NewDynamic(c.kernel, c.layouts), plugin: p, args: args}
+	x.settings.budget = p.budget()
 	if err := x.settings.apply(opts); err != nil {
 		return nil, err
 	}

@@ -109,6 +109,17 @@ const (
 	ErrInternal      = diag.Internal      // a fault in Cordon itself
 )
 
+// A [Server] refuses.
+const (
+	ErrServerUnknown     = diag.ServerUnknown     // no plugin has that name
+	ErrServerBusy        = diag.ServerBusy        // the plugin's queue is full, or the wait was too long
+	ErrServerThrottled   = diag.ServerThrottled   // the plugin has overdrawn its fuel rate
+	ErrServerQuarantined = diag.ServerQuarantined // the plugin keeps failing
+	ErrServerMemory      = diag.ServerMemory      // the server's memory ceiling is reached
+	ErrServerStart       = diag.ServerStart       // the plugin's initialization or start hook failed
+	ErrSettingsInvalid   = diag.SettingsInvalid   // settings that do not suit the plugin
+)
+
 // CodeOf returns the code of the first [Error] in err's tree, or "" if there is none.
 func CodeOf(err error) Code {
 	if e, ok := errors.AsType[*Error](err); ok {

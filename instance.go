@@ -36,7 +36,7 @@ type Instance struct {
 	}
 	links  []linkState
 	grants []runCount
-	// asyncBytes is the size of the arguments of async calls whose replies the plugin has not taken.
+	// asyncBytes, which is atomic, is what host calls hold until the plugin takes their replies.
 	asyncBytes int64
 }
 
@@ -44,7 +44,7 @@ type Instance struct {
 const initExport = -1
 
 // start makes and initializes the engine's instance. The caller holds the turn, which start gives up.
-func (in *Instance) start(ctx context.Context, s *settings) (err error) {
+func (in *Instance) start(ctx context.Context, s *settings, reserve func(uint64) *Error) (err error) {
 	p, started := in.plugin, false
 	defer func() {
 		if !started {
@@ -53,7 +53,7 @@ func (in *Instance) start(ctx context.Context, s *settings) (err error) {
 		in.leave()
 	}()
 	image := p.image.Load()
-	e, err := p.code.program.NewInstance(engine.Config{Limits: p.engineLimits(), Externs: p.externs, Image: image, Owner: in})
+	e, err := p.code.program.NewInstance(engine.Config{Limits: p.engineLimits(), Externs: p.externs, Image: image, Owner: in, Reserve: reserve})
 	if err != nil {
 		if p.host.sink != nil {
 			in.begin(initExport, s)

@@ -77,7 +77,7 @@ func (p *Plugin) link() (about []*ir.Extern, err error) {
 			p.links, p.externs = append(p.links, l), append(p.externs, l.extern(p.host.sink != nil))
 		}
 	}
-	return about, errs.Err()
+	return about, append(errs, p.authorizeHandlers()...).Err()
 }
 
 func (l *link) extern(hasSink bool) engine.Extern {

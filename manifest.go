@@ -19,7 +19,9 @@ type Manifest struct {
 	Exports      []Export
 	Bindings     []Requirement // in order of id
 	Capabilities []string      // in order
-	Effects      Effects       // of all the bindings
+	Effects      Effects       // of all the bindings and subscriptions
+	// Subscriptions are the events that it handles on a [Server], in order of id.
+	Subscriptions []Subscription
 }
 
 // An Export is a function of a plugin's that a host may call.
@@ -30,6 +32,8 @@ type Export struct {
 	Extension, Receiver string
 	// Signature is for people to read, as in "func(string) (int, error)".
 	Signature string
+	// Role says when a [Server] calls it: "handler", "start", "stop" or "settings". It is usually empty.
+	Role string
 }
 
 // A Requirement is a [Binding] as a plugin was built against it.
@@ -46,7 +50,11 @@ func (c *code) manifest() Manifest {
 	k := c.kernel
 	m := Manifest{Name: k.Name, Hash: c.hash, Capabilities: ir.DeriveManifest(k).Capabilities}
 	for _, e := range k.Exports {
-		m.Exports = append(m.Exports, Export{e.Name, e.Extension, e.Receiver, marshal.Signature(k, k.Funcs[e.Func].Sig)})
+		m.Exports = append(m.Exports, Export{e.Name, e.Extension, e.Receiver, marshal.Signature(k, k.Funcs[e.Func].Sig), string(e.Role)})
+		if e.Role == ir.RoleHandler {
+			m.Subscriptions = append(m.Subscriptions, Subscription{e.Event, e.Capability, e.Priority})
+			m.Effects |= ir.SubscriptionEffects
+		}
 	}
 	for _, e := range k.Externs {
 		version := fmt.Sprintf("%d.%d", e.Major, e.Minor)
@@ -54,6 +62,7 @@ func (c *code) manifest() Manifest {
 		m.Effects |= e.Effects
 	}
 	slices.SortFunc(m.Bindings, func(a, b Requirement) int { return cmp.Compare(a.ID, b.ID) })
+	slices.SortFunc(m.Subscriptions, func(a, b Subscription) int { return cmp.Compare(a.Event, b.Event) })
 	return m
 }
 

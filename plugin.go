@@ -27,6 +27,8 @@ type Plugin struct {
 	externs []engine.Extern // likewise
 	quotas  []atomic.Int64  // calls so far, parallel to the policy's grants
 
+	subscriptions []*subscription
+
 	image     atomic.Pointer[engine.Image]
 	instances children[*Instance]
 	release   sync.Once
@@ -89,6 +91,11 @@ func (p *Plugin) Revoke(capability string) error {
 			l.revoked.Store(true)
 		}
 	}
+	for _, s := range p.subscriptions {
+		if covers(capability, s.Capability) {
+			s.revoked.Store(true)
+		}
+	}
 	return nil
 }
 
@@ -96,6 +103,7 @@ func (p *Plugin) Revoke(capability string) error {
 type InstanceOption struct {
 	detached bool
 	usage    *Usage
+	reserve  func(bytes uint64) *Error // asked before memory grows
 }
 
 // WithDetachedCalls protects an instance's state from callers who give up. When
@@ -112,7 +120,11 @@ func WithInitUsage(u *Usage) InstanceOption { return InstanceOption{usage: u} }
 func (p *Plugin) NewInstance(ctx context.Context, opts ...InstanceOption) (*Instance, error) {
 	in := &Instance{plugin: p, links: make([]linkState, len(p.links)), grants: make([]runCount, len(p.quotas))}
 	s := settings{budget: p.budget()}
+	var reserve func(uint64) *Error
 	for _, opt := range opts {
+		if opt.reserve != nil {
+			reserve = opt.reserve
+		}
 		in.detached = in.detached || opt.detached
 		s.usage = cmp.Or(opt.usage, s.usage)
 	}
@@ -124,7 +136,7 @@ func (p *Plugin) NewInstance(ctx context.Context, opts ...InstanceOption) (*Inst
 	if !p.instances.add(in, func() { p.host.cache.retain(p.code) }) {
 		return nil, errClosed("plugin")
 	}
-	if err := in.start(ctx, &s); err != nil {
+	if err := in.start(ctx, &s, reserve); err != nil {
 		return nil, err
 	}
 	return in, nil

@@ -89,6 +89,17 @@ const (
 	AuditFailed   Code = "audit.failed"   // the sink could not record a side effect
 )
 
+// A server refuses.
+const (
+	ServerUnknown     Code = "server.unknown"     // no plugin has that name
+	ServerBusy        Code = "server.busy"        // the plugin's queue is full, or the wait was too long
+	ServerThrottled   Code = "server.throttled"   // the plugin has overdrawn its fuel rate
+	ServerQuarantined Code = "server.quarantined" // the plugin keeps failing
+	ServerMemory      Code = "server.memory"      // the server's memory ceiling is reached
+	ServerStart       Code = "server.start"       // the plugin's initialization or start hook failed
+	SettingsInvalid   Code = "settings.invalid"   // settings that do not suit the plugin
+)
+
 // The command line is wrong.
 const (
 	CommandUsage Code = "command.usage" // an unknown command or flag, or wrong arguments

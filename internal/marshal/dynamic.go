@@ -21,6 +21,9 @@ const boxSize = 32
 type Dynamic struct {
 	Copier
 	*Linker
+	// Strict is for JSON that people type. It refuses a duration that has no unit,
+	// and two keys for one field.
+	Strict  bool
 	nesting int
 	members map[ir.TypeID][]member
 }

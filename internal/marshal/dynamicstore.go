@@ -181,7 +181,7 @@ func (d *Dynamic) storeObject(id ir.TypeID, addr engine.Addr, object map[string]
 	if isJSON {
 		members = d.jsonMembers
 	}
-	all := members(id)
+	all, given := members(id), map[int]string{}
 	for _, name := range slices.Sorted(maps.Keys(object)) {
 		d.Mem.Charge(int64(len(all)))
 		i := slices.IndexFunc(all, func(m member) bool { return m.name == name })
@@ -189,7 +189,16 @@ func (d *Dynamic) storeObject(id ir.TypeID, addr engine.Addr, object map[string]
 			i = slices.IndexFunc(all, func(m member) bool { return strings.EqualFold(m.name, name) })
 		}
 		if i < 0 {
-			return &mismatch{problem: fmt.Sprintf("has the field %q, which %s does not have", name, TypeString(d.k, id))}
+			problem := fmt.Sprintf("has the field %q, which %s does not have", name, TypeString(d.k, id))
+			if d.Strict && len(all) > 0 {
+				problem += "; it has " + memberNames(all)
+			}
+			return &mismatch{problem: problem}
+		}
+		if other, twice := given[i]; twice {
+			return &mismatch{problem: fmt.Sprintf("has both %q and %q", other, name)}
+		} else if d.Strict {
+			given[i] = name
 		}
 		value := object[name]
 		if isJSON {
@@ -201,6 +210,18 @@ func (d *Dynamic) storeObject(id ir.TypeID, addr engine.Addr, object map[string]
 		}
 	}
 	return nil
+}
+
+// memberNames lists the first few members, for a message.
+func memberNames(members []member) string {
+	var s speller
+	for i, m := range members {
+		if i > 0 {
+			s.put(", ")
+		}
+		s.put(m.name)
+	}
+	return s.String()
 }
 
 // A member is a field that crosses.

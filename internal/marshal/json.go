@@ -52,6 +52,9 @@ func (d *Dynamic) fromJSON(id ir.TypeID, v any) (any, error) {
 			return v, nil
 		}
 	case json.Number:
+		if d.Strict && d.isDuration(id) && v != "0" {
+			return nil, &mismatch{problem: fmt.Sprintf(`must be a duration such as "500ms" or "10s", not %.40s`, v)}
+		}
 		if t.Kind.IsInteger() || t.Kind.IsFloat() {
 			if n, err := parseNumber(string(v), t.Kind); err == nil {
 				return n, nil

@@ -1,0 +1,238 @@
+package cordon
+
+import (
+	"cmp"
+	"context"
+	"reflect"
+	"slices"
+	"sync/atomic"
+
+	"github.com/cordon/cordon/internal/diag"
+	"github.com/cordon/cordon/internal/marshal"
+)
+
+// A Topic describes a kind of event that a host publishes. "cordon gen" writes
+// one for each struct that is marked //cordon:event.
+type Topic struct {
+	// ID is a dotted name, such as "world.Chat".
+	ID string
+	// Capability is what a plugin's policy must grant, with [HostStateRead], for it to subscribe.
+	Capability string
+	// Event is the struct that is published.
+	Event reflect.Type
+	// Answer is what handlers answer if this is a result hook, and otherwise nil.
+	Answer reflect.Type
+}
+
+type topic struct {
+	Topic
+	in, out reflect.Type // a handler's frames
+	// subscribers is in order of delivery. It is replaced whole, under the server's mutex.
+	subscribers atomic.Pointer[[]subscriber]
+}
+
+type subscriber struct {
+	tenant   *tenant
+	priority int64
+	export   string
+}
+
+// A handler is a subscription that has been linked to its topic.
+type handler struct {
+	*subscription
+	plan *plan
+}
+
+func (s *Server) declare(topics []Topic) error {
+	s.topics, s.byType = map[string]*topic{}, map[reflect.Type]*topic{}
+	var errs ErrorList
+	for _, desc := range topics {
+		invalid := func(format string, args ...any) {
+			errs = append(errs, diag.Errorf(ErrHostConfig, "topic %q: "+format, append([]any{desc.ID}, args...)...))
+		}
+		var err error
+		if desc.Event != nil {
+			err = marshal.Check(desc.Event, "its event")
+		}
+		if desc.Answer != nil && err == nil {
+			err = marshal.Check(desc.Answer, "its answer")
+		}
+		switch {
+		case !dottedName.MatchString(desc.ID) || !dottedName.MatchString(desc.Capability):
+			invalid("its id and its capability %q must be dotted names", desc.Capability)
+		case desc.Event == nil || desc.Event.Kind() != reflect.Struct:
+			invalid("its event must be a struct, and is %v", desc.Event)
+		case err != nil:
+			invalid("%v", err)
+		case s.topics[desc.ID] != nil || s.byType[desc.Event] != nil:
+			invalid("its id or its event is declared twice")
+		default:
+			t := newTopic(desc)
+			s.topics[t.ID], s.byType[t.Event] = t, t
+		}
+	}
+	return errs.Err()
+}
+
+func newTopic(desc Topic) *topic {
+	var results []reflect.StructField
+	if desc.Answer != nil {
+		results = []reflect.StructField{{Name: "Answer", Type: desc.Answer}, {Name: "OK", Type: reflect.TypeFor[bool]()}}
+	}
+	t := &topic{Topic: desc, in: reflect.StructOf([]reflect.StructField{{Name: "Event", Type: desc.Event}}), out: reflect.StructOf(results)}
+	t.subscribers.Store(new([]subscriber))
+	return t
+}
+
+// subscribe links a plugin's handlers. The capability that a package names has
+// been granted, but only the topic says whether it is the right one.
+func (s *Server) subscribe(p *Plugin) (map[*topic]*handler, error) {
+	handlers := map[*topic]*handler{}
+	var errs ErrorList
+	for _, sub := range p.subscriptions {
+		const rebuild = "build the plugin against the host's contract"
+		switch t := s.topics[sub.Event]; {
+		case len(errs) == maxRefusals:
+		case t == nil:
+			errs = append(errs, diag.Errorf(ErrLinkMissing, "the plugin handles the event %s, which the server does not publish", sub.Event).
+				Fix("declare it with WithTopics"))
+		case t.Capability != sub.Capability:
+			errs = append(errs, diag.Errorf(ErrLinkMismatch, "event %s: capability mismatch: %q in the plugin and %q in the host", t.ID, sub.Capability, t.Capability).
+				Fix(rebuild))
+		default:
+			plan, err := p.code.planFor(planKey{sub.export, t.in, t.out})
+			handlers[t] = &handler{sub, plan}
+			if err != nil {
+				mismatch := recode(err, ErrLinkMismatch, "event "+t.ID+": signature mismatch: ").Fix(rebuild)
+				errs = append(errs, causedBy(mismatch, nil))
+			}
+		}
+	}
+	return handlers, errs.Err()
+}
+
+// reindex moves a tenant's subscriptions from one version to another. Either may
+// be nil. Each topic changes in one step. The caller holds s.mu.
+func (s *Server) reindex(t *tenant, from, to *version) {
+	var old, next map[*topic]*handler
+	if from != nil {
+		old = from.handlers
+	}
+	if to != nil {
+		next = to.handlers
+	}
+	for _, topic := range s.topics {
+		h := next[topic]
+		if h == nil && old[topic] == nil {
+			continue
+		}
+		list := slices.DeleteFunc(slices.Clone(*topic.subscribers.Load()), func(sub subscriber) bool { return sub.tenant == t })
+		if h != nil {
+			sub := subscriber{t, h.Priority, exportName(&to.plugin.code.kernel.Exports[h.export])}
+			i, _ := slices.BinarySearchFunc(list, sub, func(a, b subscriber) int {
+				return cmp.Or(cmp.Compare(b.priority, a.priority), cmp.Compare(a.tenant.name, b.tenant.name))
+			})
+			list = slices.Insert(list, i, sub)
+		}
+		topic.subscribers.Store(&list)
+	}
+}
+
+// A Delivery says what became of an event.
+type Delivery struct {
+	// Handled counts the plugins whose handlers ran without an error.
+	Handled int
+	// Failures has the others that were tried, in order.
+	Failures []Failure
+	// AnsweredBy is the plugin that answered a result hook, or empty if none did.
+	AnsweredBy string
+}
+
+// A Failure is a plugin's error, or the server's refusal to call it.
+type Failure struct {
+	Plugin string
+	Err    error
+}
+
+// Publish gives each subscriber its own copy of an event, one after another, from
+// the highest priority to the lowest and then by name. Each call has its own
+// budget, and [WithUsage] stores their sum.
+//
+// A plugin's failure is in the Delivery, and does not stop the others. The error
+// is for the caller's own: an undeclared event, a closed server or an ended context.
+func Publish[E any](ctx context.Context, s *Server, event E, opts ...CallOption) (Delivery, error) {
+	_, d, err := deliver(ctx, s, event, nil, opts, func(struct{}) bool { return false })
+	return d, err
+}
+
+// Ask is [Publish] for a result hook: it stops at the first plugin that answers.
+// If none does, the answer is zero and [Delivery.AnsweredBy] is empty.
+func Ask[A, E any](ctx context.Context, s *Server, event E, opts ...CallOption) (A, Delivery, error) {
+	out, d, err := deliver(ctx, s, event, reflect.TypeFor[A](), opts, func(out answer[A]) bool { return out.ok })
+	return out.value, d, err
+}
+
+// An answer is laid out as a topic's out is.
+type answer[A any] struct {
+	value A
+	ok    bool
+}
+
+func deliver[E, Out any](ctx context.Context, s *Server, event E, answer reflect.Type, opts []CallOption, final func(Out) bool) (none Out, d Delivery, err error) {
+	var all settings
+	if err := all.apply(opts); err != nil {
+		return none, d, err
+	}
+	topic := s.byType[reflect.TypeFor[E]()]
+	switch {
+	case all.results != nil:
+		return none, d, errResultsOption()
+	case topic == nil:
+		return none, d, diag.Errorf(ErrCallArgument, "the server has no topic for events of type %v", reflect.TypeFor[E]()).Fix("declare it with WithTopics")
+	case topic.Answer == nil && answer != nil:
+		return none, d, diag.Errorf(ErrCallSignature, "event %s takes no answer", topic.ID).Fix("use Publish")
+	case topic.Answer != answer:
+		return none, d, diag.Errorf(ErrCallSignature, "event %s is a result hook", topic.ID).Fix("use Ask[%v]", topic.Answer)
+	}
+	if err := s.gate.enter(ctx); err != nil {
+		return none, d, err
+	}
+	defer s.gate.leave()
+	var used, total Usage
+	defer func() { all.report(total) }()
+	each := []CallOption{{budget: all.budget, usage: &used}}
+	for _, sub := range *topic.subscribers.Load() {
+		if ctx.Err() != nil {
+			break
+		}
+		var out Out
+		var ran bool
+		used = Usage{}
+		t := sub.tenant
+		err := t.serve(ctx, CallInfo{Plugin: t.name, Export: sub.export, Event: topic.ID}, func(ctx context.Context, j *job) (err error) {
+			h := j.version.handlers[topic]
+			if h == nil {
+				return nil // a new version has unsubscribed
+			}
+			if err = h.allow(j.version.plugin); err == nil {
+				ran = true
+				out, err = callTyped[E, Out](ctx, j, h.export, h.plan, event, each)
+			}
+			return err
+		})
+		switch total.add(used); {
+		case CodeOf(err) == ErrServerUnknown: // it has been uninstalled meanwhile
+		case err != nil:
+			d.Failures = append(d.Failures, Failure{t.name, err})
+		case ran:
+			if d.Handled++; final(out) {
+				d.AnsweredBy = t.name
+				return out, d, nil
+			}
+		}
+	}
+	if ctx.Err() != nil {
+		return none, d, errCanceled(ctx)
+	}
+	return none, d, nil
+}

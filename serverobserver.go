@@ -1,0 +1,106 @@
+package cordon
+
+import (
+	"context"
+	"slices"
+	"time"
+)
+
+// An Observer is told what a server does. Any of its functions may be nil. They
+// are called from many goroutines, and whoever caused the call waits for them.
+type Observer struct {
+	// Notice is told of each change to a plugin. It may install, configure and
+	// uninstall plugins, but must not wait for the server to shut down.
+	Notice func(Notice)
+	// CallStart precedes a call, and its wait in the queue. The context that it
+	// returns is the call's, and so reaches bindings and CallEnd.
+	CallStart func(context.Context, CallInfo) context.Context
+	// CallEnd follows each CallStart. The usage that it is told adds up to [PluginUsage].
+	CallEnd func(context.Context, CallInfo, CallResult)
+}
+
+// CallInfo identifies a call on a server.
+type CallInfo struct {
+	Plugin, Export string
+	// Event is the topic's id, if an event is being delivered.
+	Event string
+	// Lifecycle marks work that belongs to no call, and that [PluginUsage.Calls]
+	// leaves out. Export is then "(start)", "(stop)" or "(settings)".
+	Lifecycle bool
+}
+
+// CallResult says how a call on a server went.
+type CallResult struct {
+	Err error
+	// Refused says that the call never had its turn.
+	Refused bool
+	// Usage includes that of starting, configuring or stopping an instance for it.
+	Usage Usage
+	// Elapsed is the whole of its time, and Waited the part that it was queued.
+	Elapsed, Waited time.Duration
+}
+
+// A Notice is a change to a plugin.
+type Notice struct {
+	Kind NoticeKind
+	// Plugin is its status afterward. It has only a name if nothing was installed.
+	Plugin PluginStatus
+	// Err is the reason, if something went wrong.
+	Err error
+}
+
+// A NoticeKind says what a [Notice] is about. Later releases may add kinds.
+type NoticeKind string
+
+// The kinds of notice.
+const (
+	NoticeInstalled   NoticeKind = "installed"
+	NoticeReplaced    NoticeKind = "replaced"
+	NoticeConfigured  NoticeKind = "configured"
+	NoticeUninstalled NoticeKind = "uninstalled" // and freed, so its usage is final
+	NoticeStateLost   NoticeKind = "state-lost"  // an instance was finished, and a later call will start another
+	NoticeQuarantined NoticeKind = "quarantined"
+	NoticeStopFailed  NoticeKind = "stop-failed" // a stop hook failed
+	NoticeRejected    NoticeKind = "rejected"    // a change from a [Source] could not be made
+)
+
+func (s *Server) notify(n Notice) {
+	for _, o := range s.observers {
+		if o.Notice != nil {
+			o.Notice(n)
+		}
+	}
+}
+
+func (t *tenant) notify(kind NoticeKind, err error) {
+	if len(t.server.observers) > 0 {
+		t.server.notify(Notice{kind, t.status(), err})
+	}
+}
+
+// An observedKey finds the context that one observer returned, beneath those of later ones.
+type observedKey int
+
+func (s *Server) callStarted(ctx context.Context, info CallInfo) context.Context {
+	for i, o := range s.observers {
+		if o.CallStart != nil {
+			if ctx = o.CallStart(ctx, info); i < len(s.observers)-1 {
+				ctx = context.WithValue(ctx, observedKey(i), ctx)
+			}
+		}
+	}
+	return ctx
+}
+
+func (s *Server) callEnded(ctx context.Context, info CallInfo, result CallResult) {
+	for i, o := range slices.Backward(s.observers) {
+		if o.CallStart != nil && i < len(s.observers)-1 {
+			if own, ok := ctx.Value(observedKey(i)).(context.Context); ok {
+				ctx = own
+			}
+		}
+		if o.CallEnd != nil {
+			o.CallEnd(ctx, info, result)
+		}
+	}
+}

@@ -1,0 +1,133 @@
+package cordon
+
+import (
+	"time"
+
+	"github.com/cordon/cordon/internal/diag"
+)
+
+// An InstallOption configures one plugin of a [Server]. A replacement keeps the
+// options of the version before it, except for those that it is given.
+type InstallOption struct{ apply func(*installConfig) error }
+
+type installConfig struct {
+	policy   Policy
+	settings *settingsValue
+
+	concurrency     int
+	fresh, detached bool
+	queue           int
+	queueWait       time.Duration
+	fuelRate        int64
+
+	failures            int
+	backoff, maxBackoff time.Duration
+}
+
+func standardConfig(policy Policy) installConfig {
+	return installConfig{
+		policy: policy, settings: defaultSettings,
+		concurrency: 1, queue: 256, queueWait: 10 * time.Second, fuelRate: 10_000_000_000,
+		failures: 5, backoff: time.Second, maxBackoff: 5 * time.Minute,
+	}
+}
+
+func (c installConfig) with(opts []InstallOption) (installConfig, error) {
+	for _, opt := range opts {
+		if opt.apply == nil {
+			continue
+		}
+		if err := opt.apply(&c); err != nil {
+			return c, err
+		}
+	}
+	return c, c.policy.Validate()
+}
+
+// checkOption returns an error about an option, unless ok.
+func checkOption(ok bool, format string, args ...any) error {
+	if ok {
+		return nil
+	}
+	return diag.Errorf(ErrHostConfig, format, args...)
+}
+
+// WithPolicy gives a plugin its own policy, in place of the server's.
+func WithPolicy(policy Policy) InstallOption {
+	return InstallOption{func(c *installConfig) error {
+		c.policy = policy
+		return nil
+	}}
+}
+
+// WithSettings gives a plugin its settings, as [Server.Configure] does.
+func WithSettings(json []byte) InstallOption {
+	value, err := parseSettings(json)
+	return InstallOption{func(c *installConfig) error {
+		c.settings = value
+		return err
+	}}
+}
+
+// WithSingleInstance keeps a plugin's state in one instance, which takes calls
+// in turn. It is the default.
+func WithSingleInstance() InstallOption { return WithInstancePool(1) }
+
+// WithInstancePool runs up to size calls of a plugin at once. Each instance is
+// started when it is first needed, and keeps a state of its own.
+func WithInstancePool(size int) InstallOption {
+	return InstallOption{func(c *installConfig) error {
+		c.concurrency, c.fresh = size, false
+		return checkOption(size > 0, "WithInstancePool needs a size of at least 1, not %d", size)
+	}}
+}
+
+// WithFreshInstances gives each call of a plugin a new instance, so that none
+// sees what another left. Up to concurrency calls run at once.
+func WithFreshInstances(concurrency int) InstallOption {
+	return InstallOption{func(c *installConfig) error {
+		c.concurrency, c.fresh = concurrency, true
+		return checkOption(concurrency > 0, "WithFreshInstances needs a concurrency of at least 1, not %d", concurrency)
+	}}
+}
+
+// WithDetaching says whether a plugin's calls run on when their callers give up,
+// as [WithDetachedCalls] describes. By default they stop, and state is lost.
+func WithDetaching(on bool) InstallOption {
+	return InstallOption{func(c *installConfig) error {
+		c.detached = on
+		return nil
+	}}
+}
+
+// WithQueue bounds how many calls wait for a plugin, and for how long. Past
+// either, a call gets [ErrServerBusy]. The defaults are 256 and 10 s.
+func WithQueue(length int, wait time.Duration) InstallOption {
+	return InstallOption{func(c *installConfig) error {
+		c.queue, c.queueWait = length, wait
+		return checkOption(length >= 0 && wait >= 0, "WithQueue needs a length and a wait that are not negative, not %d and %v", length, wait)
+	}}
+}
+
+// WithFuelRate bounds the fuel that a plugin spends in a second, of which it can
+// save up one second's worth. A call that has begun may overdraw; the next ones
+// get [ErrServerThrottled] until the debt is paid. The default is 10,000,000,000.
+func WithFuelRate(perSecond int64) InstallOption {
+	return InstallOption{func(c *installConfig) error {
+		c.fuelRate = perSecond
+		return checkOption(perSecond > 0, "WithFuelRate needs a rate of at least 1, not %d", perSecond)
+	}}
+}
+
+// WithQuarantine says when a plugin that keeps failing is rested, and its callers
+// get [ErrServerQuarantined]. A failure counts if it costs an instance and is not
+// the caller's or the server's doing, and ten successes make up for one. The first
+// quarantine lasts for backoff, and each relapse doubles that, up to longest.
+// The defaults are 5, 1 s and 5 min.
+func WithQuarantine(failures int, backoff, longest time.Duration) InstallOption {
+	return InstallOption{func(c *installConfig) error {
+		c.failures, c.backoff, c.maxBackoff = failures, backoff, longest
+		return checkOption(failures > 0 && backoff > 0 && longest >= backoff,
+			"WithQuarantine needs at least 1 failure, and 0 < backoff <= longest, not %d, %v and %v", failures, backoff, longest)
+	}}
+}

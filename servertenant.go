@@ -1,0 +1,195 @@
+package cordon
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/cordon/cordon/internal/diag"
+)
+
+// A tenant is a name on a server, from its first installation until it is
+// uninstalled. It decides which calls run, and keeps what outlasts a replacement.
+type tenant struct {
+	server       *Server
+	name         string
+	gone         chan struct{} // closes when it has been removed and freed
+	memory, peak atomic.Int64
+
+	mu       sync.Mutex
+	current  *version
+	versions []*version // that, and those that are still draining
+	installs int
+	removed  bool
+	queue    []*waiter         // empty while the current version has room
+	routes   map[routeKey]bool // what clients have looked up
+	fuel     bucket
+	usage    PluginUsage
+}
+
+// A slot is the right to run one call on a version.
+type slot struct {
+	version *version
+	worker  *worker // nil if the call must start one
+}
+
+// A waiter is a queued call. It has a slot or an error when ready closes.
+type waiter struct {
+	ready chan struct{}
+	slot  slot
+	err   error
+}
+
+func (t *tenant) latest() *version {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.current
+}
+
+// admit returns a slot, and whether it had to wait, or else a refusal.
+func (t *tenant) admit(ctx context.Context, now time.Time) (_ slot, waited bool, err error) {
+	t.mu.Lock()
+	v := t.current
+	if t.removed {
+		err = errNotInstalled(t.name)
+	} else {
+		err = t.refusal(now)
+	}
+	switch {
+	case err != nil:
+	case v.running < v.config.concurrency:
+		defer t.mu.Unlock()
+		return v.take(), false, nil
+	case len(t.queue) >= v.config.queue:
+		err = diag.Errorf(ErrServerBusy, "plugin %s is busy, and its queue of %d is full", t.name, v.config.queue).
+			Fix("try again later, or allow more with WithInstancePool or WithQueue")
+	default:
+		w := &waiter{ready: make(chan struct{})}
+		t.queue = append(t.queue, w)
+		t.mu.Unlock()
+		t.leaveQueue(w, t.wait(ctx, w, v.config.queueWait))
+		return w.slot, true, w.err
+	}
+	t.mu.Unlock()
+	return slot{}, false, err
+}
+
+// refusal says why no call may start now, however much room there is. The caller holds t.mu.
+func (t *tenant) refusal(now time.Time) error {
+	v := t.current
+	if h := &v.health; now.Before(h.until) {
+		return retryAfter(h.until.Sub(now), diag.Errorf(ErrServerQuarantined, "plugin %s keeps failing, last with %s", t.name, h.last))
+	}
+	if wait := t.fuel.debt(now, v.config.fuelRate); wait > 0 {
+		return retryAfter(wait, diag.Errorf(ErrServerThrottled, "plugin %s has spent more than its %d fuel a second", t.name, v.config.fuelRate))
+	}
+	return nil
+}
+
+// wait returns nil once a waiter is ready, or else why it should give up.
+func (t *tenant) wait(ctx context.Context, w *waiter, longest time.Duration) error {
+	if HostCallFrom(ctx) != nil && t.isCalling(ctx, false) {
+		return errReentrant()
+	}
+	timer := time.NewTimer(min(longest, reentryDelay))
+	defer timer.Stop()
+	for left := longest - reentryDelay; ; left = 0 {
+		select {
+		case <-w.ready:
+			return nil
+		case <-ctx.Done():
+			return errCanceled(ctx)
+		case <-timer.C:
+		}
+		if left <= 0 {
+			return diag.Errorf(ErrServerBusy, "plugin %s was busy for %v", t.name, longest).
+				Fix("try again later, or allow more with WithInstancePool or WithQueue")
+		}
+		if t.isCalling(ctx, true) {
+			return errReentrant()
+		}
+		timer.Reset(left)
+	}
+}
+
+// leaveQueue gives a waiter an error, unless it is too late for that.
+func (t *tenant) leaveQueue(w *waiter, err error) {
+	if err == nil {
+		return
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if i := slices.Index(t.queue, w); i >= 0 {
+		t.queue, w.err = slices.Delete(t.queue, i, i+1), err
+	}
+}
+
+// isCalling reports whether the caller is one of the tenant's own bindings, as
+// its context shows or, more slowly, its stack.
+func (t *tenant) isCalling(ctx context.Context, byStack bool) bool {
+	var workers []*worker
+	t.mu.Lock()
+	for _, v := range t.versions {
+		workers = append(workers, v.workers...)
+	}
+	t.mu.Unlock()
+	return slices.ContainsFunc(workers, func(w *worker) bool {
+		return ctx.Value(insideKey{w.in}) != nil || byStack && w.in.onStack()
+	})
+}
+
+// dispatch starts or refuses the queued calls that need wait no longer. The caller holds t.mu.
+func (t *tenant) dispatch() {
+	if len(t.queue) == 0 {
+		return
+	}
+	v, err := t.current, t.refusal(time.Now())
+	for len(t.queue) > 0 && (err != nil || v.running < v.config.concurrency) {
+		w := t.queue[0]
+		t.queue[0], t.queue = nil, t.queue[1:]
+		if w.err = err; err == nil {
+			w.slot = v.take()
+		}
+		close(w.ready)
+	}
+}
+
+// interrupt ends the tenant's calls and hooks, without waiting for them.
+func (t *tenant) interrupt() {
+	t.mu.Lock()
+	for _, w := range t.queue {
+		w.err = errClosed("plugin")
+		close(w.ready)
+	}
+	t.queue = nil
+	versions := slices.Clone(t.versions)
+	t.mu.Unlock()
+	for _, v := range versions {
+		v.plugin.interrupt()
+	}
+}
+
+// spend bills the tenant. The caller holds t.mu.
+func (t *tenant) spend(used Usage) {
+	u := &t.usage
+	u.Fuel += used.Fuel
+	u.HostCalls += used.HostCalls
+	u.Allocated += used.Allocated
+	u.Output += used.Output
+}
+
+// chore runs plugin code that belongs to no call, and bills it. The fuel rate leaves it out.
+func (t *tenant) chore(ctx context.Context, name string, work func(context.Context, *Usage) error) error {
+	info, start := CallInfo{Plugin: t.name, Export: name, Lifecycle: true}, time.Now()
+	ctx = t.server.callStarted(ctx, info)
+	var result CallResult
+	result.Err = work(ctx, &result.Usage)
+	result.Elapsed = time.Since(start)
+	t.mu.Lock()
+	t.spend(result.Usage)
+	t.mu.Unlock()
+	t.server.callEnded(ctx, info, result)
+	return result.Err
+}

@@ -1,0 +1,201 @@
+package cordon
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync/atomic"
+
+	"github.com/cordon/cordon/internal/diag"
+	"github.com/cordon/cordon/internal/ir"
+)
+
+// A version is one installation of a package, and its instances.
+type version struct {
+	tenant   *tenant
+	id       uint64
+	plugin   *Plugin
+	config   installConfig
+	roles    map[ir.Role]int // the exports for hooks and settings
+	handlers map[*topic]*handler
+	settings atomic.Pointer[settingsValue]
+	gone     chan struct{} // closes when it has retired
+
+	// The tenant's mutex guards the rest.
+	running       int
+	workers, idle []*worker
+	retiring      bool
+	health        health
+}
+
+// A worker is an instance, and what it holds of the server's. One goroutine has it at a time.
+type worker struct {
+	in       *Instance
+	memory   int64
+	settings *settingsValue // those that it has been given
+}
+
+func newVersion(t *tenant, plugin *Plugin, config installConfig) *version {
+	v := &version{tenant: t, id: t.server.versions.Add(1), plugin: plugin, config: config, roles: map[ir.Role]int{}, gone: make(chan struct{})}
+	v.settings.Store(config.settings)
+	for i, e := range plugin.code.kernel.Exports {
+		if e.Role != "" && e.Role != ir.RoleHandler {
+			v.roles[e.Role] = i
+		}
+	}
+	return v
+}
+
+// take returns a slot. The caller holds the tenant's mutex, and has seen that there is room.
+func (v *version) take() slot {
+	v.running++
+	s := slot{version: v}
+	if last := len(v.idle) - 1; last >= 0 {
+		s.worker, v.idle[last], v.idle = v.idle[last], nil, v.idle[:last]
+	}
+	return s
+}
+
+// newWorker makes and initializes an instance, and gives it settings.
+func (v *version) newWorker(ctx context.Context, value *settingsValue, used *Usage) (_ *worker, err error) {
+	t, w, ready := v.tenant, &worker{}, false
+	defer func() {
+		if !ready {
+			v.discard(w)
+		}
+	}()
+	reserve := func(bytes uint64) *Error {
+		if err := t.server.reserve(int64(bytes)); err != nil {
+			return err
+		}
+		w.memory += int64(bytes)
+		now := t.memory.Add(int64(bytes))
+		for peak := t.peak.Load(); now > peak && !t.peak.CompareAndSwap(peak, now); {
+			peak = t.peak.Load()
+		}
+		return nil
+	}
+	var u Usage
+	w.in, err = v.plugin.NewInstance(ctx, InstanceOption{usage: &u, reserve: reserve})
+	if used.add(u); err != nil {
+		return nil, v.startError(ctx, "initialization", err)
+	}
+	t.mu.Lock()
+	v.workers = append(v.workers, w)
+	t.mu.Unlock()
+	if err := v.configure(ctx, w, value, used); err != nil {
+		return nil, err
+	}
+	ready = true
+	return w, nil
+}
+
+// startWorker returns a new worker that is ready for calls.
+func (v *version) startWorker(ctx context.Context, used *Usage) (*worker, error) {
+	w, err := v.newWorker(ctx, v.settings.Load(), used)
+	if err != nil {
+		return nil, err
+	}
+	started := false
+	defer func() {
+		if !started {
+			v.discard(w)
+		}
+	}()
+	if err := v.perform(ctx, w, ir.RoleStart, nil, used); err != nil {
+		return nil, v.startError(ctx, "start hook", err)
+	}
+	started = true
+	return w, nil
+}
+
+func (v *version) startError(ctx context.Context, step string, err error) error {
+	if isOutside(ctx, err) {
+		return err
+	}
+	return recode(err, ErrServerStart, "the "+step+" of plugin "+v.tenant.name+" failed: "+string(CodeOf(err))+": ")
+}
+
+// recode returns an error that is caused by err, and has its text and stack after a prefix.
+func recode(err error, code Code, prefix string) *Error {
+	whole := diag.Error{Message: err.Error()}
+	if e, ok := errors.AsType[*Error](err); ok {
+		whole = *e
+	}
+	whole.Code, whole.Message, whole.Cause = code, prefix+whole.Message, err
+	return &whole
+}
+
+// stop runs a worker's stop hook, unless its instance has ended, and frees it.
+func (v *version) stop(ctx context.Context, w *worker, used *Usage) error {
+	defer v.discard(w)
+	if w.in.Err() != nil {
+		return nil //nolint:nilerr // whatever ended it has been reported
+	}
+	return v.perform(context.WithoutCancel(ctx), w, ir.RoleStop, nil, used)
+}
+
+// discard frees a worker.
+func (v *version) discard(w *worker) {
+	t := v.tenant
+	if w.in != nil {
+		w.in.close()
+	}
+	t.server.memory.Add(-w.memory)
+	t.memory.Add(-w.memory)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	v.workers = slices.DeleteFunc(v.workers, func(other *worker) bool { return other == w })
+}
+
+// close stops the instances of a version that has no calls, and lets go of its code.
+func (v *version) close(ctx context.Context) (failures []error) {
+	defer v.plugin.close()
+	_, hooked := v.roles[ir.RoleStop]
+	for _, w := range v.idle {
+		if !hooked {
+			v.discard(w)
+		} else if err := v.tenant.chore(ctx, "(stop)", func(ctx context.Context, used *Usage) error { return v.stop(ctx, w, used) }); err != nil {
+			failures = append(failures, err)
+		}
+	}
+	v.idle = nil
+	return failures
+}
+
+// retireIfDone begins to retire a version that will run no more calls, and
+// reports whether it did. The caller holds the tenant's mutex.
+func (v *version) retireIfDone() bool {
+	t := v.tenant
+	if v.retiring || v.running > 0 || v == t.current && !t.removed {
+		return false
+	}
+	v.retiring = true
+	go v.retire()
+	return true
+}
+
+func (v *version) retire() {
+	t, s := v.tenant, v.tenant.server
+	var failures []error
+	// All of this must happen even if a stop hook's binding ends the goroutine.
+	defer func() {
+		defer close(v.gone)
+		t.mu.Lock()
+		t.versions = slices.DeleteFunc(t.versions, func(other *version) bool { return other == v })
+		last := len(t.versions) == 0
+		t.mu.Unlock()
+		// Only now, since an observer that uninstalls the plugin waits for its versions.
+		for _, err := range failures {
+			t.notify(NoticeStopFailed, err)
+		}
+		if last {
+			t.notify(NoticeUninstalled, nil)
+			s.mu.Lock()
+			delete(s.live, t)
+			s.mu.Unlock()
+			close(t.gone)
+		}
+	}()
+	failures = v.close(context.Background())
+}
