@@ -100,6 +100,8 @@ func shape(t types.Type) string {
 var needs = map[string][]string{
 	"context": {"time.now"}, "time": {"time.now"}, "fmt": {"console.write"}, "os": {"console.write"},
 	"math/rand": {"random.read"}, "math/rand/v2": {"random.read"},
+	"log": {"log.write", "time.now"}, "log/slog": {"log.write", "time.now"},
+	"net/http": {"time.now"}, // Request.Write gives a body a moment to show whether it is empty
 }
 
 // Whatever the default rules allow must build, and pure packages need no capability.

@@ -105,6 +105,7 @@ func (ex example) denied(t *testing.T, err error, alone bool) bool {
 }
 
 func (ex example) normalize(output string) string {
+	output = strings.ReplaceAll(output, "_test.go", ".go") // as the files are named in the plugin
 	lines := strings.Split(strings.TrimSpace(output), "\n")
 	if ex.Unordered {
 		slices.Sort(lines)

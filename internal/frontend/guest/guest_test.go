@@ -107,6 +107,10 @@ func run(t *testing.T, k *ir.Kernel, write func(stream int, text string)) error 
 		"cordon.console.write": func(m *engine.Memory, args, _ engine.Addr) {
 			write(int(m.Load(args, 8)), m.String(engine.Addr(m.Load(args+8, 4)), uint32(m.Load(args+12, 4))))
 		},
+		"cordon.log.write": func(m *engine.Memory, args, _ engine.Addr) {
+			write(2, m.String(engine.Addr(m.Load(args+8, 4)), uint32(m.Load(args+12, 4)))+"\n")
+		},
+		"cordon.log.level": func(*engine.Memory, engine.Addr, engine.Addr) {}, // 0 is Info
 		"cordon.clock.now": func(m *engine.Memory, _, results engine.Addr) {
 			elapsed += uint64(10 * time.Microsecond)
 			m.Store(results, 8, epoch+elapsed)

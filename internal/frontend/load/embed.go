@@ -94,7 +94,8 @@ func (u *unit) embedVar(f *ast.File, spec *ast.ValueSpec, directives []ast.Direc
 		found = append(found, embeddedFile{name, string(data)})
 	}
 	v := u.info.Defs[spec.Names[0]].(*types.Var)
-	source, home, scope := "", u.types, v.Pos()
+	var source string
+	home, scope := u.types, v.Pos()
 	switch t := types.Unalias(v.Type()); {
 	case t.String() == "embed.FS":
 		source, home, scope = fileSystem(found), t.(*types.Named).Obj().Pkg(), token.NoPos

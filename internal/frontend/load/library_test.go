@@ -66,7 +66,7 @@ func TestStandardLibraryLoads(t *testing.T) {
 			}
 			inFunc := slices.ContainsFunc(u.fileAt(e.Pos).Decls, func(d ast.Decl) bool {
 				fn, ok := d.(*ast.FuncDecl)
-				return ok && fn.Body == nil && fn.End() <= e.Pos && u.refused[fn.Name.Pos()] != nil && u.refused[fn.Name.Pos()].pos == e.Pos
+				return ok && fn.Pos() <= e.Pos && e.Pos < fn.End()
 			})
 			if ours || !inFunc {
 				t.Errorf("%v", e)

@@ -180,7 +180,7 @@ func (l *listing) listError(p *packages.Package, e packages.Error) error {
 			file = filepath.Join(l.root.Dir, file)
 		}
 		if filepath.Dir(file) == p.Dir {
-			err.At(l.fileName(p, file) + ":" + place)
+			err.Pos = l.fileName(p, file) + ":" + place
 		}
 	}
 	return err

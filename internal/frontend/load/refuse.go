@@ -48,7 +48,11 @@ func (u *unit) tolerate(errs []types.Error) {
 		for _, decl := range file.Decls {
 			if fn, ok := decl.(*ast.FuncDecl); ok && holds(fn) {
 				u.refuse(fn.Name, r)
-				fn.Body = nil // or go/ssa would build it for each instantiation
+				// go/ssa would build a generic body unasked. Any other stays, so that an
+				// init function is refused when its variables are reached, not skipped.
+				if obj, ok := u.info.Defs[fn.Name].(*types.Func); !ok || obj.Signature().TypeParams() != nil || obj.Signature().RecvTypeParams() != nil {
+					fn.Body = nil
+				}
 			}
 			for _, spec := range varSpecs(decl) {
 				for _, name := range spec.Names {

@@ -1,3 +1,4 @@
+//nolint:unused // only the translator names these types
 package rt
 
 // Reflection reaches into maps, channels, slices and functions through hidden
@@ -38,7 +39,7 @@ func (m mapAccess[K, V]) advance(it *MapIter) (key, value Ref) {
 // nextEntry is [Map.Next].
 //
 //cordon:intrinsic next
-func nextEntry[K comparable, V any](m map[K]V, it *MapIter) (bool, K, V) { panic(kernelOnly) }
+func nextEntry[K comparable, V any](m map[K]V, it *MapIter) (ok bool, k K, v V) { kernelOnly(); return }
 
 // MapGet returns a copy of m[key], or the zero Ref.
 func MapGet(m any, key Ref) Ref { return m.(interface{ get(Ref) Ref }).get(key) }

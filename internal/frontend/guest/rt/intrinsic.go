@@ -12,7 +12,8 @@ import (
 // hash and try are not instructions. The bodies serve tests that run natively:
 // the loader drops them, and the imports that they need.
 
-const kernelOnly = "rt: this intrinsic exists only in a kernel"
+// kernelOnly is a variable so that linters do not conclude that intrinsics never return.
+var kernelOnly = func() { panic("rt: this intrinsic exists only in a kernel") }
 
 // Sqrt returns the square root of x.
 //
@@ -100,7 +101,7 @@ func Peek32[S Text](s S, i int) uint32 { return binary.LittleEndian.Uint32([]byt
 // Addr returns what a reference, slice or string refers to, or the reference in an interface.
 //
 //cordon:intrinsic addr
-func Addr[T any](x T) unsafe.Pointer { panic(kernelOnly) }
+func Addr[T any](x T) (_ unsafe.Pointer) { kernelOnly(); return }
 
 // AddrInt returns the number of an address.
 //
@@ -110,22 +111,22 @@ func AddrInt(p unsafe.Pointer) uintptr { return uintptr(p) }
 // TypeOf returns the handle of x's dynamic type, or 0. Its low five bits are a reflect.Kind.
 //
 //cordon:intrinsic typeof
-func TypeOf(x any) uint32 { panic(kernelOnly) }
+func TypeOf(x any) (_ uint32) { kernelOnly(); return }
 
 // TypeName spells the type with a handle.
 //
 //cordon:intrinsic typename
-func TypeName(handle uint32) string { panic(kernelOnly) }
+func TypeName(handle uint32) (_ string) { kernelOnly(); return }
 
 // Site describes a call site.
 //
 //cordon:intrinsic site
-func Site(site uintptr) (function, file string, line int) { panic(kernelOnly) }
+func Site(site uintptr) (function, file string, line int) { kernelOnly(); return }
 
 // Abort finishes the instance. The reasons are those of ir.Abort.
 //
 //cordon:intrinsic abort
-func Abort(reason int, message string, sites []uintptr) { panic(kernelOnly) }
+func Abort(reason int, message string, sites []uintptr) { kernelOnly() }
 
 // The reasons to abort.
 const (
@@ -136,30 +137,30 @@ const (
 )
 
 //cordon:intrinsic raise
-func raise() { panic(kernelOnly) }
+func raise() { kernelOnly() }
 
 //cordon:intrinsic caught
-func caught() (cause int, message string) { panic(kernelOnly) }
+func caught() (cause int, message string) { kernelOnly(); return }
 
 //cordon:intrinsic unwound
-func unwound(sites []uintptr) int { panic(kernelOnly) }
+func unwound(sites []uintptr) (_ int) { kernelOnly(); return }
 
 //cordon:intrinsic callers
-func callers(skip int, sites []uintptr) int { panic(kernelOnly) }
+func callers(skip int, sites []uintptr) (_ int) { kernelOnly(); return }
 
 //cordon:intrinsic spawn
-func spawn(task func() int) int { panic(kernelOnly) }
+func spawn(task func() int) (_ int) { kernelOnly(); return }
 
 //cordon:intrinsic resume
-func resume(coroutine int, reason string) { panic(kernelOnly) }
+func resume(coroutine int, reason string) { kernelOnly() }
 
 //cordon:intrinsic await
-func await(wait bool) int { panic(kernelOnly) }
+func await(wait bool) (_ int) { kernelOnly(); return }
 
 // try calls f inside a guard, from the frame of try's caller.
 //
 //cordon:intrinsic try
-func try(f func()) (returned bool) { panic(kernelOnly) }
+func try(f func()) (returned bool) { kernelOnly(); return }
 
 // Hash mixes k into seed. The translator derives it for each K: it threads the
 // seed through [HashWord], [HashFloat], [HashString] and [HashInterface] for
@@ -176,12 +177,12 @@ var nativeHash func(k any) uint64
 // WriteConsole writes text to standard output (1) or standard error (2).
 //
 //cordon:extern cordon.console.write console.write HostStateWrite
-func WriteConsole(stream int, text string) { panic(kernelOnly) }
+func WriteConsole(stream int, text string) { kernelOnly() }
 
 // askRandom returns up to n random bytes. A seeded source derives them from the serial number.
 //
 //cordon:extern cordon.random.read random.read Random,Allocates
-func askRandom(serial uint64, n int) []byte { panic(kernelOnly) }
+func askRandom(serial uint64, n int) (_ []byte) { kernelOnly(); return }
 
 var randomReads uint64
 

@@ -169,7 +169,8 @@ func (v Value) storeAlike(dst Value) bool {
 	if v.store(dst.ref, dst.t) {
 		return true
 	}
-	part, n := Value.Index, 0
+	var n int
+	part := Value.Index
 	switch v.t.kind {
 	case Struct:
 		part, n = Value.Field, v.NumField()
