@@ -117,16 +117,10 @@ func F(r rune) bool { return unicode.Is(unicode.Greek, r) || unicode.IsUpper(r) 
 	}
 }
 
-func TestLongFunctionsStayShort(t *testing.T) {
-	for name, literal := range map[string]string{
-		"constants": "[][2]int{" + strings.Repeat("{1, 2},", 3000) + "}",
-		"pointers":  "[]*[2]int{" + strings.Repeat("{1, n},", 3000) + "}",
-	} {
-		for _, fn := range compile(t, "func F(n int) int { return "+literal+"[n][0] }").Funcs {
-			if len(fn.Code) > 1000 {
-				t.Errorf("%s: %s has %d instructions", name, fn.Name, len(fn.Code))
-			}
-		}
+func TestLiteralsInFunctionsAreData(t *testing.T) {
+	k := compile(t, "func F(n int) int { return [][2]int{"+strings.Repeat("{1, 2},", 3000)+"{n}}[n][0] }")
+	if stores := count(k, ir.OpStore); stores > 2 {
+		t.Errorf("%d stores, want only the two that place n", stores)
 	}
 }
 

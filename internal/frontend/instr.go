@@ -43,6 +43,9 @@ func (f *function) emitInstrs(block *ssa.BasicBlock) {
 func (f *function) emitEffect(instr ssa.Instruction) {
 	switch instr := instr.(type) {
 	case *ssa.Store:
+		if field, ok := instr.Addr.(*ssa.FieldAddr); ok && f.isBlank(field) {
+			return // a literal may give it a value, but it stays zero
+		}
 		p := f.value(instr.Addr)
 		f.store(p, f.valueAs(instr.Val, f.under(p).Elem))
 	case *ssa.MapUpdate:
@@ -61,6 +64,11 @@ func (f *function) emitEffect(instr ssa.Instruction) {
 	default:
 		panic(fmt.Sprintf("unknown instruction %T", instr))
 	}
+}
+
+func (f *function) isBlank(field *ssa.FieldAddr) bool {
+	k := f.t.k
+	return k.Under(k.Under(f.t.typeID(field.X.Type())).Elem).Fields[field.Field].Name == "_"
 }
 
 // compute translates an instruction that has results.

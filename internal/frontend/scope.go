@@ -10,11 +10,6 @@ import (
 func (b *builder) finish() ir.FuncID {
 	b.removeDeadCode()
 	b.repairScopes()
-	b.outline()
-	return b.commit()
-}
-
-func (b *builder) commit() ir.FuncID {
 	fn := &b.t.k.Funcs[b.id]
 	fn.Regs, fn.Code = b.regs, b.code
 	return b.id

@@ -247,6 +247,11 @@ func (ev evaluator) literal(lit *ast.CompositeLit, typ types.Type) recipe {
 
 // aggregateData returns the shortest form of a struct or array.
 func (t *translator) aggregateData(id ir.TypeID, elems []ir.Data) ir.Data {
+	for i, field := range t.k.Under(id).Fields {
+		if field.Name == "_" && i < len(elems) {
+			elems[i] = ir.Data{}
+		}
+	}
 	for len(elems) > 0 && elems[len(elems)-1].Form == ir.FormZero {
 		elems = elems[:len(elems)-1]
 	}

@@ -26,7 +26,7 @@ func randomProgram(seed uint64, functions int) []byte {
 	return g.Bytes()
 }
 
-// longProgram writes a function so long that the compiler cuts it up. Values,
+// longProgram writes a function so long that the engine cuts it up. Values,
 // defers and a recover must work across the cuts.
 func longProgram(n int) []byte {
 	g := &generator{}

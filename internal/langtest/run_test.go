@@ -1,0 +1,133 @@
+package langtest
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/cordon/cordon/compiler"
+	"github.com/cordon/cordon/internal/engine"
+	"github.com/cordon/cordon/internal/ir"
+	"github.com/cordon/cordon/internal/layout"
+	"github.com/cordon/cordon/internal/rules"
+	"github.com/cordon/cordon/internal/verify"
+)
+
+// runToEnd builds and runs a program, and returns all that it printed. Most
+// programs are silent, so it is an error if main does not reach its return.
+func runToEnd(t *testing.T, target string, opts engine.Options) (string, error) {
+	ctx := t.Context()
+	data, err := compiler.Build(ctx, target)
+	if err != nil {
+		return "", err
+	}
+	k, _, err := verify.Package(data, rules.All())
+	if err != nil {
+		return "", err
+	}
+	markReturnsOfMain(k)
+	if err := verify.Kernel(k); err != nil {
+		return "", err
+	}
+	prog, err := engine.Compile(ctx, k, opts)
+	if err != nil {
+		return "", err
+	}
+	defer prog.Close()
+
+	w := &world{random: rand.NewChaCha8([32]byte{})}
+	cfg := engine.Config{Limits: engine.Limits{Memory: 1 << 30, CallDepth: 1 << 20, Goroutines: 1 << 17}}
+	for _, extern := range k.Externs {
+		call := w.binding(extern.ID)
+		if call == nil {
+			return "", fmt.Errorf("the program needs the extern %s", extern.ID)
+		}
+		cfg.Externs = append(cfg.Externs, engine.Extern{Call: func(m *engine.Memory, args, results engine.Addr) error {
+			call(m, args, results)
+			return nil
+		}})
+	}
+	instance, err := prog.NewInstance(cfg)
+	if err != nil {
+		return "", err
+	}
+	defer instance.Close()
+	budget := engine.Budget{Fuel: 10e9, Time: 2 * time.Minute, HostCalls: 1 << 20, Allocated: 1 << 40}
+	if _, _, err = instance.Init(ctx, budget); err == nil {
+		_, err = instance.Call(ctx, 0, budget, noValues{})
+	}
+	if err == nil && !w.ended {
+		err = errors.New("main did not run to its end")
+	}
+	return w.output.String(), err
+}
+
+// A world is all that a program can reach: a console, a log, a simulated clock and seeded random numbers.
+type world struct {
+	output  strings.Builder
+	elapsed uint64
+	random  *rand.ChaCha8
+	ended   bool
+}
+
+func (w *world) binding(id string) func(m *engine.Memory, args, results engine.Addr) {
+	switch id {
+	case endOfMain:
+		return func(*engine.Memory, engine.Addr, engine.Addr) { w.ended = true }
+	case "cordon.log.level": // func() int
+		return func(*engine.Memory, engine.Addr, engine.Addr) {}
+	case "cordon.console.write", "cordon.log.write": // both begin with an int and the text
+		return func(m *engine.Memory, args, _ engine.Addr) {
+			text := args + 8
+			w.output.WriteString(m.String(engine.Addr(m.Load(text, 4)), uint32(m.Load(text+layout.LenOffset, 4))))
+		}
+	case "cordon.clock.now": // func(last int64) (wall, monotonic int64, logical bool)
+		return func(m *engine.Memory, _, results engine.Addr) {
+			w.elapsed += uint64(time.Microsecond)
+			m.Store(results, 8, 1e18+w.elapsed)
+			m.Store(results+8, 8, w.elapsed)
+		}
+	case "cordon.clock.sleep": // func(nanoseconds int64)
+		return func(m *engine.Memory, args, _ engine.Addr) { w.elapsed += m.Load(args, 8) }
+	case "cordon.random.read": // func(serial uint64, n int) []byte
+		return func(m *engine.Memory, args, results engine.Addr) {
+			data := make([]byte, m.Load(args+8, 8))
+			_, _ = w.random.Read(data) // never fails
+			addr := m.Alloc(ir.TUint8, len(data))
+			m.Write(addr, data)
+			m.Store(results, 4, uint64(addr))
+			m.Store(results+layout.LenOffset, 4, uint64(len(data)))
+			m.Store(results+layout.CapOffset, 4, uint64(len(data)))
+		}
+	}
+	return nil
+}
+
+const endOfMain = "test.end"
+
+// markReturnsOfMain makes main call the extern endOfMain just before it returns.
+func markReturnsOfMain(k *ir.Kernel) {
+	for id := range k.Funcs {
+		fn := &k.Funcs[id]
+		if fn.Wrapper || k.FuncName(ir.FuncID(id)) != "main.main" {
+			continue
+		}
+		var code []ir.Instr
+		for _, in := range fn.Code {
+			if in.Op == ir.OpReturn {
+				code = append(code, ir.Instr{Op: ir.OpExtern, Aux: uint64(len(k.Externs))})
+			}
+			code = append(code, in)
+		}
+		fn.Code = code
+		k.Externs = append(k.Externs, ir.Extern{ID: endOfMain, Major: 1, Sig: fn.Sig, Capability: "test", Effects: ir.HostStateWrite})
+	}
+}
+
+type noValues struct{}
+
+func (noValues) Put(*engine.Memory, engine.Addr) error  { return nil }
+func (noValues) Take(*engine.Memory, engine.Addr) error { return nil }
