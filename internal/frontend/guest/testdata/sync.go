@@ -3,7 +3,9 @@ package main
 import (
 	"iter"
 	"runtime"
+	"runtime/debug"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 )
@@ -209,7 +211,21 @@ func callers() {
 	println(runtime.FuncForPC(pc).Name(), line, ok)
 }
 
+// A trace taken while recovering shows where the panic began.
+func stack() {
+	defer func() {
+		recover()
+		trace := string(debug.Stack())
+		println(strings.HasPrefix(trace, "goroutine 1 [running]:\n"), strings.Contains(trace, "\npanic("), strings.Contains(trace, "\nmain.fail()\n\t"))
+	}()
+	fail()
+}
+
+//go:noinline
+func fail() { panic("here") }
+
 func main() {
+	stack()
 	locks()
 	cond()
 	once()

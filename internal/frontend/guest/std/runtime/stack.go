@@ -109,6 +109,7 @@ func (f *Func) FileLine(pc uintptr) (file string, line int) {
 }
 
 // Stack writes the running goroutine's calls to buf. It cannot see the others'.
+// It keeps the form that parsers of Go's tracebacks expect, with no arguments or offsets.
 func Stack(buf []byte, all bool) int {
 	n := copy(buf, "goroutine "+rt.FormatInt(int64(rt.GoroutineID()))+" [running]:\n")
 	pcs := make([]uintptr, 100)
@@ -117,7 +118,7 @@ func Stack(buf []byte, all bool) int {
 		if f.Function == panicFrame {
 			f.Function = "panic"
 		}
-		n += copy(buf[n:], f.Function+"(...)\n\t"+f.File+":"+rt.FormatInt(int64(f.Line))+"\n")
+		n += copy(buf[n:], f.Function+"()\n\t"+f.File+":"+rt.FormatInt(int64(f.Line))+" +0x0\n")
 	}
 	return n
 }
