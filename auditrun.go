@@ -118,7 +118,7 @@ func (in *Instance) serveSummary(r *run, usage Usage, err error) error {
 		if l.Audit != AuditSummary || calls.run != r.number || calls.n == 0 {
 			continue
 		}
-		e := Event{Start: r.start, Duration: duration, Fields: map[string]string{"calls": strconv.FormatInt(calls.n, 10)}}
+		e := Event{Resource: l.Resource, Start: r.start, Duration: duration, Fields: map[string]string{"calls": strconv.FormatInt(calls.n, 10)}}
 		if failure := r.auditCall(l, &e); failure != nil && l.Safety >= SideEffecting && err == nil {
 			err = failure
 		}

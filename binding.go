@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"regexp"
 	"strconv"
+	"strings"
 
 	"github.com/cordon/cordon/internal/diag"
 	"github.com/cordon/cordon/internal/ir"
@@ -57,7 +58,7 @@ type Binding struct {
 	Audit AuditLevel
 	// Resource names what a call touches, for the audit log. In it, {0} stands
 	// for the first parameter after any context, and {1.Name} for a field of the
-	// second. No other argument is ever recorded.
+	// second. No other argument is ever recorded. With AuditSummary it can name none.
 	Resource string
 	// Safety is inferred from the effects if it is zero.
 	Safety Safety
@@ -204,7 +205,7 @@ func (b *binding) checkCoherence() error {
 		return errors.New("its Safety is not Pure, but its Effects name nothing outside the plugin; declare what it does")
 	case b.Effects&writingEffects != 0 && b.Safety == ReadOnly:
 		return fmt.Errorf("it has the effect %s, so its Safety cannot be ReadOnly", b.Effects&writingEffects)
-	case b.Resource != "" && b.Audit < AuditCalls:
+	case b.Resource != "" && b.Audit == AuditNone, strings.Contains(b.Resource, "{") && b.Audit == AuditSummary:
 		return errors.New("it has a Resource that no event would record; set Audit to AuditResources")
 	case b.Validate != nil && b.Capability == "":
 		return errors.New("it has Validate but no Capability, so it has no grant to validate")
