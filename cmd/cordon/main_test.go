@@ -43,7 +43,7 @@ func TestScripts(t *testing.T) {
 			env.Setenv("CORDON", root)
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "module": module, "damage": damage},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "module": module, "damage": damage, "serve": serve},
 	})
 }
 

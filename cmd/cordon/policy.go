@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"io"
 	"os"
 	"regexp"
@@ -116,6 +117,9 @@ func forCommandLine(err error) error {
 			key := strings.TrimPrefix(method, "WithMax")
 			return "limits." + strings.ToLower(key[:1]) + key[1:] + " in a --policy file"
 		})
+		if e.Code == diag.PolicyDenied || e.Code == diag.PolicyGrant || e.Code == diag.PolicyAsync {
+			e.Remedy = cmp.Or(standardRemedy(e), e.Remedy)
+		}
 		if e.Code == diag.LinkMissing {
 			e.Remedy = "this plugin needs its own host"
 		}

@@ -14,8 +14,9 @@ import (
 
 func (a *app) runCommand() *cobra.Command {
 	var (
-		flags policyFlags
-		stats bool
+		flags    policyFlags
+		standard standardFlags
+		stats    bool
 	)
 	cmd := &cobra.Command{
 		Use:   "run [flags] TARGET [EXPORT [JSON-ARG...]]",
@@ -28,6 +29,7 @@ granted unless a flag or the policy file grants more.`,
 		Args: operands(1, math.MaxInt),
 	}
 	flags.register(cmd)
+	standard.register(cmd)
 	cmd.Flags().BoolVar(&stats, "stats", false, "end standard error with what the run used")
 	readRules := rulesFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -35,6 +37,10 @@ granted unless a flag or the policy file grants more.`,
 		if err != nil {
 			return err
 		}
+		if policy, err = standard.open(cmd, policy, a.stderr); err != nil {
+			return err
+		}
+		defer standard.close()
 		call, err := parseCall(args[1:])
 		if err != nil {
 			return err
@@ -54,7 +60,8 @@ granted unless a flag or the policy file grants more.`,
 					init.Fuel+used.Fuel, max(init.Memory, used.Memory), init.HostCalls+used.HostCalls)
 			}()
 		}
-		results, err := a.run(cmd.Context(), data, access.text, policy, call, &init, &used)
+		options := []cordon.HostOption{cordon.WithRules(access.text), cordon.WithConsole(a.stdout, a.stderr), cordon.WithBindings(standard.bindings...)}
+		results, err := a.run(cmd.Context(), data, options, policy, call, &init, &used)
 		switch {
 		case err != nil || len(results) == 0:
 			return err
@@ -89,8 +96,8 @@ func parseCall(words []string) (call, error) {
 }
 
 // run makes one call on a new instance, and notes what initialization and the call used.
-func (a *app) run(ctx context.Context, data []byte, rules string, policy cordon.Policy, c call, init, used *cordon.Usage) ([]json.RawMessage, error) {
-	host, err := cordon.NewHost(cordon.WithRules(rules), cordon.WithConsole(a.stdout, a.stderr))
+func (a *app) run(ctx context.Context, data []byte, options []cordon.HostOption, policy cordon.Policy, c call, init, used *cordon.Usage) ([]json.RawMessage, error) {
+	host, err := cordon.NewHost(options...)
 	if err != nil {
 		return nil, err
 	}

@@ -77,6 +77,7 @@ type defaultHandler struct {
 	attrs []loginternal.Attr
 }
 
+func newDefaultHandler() *defaultHandler { return new(defaultHandler) }
 
 func (*defaultHandler) Enabled(_ context.Context, level Level) bool {
 	if !grantedKnown {

@@ -1,0 +1,149 @@
+package files
+
+import (
+	"bytes"
+	"io"
+	"io/fs"
+	"path"
+	"strings"
+	"sync"
+)
+
+// A memoryStore keeps no times, so that it does not serve as a clock.
+type memoryStore struct {
+	mu     sync.RWMutex
+	root   node
+	writes int64
+}
+
+type node struct {
+	children map[string]*node // nil for a file
+	data     []byte           // never changed
+	version  int64
+}
+
+func newMemoryStore() *memoryStore { return &memoryStore{root: node{children: map[string]*node{}}} }
+
+func (n *node) info(name string) info {
+	if n.children != nil {
+		return info{Name: name, Mode: fs.ModeDir | 0o755}
+	}
+	return info{Name: name, Mode: 0o644, Size: int64(len(n.data)), Version: n.version}
+}
+
+func (s *memoryStore) find(name string) (*node, error) {
+	n := &s.root
+	if name == "." {
+		return n, nil
+	}
+	for element := range strings.SplitSeq(name, "/") {
+		if n.children == nil {
+			return nil, errNotDir
+		}
+		if n = n.children[element]; n == nil {
+			return nil, fs.ErrNotExist
+		}
+	}
+	return n, nil
+}
+
+// slot returns the entries of name's directory, and its key among them. The key
+// is a copy, so that keeping it does not keep the whole name.
+func (s *memoryStore) slot(name string) (map[string]*node, string, error) {
+	parent, err := s.find(path.Dir(name))
+	if err != nil {
+		return nil, "", err
+	} else if parent.children == nil {
+		return nil, "", errNotDir
+	}
+	return parent.children, strings.Clone(path.Base(name)), nil
+}
+
+func (s *memoryStore) lstat(name string) (info, error) { return s.stat(name) }
+
+func (s *memoryStore) stat(name string) (info, error) {
+	_, i, err := s.open(name)
+	return i, err
+}
+
+func (s *memoryStore) open(name string) (io.ReadCloser, info, error) {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	n, err := s.find(name)
+	if err != nil {
+		return nil, info{}, err
+	}
+	return memoryFile{bytes.NewReader(n.data)}, n.info(path.Base(name)), nil
+}
+
+type memoryFile struct{ *bytes.Reader }
+
+func (memoryFile) Close() error { return nil }
+
+func (s *memoryStore) list(name string, visit func(info) error) error {
+	var entries []info
+	s.mu.RLock()
+	dir, err := s.find(name)
+	if err == nil {
+		for name, n := range dir.children {
+			entries = append(entries, n.info(name))
+		}
+	}
+	s.mu.RUnlock()
+	for i := 0; i < len(entries) && err == nil; i++ {
+		err = visit(entries[i])
+	}
+	return err
+}
+
+func (s *memoryStore) put(name string, n *node) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	entries, key, err := s.slot(name)
+	if err == nil {
+		s.writes++
+		entries[key], n.version = n, s.writes
+	}
+	return err
+}
+
+func (s *memoryStore) write(name string, data []byte) error { return s.put(name, &node{data: data}) }
+
+func (s *memoryStore) mkdir(name string) error {
+	return s.put(name, &node{children: map[string]*node{}})
+}
+
+func (s *memoryStore) rename(from, to string) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	source, oldKey, err := s.slot(from)
+	if err != nil {
+		return err
+	}
+	target, newKey, err := s.slot(to)
+	if n := source[oldKey]; err == nil && n != nil {
+		delete(source, oldKey)
+		target[newKey] = n
+	}
+	return err
+}
+
+func (s *memoryStore) remove(name string, all bool) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	entries, key, err := s.slot(name)
+	if n := entries[key]; n != nil && len(n.children) > 0 && !all {
+		return errNotEmpty
+	}
+	delete(entries, key)
+	return err
+}
+
+func (*memoryStore) partition(string) (store, error) { return newMemoryStore(), nil }
+
+func (s *memoryStore) close() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	clear(s.root.children)
+	return nil
+}

@@ -1,0 +1,100 @@
+package web
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+)
+
+// A Credential is a header that the host adds to plugins' requests to one server.
+//
+// It is not sent once a redirect has left that server, nor ever audited. Where a
+// response repeats it, it is masked; a server that repeats it in another
+// encoding, or in parts, gives it away.
+type Credential struct {
+	// Name is what [Grant.Credentials] calls it.
+	Name string
+	// Host is one exact host, with https and its port unless it says otherwise:
+	// api.example.com, or http://10.0.0.5:8080.
+	Host string
+	// Header is Authorization if it is empty. It replaces the plugin's own.
+	Header string
+	// Value is the whole of the header's value, such as "Bearer " and a token.
+	Value string
+}
+
+type credential struct {
+	origin origin
+	field  field
+	// spellings are those of its secret that a server might repeat.
+	spellings []string
+}
+
+// WithCredential offers a credential to the plugins whose grants name it.
+func WithCredential(cred Credential) Option {
+	return func(c *Client) error {
+		parsed, err := cred.parse()
+		if err == nil && c.credentials[cred.Name] != nil {
+			err = errors.New("two have this name")
+		}
+		if err != nil {
+			return fmt.Errorf("credential %q: %w", cred.Name, err)
+		}
+		c.credentials[cred.Name] = parsed
+		return nil
+	}
+}
+
+func (c Credential) parse() (*credential, error) {
+	p, err := parsePattern(c.Host)
+	f := field{cmp.Or(c.Header, "Authorization"), strings.Trim(c.Value, " \t")}
+	switch {
+	case err != nil:
+		return nil, err
+	case p.wildcard:
+		return nil, errors.New("its Host must be one host, and not a pattern")
+	case c.Name == "" || f.Value == "":
+		return nil, errors.New("it needs a Name and a Value")
+	}
+	p.scheme = cmp.Or(p.scheme, "https")
+	p.port = cmp.Or(p.port, defaultPorts[p.scheme])
+
+	// In "Bearer x" the secret is x, unless that is so short that it would turn up by chance.
+	secret := f.Value
+	if _, rest, _ := strings.Cut(secret, " "); len(rest) >= 8 {
+		secret = rest
+	}
+	quoted, _ := json.Marshal(secret) // a string always encodes
+	inJSON := string(quoted[1 : len(quoted)-1])
+	spellings := []string{secret, url.QueryEscape(secret), url.PathEscape(secret), inJSON, strings.ReplaceAll(inJSON, "/", `\/`)}
+	slices.Sort(spellings)
+	return &credential{p.origin, f, slices.Compact(spellings)}, checkField(f)
+}
+
+// A mask hides secrets behind as many asterisks.
+type mask []string
+
+func (m mask) bytes(data []byte) []byte {
+	for _, secret := range m {
+		for rest := data; ; {
+			i := bytes.Index(rest, []byte(secret))
+			if i < 0 {
+				break
+			}
+			rest = rest[i+copy(rest[i:], strings.Repeat("*", len(secret))):]
+		}
+	}
+	return data
+}
+
+func (m mask) text(s string) string {
+	if len(m) == 0 {
+		return s
+	}
+	return string(m.bytes([]byte(s)))
+}
