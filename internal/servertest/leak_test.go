@@ -1,0 +1,94 @@
+package servertest
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"runtime"
+	"runtime/debug"
+	"testing"
+	"time"
+
+	"github.com/cordon/cordon"
+	"github.com/cordon/cordon/internal/servertest/town"
+)
+
+// A footprint is what the process holds. Only Linux gives the last three.
+type footprint struct {
+	goroutines, heap int64
+	// mapped is the anonymous address space that is not Go's, and code the executable part of it.
+	mapped, code, resident int64
+}
+
+func measure(t testing.TB) (f footprint) {
+	// wazero unmaps code in finalizers, which need a collection and then a turn to run.
+	for range 4 {
+		runtime.GC()
+		time.Sleep(5 * time.Millisecond)
+	}
+	debug.FreeOSMemory()
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	f.goroutines, f.heap = int64(runtime.NumGoroutine()), int64(stats.HeapAlloc)
+	if runtime.GOOS != "linux" {
+		return f
+	}
+	maps, err := os.ReadFile("/proc/self/maps")
+	check(t, err)
+	for line := range bytes.Lines(maps) {
+		var from, to uint64
+		var access string
+		if _, err := fmt.Sscanf(string(line), "%x-%x %s", &from, &to, &access); err != nil || len(bytes.Fields(line)) > 5 || access[0] != 'r' {
+			continue
+		}
+		if f.mapped += int64(to - from); access[2] == 'x' {
+			f.code += int64(to - from)
+		}
+	}
+	f.mapped -= int64(stats.Sys)
+	statm, err := os.ReadFile("/proc/self/statm")
+	check(t, err)
+	_, err = fmt.Sscan(string(statm), new(int), &f.resident)
+	check(t, err)
+	f.resident *= int64(os.Getpagesize())
+	return f
+}
+
+func TestNothingLeaks(t *testing.T) {
+	// Compiling is most of a round's time, so only the long run compiles in each.
+	every := 20
+	if os.Getenv("CORDON_LONG") != "" {
+		every = 1
+	}
+	r := newRig(t)
+	round := func(i int) {
+		name := fmt.Sprint("p", i)
+		mode := []cordon.InstallOption{cordon.WithSingleInstance(), cordon.WithFreshInstances(1), cordon.WithInstancePool(2)}[i%3]
+		check(t, r.Install(r.ctx, name, distinct(t, sleeper(), i/every), mode, cordon.WithPolicy(policy.WithMemory(256<<20))))
+		client, err := town.NewAdderClient(r.Plugin(name))
+		check(t, err)
+		if i%2 == 0 {
+			_, err = client.Add(r.ctx, 1, 2, cordon.WithBudget(cordon.Budget{HostCalls: 2}))
+			wantError(t, err, cordon.ErrLimitHostCalls)
+		}
+		sum, err := client.Add(r.ctx, 1, 2)
+		check(t, err)
+		same(t, sum, "3")
+		check(t, r.Uninstall(r.ctx, name))
+		r.take()
+	}
+	// Fill the host's cache, which is bounded, before the first measurement.
+	for i := range 20 {
+		round((1000 + i) * every)
+	}
+	before := measure(t)
+	for i := range 1000 {
+		round(i)
+	}
+	after := measure(t)
+	t.Logf("before %+v, after %+v", before, after)
+	// One instance is 256 MiB of address space. The allowance is for the stacks of new threads.
+	if after.goroutines > before.goroutines || after.heap > before.heap+128<<10 || after.code > before.code || after.mapped > before.mapped+128<<20 {
+		t.Errorf("before %+v, after %+v", before, after)
+	}
+}
