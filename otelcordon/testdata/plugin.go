@@ -1,0 +1,3 @@
+package plugin
+
+func Divide(a, b int) int { return a / b }
