@@ -14,7 +14,12 @@ var arithmeticOps = map[ir.Op]func(*function){
 	ir.OpMul: simple(wasm.I32Mul, wasm.F32Mul),
 	ir.OpDiv: (*function).divide,
 	ir.OpRem: (*function).divide,
-	ir.OpAnd: simple(wasm.I32And, 0),
+	ir.OpAnd: func(f *function) {
+		x, y := f.arg(0)[0], f.arg(1)[0]
+		result := operand{typ: x.typ, local: f.c.Local(x.typ)}
+		f.push(x, y).Op(wasm.I32And.For(x.typ)).Set(result.local)
+		f.def(result.atMost(min(x.greatest(), y.greatest())))
+	},
 	ir.OpOr:  simple(wasm.I32Or, 0),
 	ir.OpXor: simple(wasm.I32Xor, 0),
 	ir.OpShl: (*function).shift,
@@ -152,7 +157,8 @@ func (f *function) divide() {
 		op = f.pick(0, wasm.I32RemS, wasm.I32RemU)
 	}
 	if kind.IsInteger() && (!y.isConst || y.bits == 0) {
-		f.faultIf(FaultDivide, func() { f.push(y).Op(wasm.I32Eqz.For(t)) })
+		f.push(y).Op(wasm.I32Eqz.For(t))
+		f.faultIf(FaultDivide)
 	}
 	minusOne := constant(t, math.MaxUint64)
 	switch {
@@ -202,13 +208,14 @@ func (f *function) shift() {
 	if f.in.Op == ir.OpShl {
 		op = wasm.I32Shl.For(t)
 	}
-	if !n.unsigned && (!n.isConst || int64(n.bits) < 0) {
-		f.faultIf(FaultShift, func() { f.push(n).I64(0).Op(wasm.I64LtS) })
+	if !n.unsigned && n.greatest() > math.MaxInt64 {
+		f.push(n).I64(0).Op(wasm.I64LtS)
+		f.faultIf(FaultShift)
 	}
 	f.push(x)
 	f.pushAs(t, n)
 	switch {
-	case n.isConst && n.bits < width(t):
+	case n.greatest() < width(t):
 		f.c.Op(op)
 	case f.in.Op == ir.OpShr && f.argKind(0).IsSigned():
 		f.c.Const(t, width(t)-1)

@@ -14,7 +14,7 @@ var controlOps = map[ir.Op]func(*function){
 	ir.OpBr:     func(f *function) { f.branch(f.target(f.in.Aux)) },
 	ir.OpSwitch: (*function).switchOp,
 	ir.OpReturn: (*function).returnOp,
-	ir.OpRaise:  func(f *function) { f.fault(FaultRaise) },
+	ir.OpRaise:  func(f *function) { f.raise() },
 }
 
 // A scope is an open construct. No cost is pending at its label.
@@ -29,11 +29,12 @@ type scope struct {
 	// joined says that a branch leads past the end, and unchecked is the most on any.
 	joined    bool
 	unchecked int
-	checks    int
+	// outer is the state of the facts where it began.
+	outer factMark
 }
 
 func (f *function) open(label wasm.Label) *scope {
-	f.scopes = append(f.scopes, scope{op: f.in.Op, label: label, entry: f.meter, entryDead: f.dead, checks: len(f.checks)})
+	f.scopes = append(f.scopes, scope{op: f.in.Op, label: label, entry: f.meter, entryDead: f.dead, outer: f.mark()})
 	return f.target(0)
 }
 
@@ -46,6 +47,7 @@ func (f *function) loop() {
 	refuel := f.c.Loop()
 	f.checkFuel()
 	f.open(f.c.Loop()).refuel = refuel
+	f.loops++
 }
 
 func (f *function) ifOp() {
@@ -56,6 +58,7 @@ func (f *function) ifOp() {
 
 func (f *function) guard() {
 	f.open(f.c.Block())
+	f.handler = &handler{outer: f.handler}
 	f.openHandler()
 }
 
@@ -63,7 +66,8 @@ func (f *function) branch(s *scope) {
 	if s.op == ir.OpLoop {
 		f.pending++
 		f.pushFuel()
-		f.c.Tee(fuel).I32(0).Op(wasm.I32GeS).BrIf(s.label).Br(s.refuel)
+		f.c.Tee(fuel).I32(0).Op(wasm.I32GeS).If()
+		f.c.Br(s.label).End().Br(s.refuel)
 		return
 	}
 	f.join(s)
@@ -96,10 +100,7 @@ func (f *function) switchOp() {
 
 func (f *function) end() {
 	s := f.target(0)
-	for _, local := range f.checks[s.checks:] {
-		delete(f.checked, local)
-	}
-	f.checks = f.checks[:s.checks]
+	f.forget(s.outer)
 	f.scopes = f.scopes[:len(f.scopes)-1]
 	switch {
 	case s.op == ir.OpLoop:
@@ -122,21 +123,22 @@ func (f *function) end() {
 		f.join(s)
 	case ir.OpGuard:
 		f.c.Br(s.label)
-		if f.closeHandler() {
-			f.c.Get(fuel).I32(Unwinding).Op(wasm.I32Sub).Set(fuel)
-			f.checkLanding(s)
-		}
+		f.land(s)
 	}
 	f.c.End()
 	f.meter = meter{unchecked: s.unchecked}
 	f.markDead(!s.joined)
 }
 
-// checkLanding checks the fuel where an unwinding stops, since it may come from anywhere.
-func (f *function) checkLanding(s *scope) {
-	f.meter = meter{}
-	f.checkFuel()
-	f.join(s)
+// land ends a guard. It checks the fuel, since an unwinding may come from anywhere.
+func (f *function) land(s *scope) {
+	stops := f.closeHandler()
+	if f.handler = f.handler.outer; stops {
+		f.c.I32(Unwinding).Op(wasm.I32Sub).Set(fuel)
+		f.meter = meter{}
+		f.checkFuel()
+		f.join(s)
+	}
 }
 
 // markDead records whether control can pass an end. WebAssembly assumes that it can.

@@ -6,113 +6,148 @@ import "github.com/cordon/cordon/internal/wasm"
 // unwinding calls branch to. Nothing in it allocates, so a function that can
 // only fault needs no roots.
 type handler struct {
-	outer *handler
+	outer *handler // nil for the function's own
 	// Each label takes a site. The one for faults with operands also takes those.
 	plain, operands, unwind wasm.Label
+	done                    wasm.Label
 	faults, unwinds         bool
 }
 
+// An exit is a way into a handler.
+type exit struct {
+	site SiteID
+	// operands holds a fault's two, if it has any.
+	operands []operand
+	unwinds  bool
+}
+
 func (f *function) openHandler() {
-	site := f.mod.Sig(nil, []wasm.Type{i32})
-	h := &handler{outer: f.handler}
+	h, site := f.handler, f.mod.Sig(nil, []wasm.Type{i32})
+	h.done = f.c.BlockOf(site)
 	h.unwind = f.c.BlockOf(site)
 	h.operands = f.c.BlockOf(f.mod.Sig(nil, []wasm.Type{i32, i64, i64}))
 	h.plain = f.c.BlockOf(site)
-	f.handler = h
 }
 
-// closeHandler must follow code that does not run on into it. It reports
-// whether control can come out, which it does with the fuel marked as unwinding.
+// closeHandler must follow code that does not run on into it. It reports whether
+// control can come out, which it does with the fuel, marked as unwinding, on the stack.
 func (f *function) closeHandler() bool {
 	c, h := f.c, f.handler
-	f.handler = h.outer
-	c.End().I64(0).I64(0).End()
-	if h.faults {
-		c.Call(f.faultHelper()).Get(fuel).I32(Unwinding - maxPending).Op(wasm.I32Add).Set(fuel)
+	if c.End().I64(0).I64(0).End(); h.faults {
+		c.Get(fuel).Call(f.faultHelper()).Br(h.done)
 	} else {
 		c.Op(wasm.Unreachable)
 	}
-	c.End()
-	if !h.faults && !h.unwinds {
+	if c.End(); h.unwinds {
+		c.Get(fuel).Call(f.traceHelper())
+	} else {
 		c.Op(wasm.Unreachable)
-		return false
 	}
-	c.Call(f.traceHelper())
-	return true
+	if c.End(); !h.faults && !h.unwinds {
+		c.Op(wasm.Unreachable)
+	}
+	return h.faults || h.unwinds
 }
 
-// fault starts unwinding.
-func (f *function) fault(fault Fault) {
-	f.handler.faults = f.handler.faults || !f.dead
-	f.c.I32(f.faultSite(fault, false)).Br(f.handler.plain)
+// exitIf takes an exit if the top of the stack is true. wazero lays code out in
+// the order given, so outside a guard the exit is left for the function's end.
+func (f *function) exitIf(e exit) {
+	if e.unwinds {
+		f.handler.unwinds = true
+	} else {
+		f.handler.faults = true
+	}
+	if f.handler.outer == nil {
+		f.c.BrIf(wasm.Outer(len(f.exits)))
+		f.exits = append(f.exits, e)
+		return
+	}
+	f.c.If()
+	f.takeExit(e)
+	f.c.End()
 }
 
-// faultIf starts unwinding if the condition that cond pushes is true.
-func (f *function) faultIf(fault Fault, cond func()) {
-	f.handler.faults = true
-	f.c.I32(f.faultSite(fault, false))
-	cond()
-	f.c.BrIf(f.handler.plain).Op(wasm.Drop)
+func (f *function) takeExit(e exit) {
+	switch f.c.I32(e.site); {
+	case e.unwinds:
+		f.c.Br(f.handler.unwind)
+	case e.operands != nil:
+		f.push(e.operands...).Br(f.handler.operands)
+	default:
+		f.c.Br(f.handler.plain)
+	}
+}
+
+func (f *function) raise() {
+	e := exit{site: f.faultSite(FaultRaise, false)}
+	if f.handler.faults = true; f.handler.outer != nil {
+		f.takeExit(e)
+		return
+	}
+	f.c.Br(wasm.Outer(len(f.exits)))
+	f.exits = append(f.exits, e)
+}
+
+// faultIf starts unwinding if the top of the stack is true. The operands, none or two, are i64.
+func (f *function) faultIf(fault Fault, operands ...operand) {
+	f.exitIf(exit{site: f.faultSite(fault, operands != nil && operands[0].unsigned), operands: operands})
 }
 
 // checkBound faults unless x is below y, or with orEqual not above it. Both are i64.
 func (f *function) checkBound(fault Fault, x, y operand, orEqual bool) {
-	if x.isConst && y.isConst && x.bits < y.bits || orEqual && (x == y || x.isConst && x.bits == 0) {
+	if y.isConst && x.greatest() < y.bits || orEqual && (x == y || x.greatest() == 0 || y.isConst && x.greatest() == y.bits) {
 		return
 	}
-	op := wasm.I64GeU
-	if orEqual {
-		op = wasm.I64GtU
+	if f.push(x, y); orEqual {
+		f.c.Op(wasm.I64GtU)
+	} else {
+		f.c.Op(wasm.I64GeU)
 	}
-	f.faultWith(fault, x, y, func() { f.push(x, y).Op(op) })
-}
-
-// faultWith is faultIf for a fault whose message has operands.
-func (f *function) faultWith(fault Fault, x, y operand, cond func()) {
-	f.handler.faults = true
-	f.c.I32(f.faultSite(fault, x.unsigned))
-	f.push(x, y)
-	cond()
-	f.c.BrIf(f.handler.operands).Op(wasm.Drop, wasm.Drop, wasm.Drop)
+	f.faultIf(fault, x, y)
 }
 
 // checkNil faults if p is nil.
 func (f *function) checkNil(p operand) {
-	if p.nonNil || p.isConst && p.bits != 0 || !p.isConst && f.checked[p.local] {
+	if p.nonNil || p.isConst && p.bits != 0 || !p.isConst && f.known[p.local].nonNil {
 		return
 	}
-	f.faultIf(FaultNil, func() { f.push(p).Op(wasm.I32Eqz) })
+	f.push(p).Op(wasm.I32Eqz)
+	f.faultIf(FaultNil)
 	if !p.isConst {
-		f.checked[p.local] = true
-		f.checks = append(f.checks, p.local)
+		fact := f.known[p.local]
+		fact.nonNil = true
+		f.learn(p.local, fact)
 	}
 }
 
 // checkUnwinding follows a call, and goes on unwinding if the callee was.
 func (f *function) checkUnwinding() {
-	f.handler.unwinds = true
-	f.c.I32(f.site()).Get(fuel).I32(Unwinding / 2).Op(wasm.I32GtS).BrIf(f.handler.unwind).Op(wasm.Drop)
+	f.c.Get(fuel).I32(Unwinding / 2).Op(wasm.I32GtS)
+	f.exitIf(exit{site: f.site(), unwinds: true})
 }
 
-// faultHelper is func(site, x, y) site. It records a fault and starts a new trace.
+// faultHelper is func(site, x, y, fuel) fuel. It records a fault, and starts a new trace with it.
 func (l *lowerer) faultHelper() wasm.Func {
-	return l.helper(helperKey{name: "fault"}, []wasm.Type{i32, i64, i64}, []wasm.Type{i32}, func(c *wasm.Code) {
-		const site, x, y = 0, 1, 2
-		c.I32(0).Get(site).Mem(wasm.I32Store, AddrFault)
-		c.I32(0).Get(x).Mem(wasm.I64Store, AddrFaultX)
-		c.I32(0).Get(y).Mem(wasm.I64Store, AddrFaultY)
-		c.I32(0).I32(0).Mem(wasm.I32Store, AddrTraceLen)
-		c.Get(site)
+	return l.helper(helperKey{name: "fault"}, []wasm.Type{i32, i64, i64, i32}, []wasm.Type{i32}, func(c *wasm.Code) {
+		const site, x, y, left = 0, 1, 2, 3
+		zero := c.Local(i32)
+		c.Get(zero, site).Mem(wasm.I32Store, AddrTrace)
+		c.Get(zero).I32(1).Mem(wasm.I32Store, AddrTraceLen)
+		c.Get(zero, site).Mem(wasm.I32Store, AddrFault)
+		c.Get(zero, x).Mem(wasm.I64Store, AddrFaultX)
+		c.Get(zero, y).Mem(wasm.I64Store, AddrFaultY)
+		c.Get(left).I32(Unwinding - maxPending).Op(wasm.I32Add)
 	})
 }
 
-// traceHelper is func(site). It adds a site to the trace.
+// traceHelper is func(site, fuel) fuel. It adds a site to the trace.
 func (l *lowerer) traceHelper() wasm.Func {
-	return l.helper(helperKey{name: "trace"}, []wasm.Type{i32}, nil, func(c *wasm.Code) {
-		const site = 0
+	return l.helper(helperKey{name: "trace"}, []wasm.Type{i32, i32}, []wasm.Type{i32}, func(c *wasm.Code) {
+		const site, left = 0, 1
 		n := c.Local(i32)
 		c.I32(0).Mem(wasm.I32Load, AddrTraceLen).Tee(n).I32(MaxTrace).Op(wasm.I32LtU).If()
 		c.Get(n).I32(2).Op(wasm.I32Shl).Get(site).Mem(wasm.I32Store, AddrTrace)
 		c.I32(0).Get(n).I32(1).Op(wasm.I32Add).Mem(wasm.I32Store, AddrTraceLen).End()
+		c.Get(left)
 	})
 }

@@ -15,6 +15,8 @@ const (
 	homeNone home = iota
 	// homeRoots: a copy of each reference in a small value, for the collector.
 	homeRoots
+	// homeLateRoots: the same, but written only at the few safepoints that need it.
+	homeLateRoots
 	// homeValue: a big value, or the allocation that the register points to.
 	homeValue
 )
@@ -38,7 +40,12 @@ type plan struct {
 	// block is the offset at which values pass to and from the engine.
 	block uint32
 	size  uint64
+	// late lists, for a safepoint, the registers with homeLateRoots that are live there.
+	late map[int32][]ir.Reg
 }
+
+// maxLate is the most safepoints at which a register's roots are written, rather than where it is set.
+const maxLate = 4
 
 // A span is the part of the code from a loop's head to the last instruction that can reach it.
 type span struct{ from, to int32 }
@@ -87,19 +94,30 @@ func (l *lowerer) planFrame(id ir.FuncID) *plan {
 	p := &plan{regs: make([]regPlan, len(fn.Regs))}
 	l.findLifetimes(id, p)
 
-	// safepoints[i] counts the safepoints before instruction i.
-	safepoints := make([]int32, len(fn.Code)+2)
-	for i := range len(fn.Code) + 1 {
-		safepoints[i+1] = safepoints[i]
-		if i < len(fn.Code) && l.isSafepoint(id, &fn.Code[i]) {
-			safepoints[i+1]++
+	var safepoints []int32
+	for i := range fn.Code {
+		if l.isSafepoint(id, &fn.Code[i]) {
+			safepoints = append(safepoints, int32(i))
 		}
+	}
+	var idle map[ir.Reg]bool
+	if len(safepoints) > 0 {
+		idle, p.late = l.findIdleVars(id), map[int32][]ir.Reg{}
 	}
 	a := slotAllocator{l: l, free: map[uint32][]uint32{}}
 	place := func(r ir.Reg) {
 		rp := &p.regs[r]
-		exposed := safepoints[max(rp.to, rp.from+1)] > safepoints[rp.from+1]
-		a.add(rp, l.homeOf(id, p, r, exposed), exposed)
+		first, _ := slices.BinarySearch(safepoints, rp.from+1)
+		n, _ := slices.BinarySearch(safepoints[first:], rp.to)
+		exposed := n > 0 && !idle[r]
+		t := l.homeOf(id, p, r, exposed)
+		if rp.home == homeRoots && n <= maxLate {
+			rp.home = homeLateRoots
+			for _, at := range safepoints[first : first+n] {
+				p.late[at] = append(p.late[at], r)
+			}
+		}
+		a.add(rp, t, exposed)
 	}
 	for r := range fn.Captures + len(l.k.Under(fn.Sig).Params) {
 		place(ir.Reg(r))
@@ -236,7 +254,7 @@ func (a *slotAllocator) add(rp *regPlan, t ir.TypeID, exposed bool) {
 		return
 	case homeValue:
 		size = uint32(roundUp(uint64(max(a.l.size(t), 1)), 8))
-	case homeRoots:
+	case homeRoots, homeLateRoots:
 		for _, lf := range a.l.form(t).leaves {
 			if lf.traced {
 				size += 4
@@ -262,7 +280,7 @@ func (a *slotAllocator) assign() []Slot {
 			a.size = min(a.size+uint64(w.size), layout.MaxSize)
 		}
 		switch {
-		case w.reg.home == homeRoots:
+		case w.reg.home != homeValue:
 			for i := uint32(0); i < w.size; i += 4 {
 				slots = append(slots, Slot{w.reg.offset + i, ir.TOpaque, w.reg.from, w.reg.to})
 			}

@@ -26,13 +26,14 @@ type function struct {
 	in    *ir.Instr
 	vals  []value
 	frame wasm.Local
-	outs  []operand // the addresses for big results
+	// origin is always 0. Static addresses are offsets from it.
+	origin wasm.Local
+	outs   []operand // the addresses for big results
 
 	scopes  []scope
 	handler *handler
-	// checked holds the locals known not to be nil, and checks the order in which they joined.
-	checked map[wasm.Local]bool
-	checks  []wasm.Local
+	exits   []exit
+	facts
 	// dead says that control cannot reach this point.
 	dead bool
 
@@ -62,9 +63,9 @@ func (f *function) emit() bool {
 	f.c = wasm.NewCode(params...)
 	f.frame = f.c.Local(i32)
 	f.vals = make([]value, len(f.fn.Regs))
-	f.checked = map[wasm.Local]bool{}
+	f.origin = f.c.Local(i32)
 	f.index = -1
-	f.openHandler()
+	f.handler = &handler{}
 	f.bindParams()
 	f.spend(1)
 	for i := range f.fn.Code {
@@ -77,15 +78,29 @@ func (f *function) emit() bool {
 	if !f.dead {
 		f.returnZeroes()
 	}
+	f.index = -1
+	var checked bool
+	f.c.Prepend(func() {
+		checked = f.prologue()
+		f.openHandler()
+		for range f.exits {
+			f.c.Block()
+		}
+	})
+	for _, e := range f.exits {
+		f.c.End()
+		f.takeExit(e)
+	}
 	unwinds := f.closeHandler()
 	if unwinds {
-		f.c.Get(fuel)
 		for _, t := range results[1:] {
 			f.c.Const(t, 0)
 		}
+		f.c.Op(wasm.Return)
 	}
-	f.index = -1
-	f.c.Prepend(f.prologue)
+	if checked {
+		f.enterSlowly(len(params))
+	}
 	return unwinds
 }
 
@@ -115,28 +130,41 @@ func (f *function) bindParams() {
 	}
 }
 
-// prologue checks the fuel and makes the frame. A small function that calls
-// nothing needs neither: its caller's checks cover it.
-func (f *function) prologue() {
-	const (
-		smallLeaf = 64 // locals
-		// What wazero needs for a call, and for each value that it may spill.
-		nativeFrame, nativeLocal = 64, 8
-	)
-	c := f.c
+// weight returns what a frame of this function takes from the stack.
+func (f *function) weight() uint64 {
+	// What wazero needs for a call, and for each value that it may spill.
+	const nativeFrame, nativeLocal = 64, 8
+	return min(roundUp(f.plan.size+nativeFrame+nativeLocal*uint64(f.c.NumLocals()), FrameWeight), math.MaxInt32)
+}
+
+// prologue makes the frame. If the fuel or the stack is short, it leaves a block
+// that enterSlowly must close. It reports whether it wrote anything: a small
+// function that calls nothing is covered by its caller's checks.
+func (f *function) prologue() bool {
+	const smallLeaf = 64 // locals
+	c, weight := f.c, f.weight()
 	if !f.calls && f.plan.size == 0 && c.NumLocals() <= smallLeaf {
-		return
+		return false
 	}
-	weight := roundUp(f.plan.size+nativeFrame+nativeLocal*uint64(c.NumLocals()), FrameWeight)
-	weight = min(weight, math.MaxInt32)
-	c.Get(stack).Op(wasm.I32WrapI64).I32(uint32(weight)).Op(wasm.I32Sub).Get(fuel).Op(wasm.I32Or).I32(0).Op(wasm.I32LtS).If()
-	c.Get(fuel, stack).I32(uint32(weight)).I32(f.site()).Call(f.enterHelper()).Set(fuel, stack).End()
+	short := c.Block()
+	c.Get(stack).Op(wasm.I32WrapI64).I32(uint32(weight)).Op(wasm.I32Sub).Get(fuel).Op(wasm.I32Or).I32(0).Op(wasm.I32LtS).BrIf(short)
 	if f.plan.size == 0 {
 		c.Get(stack).I64(weight).Op(wasm.I64Sub).Set(stack)
-		return
+		return true
 	}
 	c.Get(stack).I64(32).Op(wasm.I64ShrU, wasm.I32WrapI64).Set(f.frame)
 	c.Get(stack).I64(f.plan.size<<32 - weight).Op(wasm.I64Add).Set(stack)
+	return true
+}
+
+// enterSlowly gets more fuel or stack, and calls the function again. If it went
+// back instead, wazero would spill the parameters on the usual path too.
+func (f *function) enterSlowly(params int) {
+	f.c.End().Get(fuel, stack).I32(uint32(f.weight())).I32(f.site()).Call(f.enterHelper())
+	for p := stack + 1; int(p) < params; p++ {
+		f.c.Get(p)
+	}
+	f.c.Call(f.funcIndex(f.id))
 }
 
 // emitters holds the back end of each operation.
@@ -180,7 +208,11 @@ func (f *function) faultSite(fault Fault, unsigned bool) SiteID {
 	return SiteID(len(f.out.Sites) - 1)
 }
 
-// markSite records the current instruction in the frame, before a safepoint.
+// markSite prepares the frame for a safepoint at the current instruction.
 func (f *function) markSite() {
-	f.c.Get(f.frame).I32(f.site()).Mem(wasm.I32Store, uint32(f.plan.size)-4)
+	site := operand{typ: i32, local: f.frame}.plus(uint32(f.plan.size) - 4)
+	f.storeLeaf(site, wasm.I32Store, constant(i32, uint64(f.site())))
+	for _, r := range f.plan.late[f.index] {
+		f.saveRoots(r, f.vals[r])
+	}
 }

@@ -19,7 +19,7 @@ type helperKey struct {
 }
 
 // helper returns a function that lowering provides, and writes it on first use.
-// Those that take the fuel take it first, and return it first.
+// Unless its comment says otherwise, it takes the fuel first and returns it first.
 func (l *lowerer) helper(key helperKey, params, results []wasm.Type, write func(c *wasm.Code)) wasm.Func {
 	f, ok := l.helpers[key]
 	if !ok {
@@ -145,7 +145,8 @@ func (l *lowerer) compareHelper() wasm.Func {
 		c.Get(p, i).Op(wasm.I32Add).Mem(wasm.I64Load, 0).Get(q, i).Op(wasm.I32Add).Mem(wasm.I64Load, 0)
 		c.Op(wasm.I64Xor).Tee(diff).I64(0).Op(wasm.I64Ne).BrIf(differ)
 		c.Get(i).I32(8).Op(wasm.I32Add).Tee(i).Get(n).Op(wasm.I32GeU).BrIf(same)
-		c.Get(fuel).I32(1).Op(wasm.I32Sub).Tee(fuel).I32(0).Op(wasm.I32GeS).BrIf(next).Br(refuel)
+		c.Get(fuel).I32(1).Op(wasm.I32Sub).Tee(fuel).I32(0).Op(wasm.I32GeS).If()
+		c.Br(next).End().Br(refuel)
 		c.End().End().End()
 		c.Get(diff).Op(wasm.I64Ctz, wasm.I32WrapI64).I32(3).Op(wasm.I32ShrU).Get(i).Op(wasm.I32Add).Tee(i)
 		c.Get(n).Op(wasm.I32GeU).BrIf(same)

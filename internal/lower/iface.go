@@ -55,7 +55,9 @@ func (f *function) assert() {
 	}
 	if len(f.in.Defs) == 1 {
 		f.push(x[0]).Op(wasm.I64ExtendI32U)
-		f.faultWith(FaultAssertion, f.pop(i64), constant(i64, 0), func() { f.push(ok).Op(wasm.I32Eqz) })
+		handle := f.pop(i64)
+		f.push(ok).Op(wasm.I32Eqz)
+		f.faultIf(FaultAssertion, handle, constant(i64, 0))
 		if held != nil {
 			f.def(held...)
 		} else {
@@ -152,8 +154,7 @@ func (l *lowerer) dispatchHelper(sel ir.SelectorID) wasm.Func {
 			l.callFunc(c, m.Func).Op(wasm.Return)
 		})
 		// The method has no code. The engine reports a fault with no site as a nil one.
-		c.I32(SiteNone).I64(0).I64(0).Call(l.faultHelper()).Op(wasm.Drop)
-		c.Get(fuel).I32(Unwinding).Op(wasm.I32Add)
+		c.I32(SiteNone).I64(0).I64(0).Get(fuel).Call(l.faultHelper())
 		for _, t := range results[1:] {
 			c.Const(t, 0)
 		}

@@ -40,9 +40,16 @@ var memoryOps = map[ir.Op]func(*function){
 
 // pushBase pushes an address less its offset, and returns the offset.
 func (f *function) pushBase(p operand) uint32 {
-	if p.isConst {
+	switch {
+	case p.isConst && f.plan == nil: // in a helper
 		f.c.I32(0)
-	} else {
+	case p.isConst:
+		f.probe(f.origin, f.out.StaticSize)
+		f.c.Get(f.origin)
+	case p.local == f.frame && f.plan != nil:
+		f.probe(f.frame, f.plan.size)
+		fallthrough
+	default:
 		f.c.Get(p.local)
 	}
 	return uint32(p.bits)
@@ -148,7 +155,9 @@ func (f *function) allocate(size uint32, shape Shape) operand {
 		c.Get(fuel).I32(cost).Op(wasm.I32Sub).Set(fuel)
 	}
 	c.Op(wasm.Else)
+	before := f.mark()
 	f.markSite()
+	f.forget(before)
 	c.Get(fuel, stack).I64(uint64(size)).I32(uint32(shape)).Call(ImportAlloc.fn())
 	c.I32(HeaderSize).Op(wasm.I32Sub).Set(fuel, p.local).End()
 	return p.plus(HeaderSize)
@@ -193,8 +202,11 @@ func (f *function) fieldAddr() {
 		f.def(f.arg(0)[first[f.in.Aux]:first[f.in.Aux+1]]...)
 		return
 	}
-	f.checkNil(f.arg(0)[0])
-	f.def(f.arg(0)[0].plus(f.layout.Of(t).Offsets[f.in.Aux]))
+	p := f.arg(0)[0]
+	if f.checkNil(p); !p.isConst && p.local != f.frame {
+		f.probe(p.local, p.bits+uint64(f.size(t)))
+	}
+	f.def(p.plus(f.layout.Of(t).Offsets[f.in.Aux]))
 }
 
 func (f *function) field() {

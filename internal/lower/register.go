@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"math"
 	"slices"
 
 	"github.com/cordon/cordon/internal/ir"
@@ -31,6 +32,8 @@ type operand struct {
 	nonNil  bool
 	// unsigned says that an index came from an unsigned type.
 	unsigned bool
+	// limit, if not 0, is above the bits of an integer.
+	limit uint64
 }
 
 // A value holds an operand for each leaf of its form. Two things differ: a big
@@ -43,6 +46,19 @@ func constant(t wasm.Type, bits uint64) operand {
 		bits = uint64(uint32(bits))
 	}
 	return operand{typ: t, isConst: true, bits: bits}
+}
+
+// greatest returns a bound on the bits of an integer.
+func (o operand) greatest() uint64 {
+	if o.isConst {
+		return o.bits
+	}
+	return o.limit - 1
+}
+
+func (o operand) atMost(bits uint64) operand {
+	o.limit = bits + 1
+	return o
 }
 
 // plus returns the address offset bytes past p, which is not nil.
@@ -109,10 +125,14 @@ func (f *function) wide(n int) operand {
 		x = constant(i64, x.bits)
 	case signed:
 		f.push(x).Op(wasm.I64ExtendI32S)
-		x = f.pop(i64)
+		if most := x.greatest(); most <= math.MaxInt32 {
+			x = f.pop(i64).atMost(most)
+		} else {
+			x = f.pop(i64)
+		}
 	default:
 		f.push(x).Op(wasm.I64ExtendI32U)
-		x = f.pop(i64)
+		x = f.pop(i64).atMost(min(x.greatest(), 1<<f.argKind(n).Bits()-1))
 	}
 	x.unsigned = !signed
 	return x
@@ -126,22 +146,23 @@ func (f *function) defTop() { f.def(f.pop(f.defForm().leaves[0].typ)) }
 
 func (f *function) bind(r ir.Reg, v value) {
 	f.vals[r] = v
-	f.saveRoots(r, f.fn.Regs[r], v, nil)
+	if f.plan.regs[r].home == homeRoots {
+		f.saveRoots(r, v)
+	}
 }
 
-// saveRoots copies the references in v, the value of r, to its home if it has
-// one. If only is not nil, it holds the leaves that have changed.
-func (f *function) saveRoots(r ir.Reg, t ir.TypeID, v, only value) {
-	if f.plan.regs[r].home != homeRoots {
-		return
+// saveRoots copies the references among some of a register's leaves to its home.
+func (f *function) saveRoots(r ir.Reg, changed value) {
+	t, at := f.fn.Regs[r], f.home(r)
+	if f.isLocalObject(f.id, f.plan, r) {
+		t = f.elem(t)
 	}
-	at := f.home(r)
 	for i, lf := range f.form(t).leaves {
 		if !lf.traced {
 			continue
 		}
-		if only == nil || slices.Contains(only, v[i]) {
-			f.storeLeaf(at, wasm.I32Store, v[i])
+		if x := f.vals[r][i]; slices.Contains(changed, x) {
+			f.storeLeaf(at, wasm.I32Store, x)
 		}
 		at = at.plus(4)
 	}
@@ -191,8 +212,7 @@ func (f *function) declare(t ir.TypeID) {
 		f.vals[r] = value{f.home(r)}
 		return
 	}
-	f.vals[r] = f.zeroTemps(t)
-	f.saveRoots(r, t, f.vals[r], nil)
+	f.bind(r, f.zeroTemps(t))
 }
 
 // read gives the result a copy of what is now in storage from declare.
@@ -213,12 +233,8 @@ func (f *function) write(r ir.Reg, t ir.TypeID, storage, v value) {
 		return
 	}
 	f.assign(storage, v)
-	whole := f.fn.Regs[r]
-	if f.isLocalObject(f.id, f.plan, r) {
-		whole = f.elem(whole)
-	}
-	if len(storage) > 0 {
-		f.saveRoots(r, whole, f.vals[r], storage)
+	if f.plan.regs[r].home == homeRoots {
+		f.saveRoots(r, storage)
 	}
 }
 

@@ -12,6 +12,9 @@ type Local uint32
 // A Label names an open block, loop or if.
 type Label int
 
+// Outer returns the label of a block that Prepend will open around all the code, 0 being the innermost.
+func Outer(n int) Label { return Label(-n) }
+
 // Code is a function body being written. Its methods return it, for chaining.
 type Code struct {
 	b      []byte
@@ -186,7 +189,9 @@ func (c *Code) End() *Code {
 // relative notes a branch to l, and returns its immediate.
 func (c *Code) relative(l Label) uint32 {
 	c.complexity += c.height
-	c.open[l-1] = min(c.open[l-1], c.height)
+	if l > 0 {
+		c.open[l-1] = min(c.open[l-1], c.height)
+	}
 	return uint32(len(c.open) - int(l))
 }
 

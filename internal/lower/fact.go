@@ -1,0 +1,62 @@
+package lower
+
+import (
+	"github.com/cordon/cordon/internal/layout"
+	"github.com/cordon/cordon/internal/wasm"
+)
+
+// A fact is what earlier code on every path has established about an address in a local.
+type fact struct {
+	nonNil bool
+	// probed is how many bytes from the address wazero knows to be in memory.
+	// It forgets that in a loop, so this holds only while facts.loops equals loops.
+	probed uint64
+	loops  int
+}
+
+// facts holds each fact until the construct in which it was learned ends.
+type facts struct {
+	known map[wasm.Local]fact
+	undo  []oldFact
+	loops int // open here
+}
+
+type oldFact struct {
+	local wasm.Local
+	fact  fact
+}
+
+// A factMark is a state to return to.
+type factMark struct{ undo, loops int }
+
+func (fs *facts) mark() factMark { return factMark{len(fs.undo), fs.loops} }
+
+func (fs *facts) learn(local wasm.Local, f fact) {
+	if fs.known == nil {
+		fs.known = map[wasm.Local]fact{}
+	}
+	fs.undo = append(fs.undo, oldFact{local, fs.known[local]})
+	fs.known[local] = f
+}
+
+func (fs *facts) forget(m factMark) {
+	for i := len(fs.undo) - 1; i >= m.undo; i-- {
+		fs.known[fs.undo[i].local] = fs.undo[i].fact
+	}
+	fs.undo, fs.loops = fs.undo[:m.undo], m.loops
+}
+
+// probe touches the last of size bytes at an address. wazero drops the load but
+// keeps its bounds check, and then needs none for any access to those bytes.
+func (f *function) probe(base wasm.Local, size uint64) {
+	fact := f.known[base]
+	if fact.loops != f.loops {
+		fact.probed = 0
+	}
+	if size <= fact.probed || size >= layout.MaxSize {
+		return
+	}
+	f.c.Get(base).Mem(wasm.I32Load8U, uint32(size-1)).Op(wasm.Drop)
+	fact.probed, fact.loops = size, f.loops
+	f.learn(base, fact)
+}
