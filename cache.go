@@ -158,6 +158,9 @@ func (c *cache) compile(ctx context.Context, e *code) error {
 		} else {
 			err = compile("")
 		}
+		if err == nil {
+			e.kernel.DropCode() // it is most of what a small plugin would hold
+		}
 		if e.refused = err != nil; restored {
 			c.count(&c.stats.Restored)
 		} else {

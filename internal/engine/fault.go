@@ -32,12 +32,13 @@ const badSlice = "slice bounds out of range "
 // lastFault says why the last unwinding began.
 func (in *Instance) lastFault() (ir.Cause, string) {
 	site := lower.Site{Fault: lower.FaultNil}
-	if id := in.load32(lower.AddrFault); id >= lower.FirstSite && int(id) < len(in.p.module.Sites) {
+	id := in.load32(lower.AddrFault)
+	if id >= lower.FirstSite && int(id) < len(in.p.module.Sites) {
 		site = in.p.module.Sites[id]
 	}
 	x, y := in.load64(lower.AddrFaultX), in.load64(lower.AddrFaultY)
 	if site.Fault == lower.FaultAssertion {
-		return ir.CauseAssertion, "interface conversion: " + in.p.failedAssertion(site, x)
+		return ir.CauseAssertion, "interface conversion: " + in.p.failedAssertion(&in.p.instrs[id], x)
 	}
 	texts, ok := faultTexts[site.Fault]
 	if !ok {
@@ -66,11 +67,9 @@ func (p *Program) typeName(handle uint64) string {
 	return "nil"
 }
 
-func (p *Program) failedAssertion(site lower.Site, handle uint64) string {
+func (p *Program) failedAssertion(instr *siteInstr, handle uint64) string {
 	k := p.k
-	fn := &k.Funcs[site.Func]
-	instr := &fn.Code[site.Index]
-	have, want := p.typeOf(handle), fn.Regs[instr.Defs[0]]
+	have, want := p.typeOf(handle), instr.to
 	haveName, wantName := p.typeName(handle), k.TypeString(want)
 	if k.Kind(want) == ir.Interface {
 		if sel, missing := k.Missing(have, want); missing && have != ir.NoType {
@@ -78,7 +77,7 @@ func (p *Program) failedAssertion(site lower.Site, handle uint64) string {
 		}
 		return "interface is nil, not " + wantName
 	}
-	s := k.TypeString(fn.Regs[instr.Args[0]]) + " is " + haveName + ", not " + wantName
+	s := k.TypeString(instr.from) + " is " + haveName + ", not " + wantName
 	switch {
 	case haveName != wantName:
 		return s

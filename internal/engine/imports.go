@@ -39,8 +39,7 @@ var imports = [lower.NumImports]api.GoFunc{
 	lower.ImportHost: func(ctx context.Context, w []uint64) {
 		const cost = 32
 		t := arrive(ctx, w[0], w[1], 0)
-		in, site := t.in, t.in.p.module.Sites[uint32(w[2])]
-		instr := &in.p.k.Funcs[site.Func].Code[site.Index]
+		in, instr := t.in, &t.in.p.instrs[uint32(w[2])]
 		in.charge(cost)
 		hostOps[instr.Op](hostOp{t, instr, Addr(w[3]), Addr(w[4])})
 		in.heap.pinned = in.heap.pinned[:0]
@@ -61,7 +60,7 @@ func (t *thread) leave() uint64 { return uint64(uint32(t.in.call.fuel)) }
 // A hostOp is an instruction that the engine performs, with its values in memory as tuples.
 type hostOp struct {
 	*thread
-	instr         *ir.Instr
+	instr         *siteInstr
 	args, results Addr
 }
 
@@ -95,17 +94,12 @@ var hostOps = [ir.NumOps]func(hostOp){
 		op.waiting = op.args + 8
 		op.resume(int64(op.in.load64(op.args)))
 	},
-	ir.OpAbort: hostOp.abort,
+	ir.OpAbort:  hostOp.abort,
+	ir.OpSHA256: hostOp.sha256,
 
-	ir.OpRefNew:    hostOp.refNew,
 	ir.OpRefBox:    hostOp.refBox,
-	ir.OpRefRep:    hostOp.refRep,
-	ir.OpRefZero:   hostOp.refZero,
 	ir.OpRefAssign: hostOp.refAssign,
 	ir.OpRefPoint:  hostOp.refPoint,
-	ir.OpRefMake:   hostOp.refMake,
-	ir.OpRefSlice:  hostOp.refSlice,
-	ir.OpRefCopy:   hostOp.refCopy,
 	ir.OpTypeInfo:  hostOp.typeInfo,
 }
 

@@ -42,10 +42,11 @@ type Options struct {
 // A Program is a kernel as native code. It is safe for concurrent use.
 type Program struct {
 	source *opt.Kernel
-	k      *ir.Kernel // source.Kernel
+	k      *ir.Kernel // source.Kernel, without its code once it is lowered
 	opts   Options
 	layout *layout.Table
 	module *lower.Module
+	instrs []siteInstr // by lower.SiteID
 
 	shapes  []*shape // by lower.Shape
 	globals *shape   // all the roots in static memory
@@ -80,6 +81,7 @@ func Compile(ctx context.Context, k *ir.Kernel, opts Options) (_ *Program, err e
 		p.results = append(p.results, p.layout.Tuple(k.Under(e.Sig).Results).Size)
 	}
 	p.spawns = k.Uses(ir.OpSpawn)
+	p.dropCode()
 	p.derived = sync.OnceValue(p.indexDerived)
 
 	config := wazero.NewRuntimeConfigCompiler().WithDebugInfoEnabled(false)

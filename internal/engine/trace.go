@@ -23,11 +23,8 @@ func (p *Program) position(id lower.SiteID) (fn ir.FuncID, pos ir.Pos, calls int
 	if id < lower.FirstSite || int(id) >= len(p.module.Sites) {
 		return ir.NoFunc, ir.Pos{}, 0
 	}
-	site := p.module.Sites[id]
-	if pos = p.k.Funcs[site.Func].Pos; site.Index >= 0 {
-		pos = p.k.Funcs[site.Func].Code[site.Index].Pos
-	}
-	return site.Func, pos, p.source.Calls(pos)
+	pos = p.instrs[id].Pos
+	return p.module.Sites[id].Func, pos, p.source.Calls(pos)
 }
 
 // call returns the function and position of a site, or ir.NoFunc.

@@ -228,3 +228,10 @@ func (k *Kernel) StaticFuncs(visit func(FuncID)) {
 		walk(&k.Globals[i].Init)
 	}
 }
+
+// DropCode frees the bodies of all functions, which leaves k fit only to be read for its other tables.
+func (k *Kernel) DropCode() {
+	for i := range k.Funcs {
+		k.Funcs[i].Regs, k.Funcs[i].Code = nil, nil
+	}
+}

@@ -64,6 +64,12 @@ func (d *Dynamic) fromJSON(id ir.TypeID, v any) (any, error) {
 		if parsed, err := d.fromJSONString(id, v); err == nil {
 			return parsed, nil
 		}
+		if d.Strict && d.isDuration(id) {
+			return nil, &mismatch{problem: fmt.Sprintf(`must be a duration such as "500ms" or "10s", not %.40q`, v)}
+		}
+		if d.Strict && wire == ir.WireTime {
+			return nil, &mismatch{problem: fmt.Sprintf(`must be a time such as "2030-12-31T23:59:00+01:00", not %.40q`, v)}
+		}
 		return nil, d.wrong(id, fmt.Sprintf("the string %.40q", v))
 	case []any:
 		if t.Kind != ir.Slice && t.Kind != ir.Array {

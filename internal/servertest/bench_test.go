@@ -34,6 +34,20 @@ func installThousand(t testing.TB) (before, after footprint, each time.Duration)
 	return before, after, each
 }
 
+// This is the quick form of TestThousandPluginsFit, and sees only the heap.
+func TestCompiledPluginKeepsLittle(t *testing.T) {
+	const n = 20
+	small()
+	r := newRig(t)
+	before := measure(t)
+	for i := range n {
+		check(t, r.Install(r.ctx, fmt.Sprint(i), distinct(t, small(), i)))
+	}
+	if each := (measure(t).heap - before.heap) / n; each > 200<<10 {
+		t.Errorf("each plugin holds %d KiB of the heap", each>>10)
+	}
+}
+
 func TestThousandPluginsFit(t *testing.T) {
 	if os.Getenv("CORDON_LONG") == "" || runtime.GOOS != "linux" {
 		t.Skip("it needs Linux and CORDON_LONG=1")

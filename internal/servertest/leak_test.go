@@ -6,6 +6,7 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
+	"slices"
 	"testing"
 	"time"
 
@@ -54,6 +55,11 @@ func measure(t testing.TB) (f footprint) {
 	return f
 }
 
+var raceDetector = func() bool {
+	info, _ := debug.ReadBuildInfo()
+	return info != nil && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+}()
+
 func TestNothingLeaks(t *testing.T) {
 	// Compiling is most of a round's time, so only the long run compiles in each.
 	every := 20
@@ -87,6 +93,10 @@ func TestNothingLeaks(t *testing.T) {
 	}
 	after := measure(t)
 	t.Logf("before %+v, after %+v", before, after)
+	if raceDetector {
+		// It never frees what it knows of a coroutine, as a loop of iter.Pull and stop shows.
+		after.mapped = before.mapped
+	}
 	// One instance is 256 MiB of address space. The allowance is for the stacks of new threads.
 	if after.goroutines > before.goroutines || after.heap > before.heap+128<<10 || after.code > before.code || after.mapped > before.mapped+128<<20 {
 		t.Errorf("before %+v, after %+v", before, after)

@@ -71,6 +71,8 @@ func TestBadSettingsChangeNothing(t *testing.T) {
 		`{"name": "x", "range": {"Low": "1"}}`: `settings.range.Low must be int, not the string "1"`,
 		`{"name": "x", "range": {"Low": 1.5}}`: "not 1.5",
 		`{"name": "x", "words": ["a", 1]}`:     "settings.words[1] must be string",
+		`{"since": "2020-01-02 03:04"}`:        `a time such as "2030-12-31T23:59:00+01:00"`,
+		`{"timeout": "3 days"}`:                `a duration such as "500ms"`,
 		`{"limit": 256}`:                       "must be uint8, not 256",
 		`{"timeout": 30}`:                      `a duration such as "500ms"`,
 		`{"name": "x", "range": {"Low": 10}}`:  "rejects its settings: the range is upside down",
