@@ -94,12 +94,17 @@ var hostOps = [ir.NumOps]func(hostOp){
 		op.waiting = op.args + 8
 		op.resume(int64(op.in.load64(op.args)))
 	},
-	ir.OpAbort:  hostOp.abort,
-	ir.OpSHA256: hostOp.sha256,
+	ir.OpAbort: hostOp.abort,
 
+	ir.OpRefNew:    hostOp.refNew,
 	ir.OpRefBox:    hostOp.refBox,
+	ir.OpRefRep:    hostOp.refRep,
+	ir.OpRefZero:   hostOp.refZero,
 	ir.OpRefAssign: hostOp.refAssign,
 	ir.OpRefPoint:  hostOp.refPoint,
+	ir.OpRefMake:   hostOp.refMake,
+	ir.OpRefSlice:  hostOp.refSlice,
+	ir.OpRefCopy:   hostOp.refCopy,
 	ir.OpTypeInfo:  hostOp.typeInfo,
 }
 
