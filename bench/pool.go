@@ -1,0 +1,101 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/cordon/cordon"
+)
+
+var (
+	poolFib = workload{name: "Fib", title: "fib(20)", n: 20, kind: general}
+	// The filter does next to nothing, so it shows what the server itself costs.
+	pooled = []workload{poolFib, filter}
+)
+
+func (s *suite) pool() error {
+	if !s.has(ours) {
+		return nil
+	}
+	return s.repeat([]job{s.workJob("pool", ours)})
+}
+
+// measurePool calls a server's pool of two instances from one goroutine, and from two.
+func measurePool(ctx context.Context, j job) (figures []figure, err error) {
+	pkg, err := peerNamed(j.Peer).source(j)
+	if err != nil {
+		return nil, err
+	}
+	host, err := newHost(j)
+	if err != nil {
+		return nil, err
+	}
+	defer host.Close()
+	server, err := cordon.NewServer(host, policy)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, server.Shutdown(ctx)) }()
+	if err := server.Install(ctx, j.Program, pkg, cordon.WithInstancePool(2), cordon.WithFuelRate(1e12)); err != nil {
+		return nil, err
+	}
+	callers := make([]guest, 2)
+	for i := range callers {
+		if callers[i], err = newCordonGuest(ctx, server.Plugin(j.Program), j.Program); err != nil {
+			return nil, err
+		}
+	}
+	for _, w := range pooled {
+		for range 3 {
+			for i, m := range []metric{oneCaller, twoCallers} {
+				ns, err := w.parallel(callers[:i+1])
+				if err != nil {
+					return nil, err
+				}
+				figures = append(figures, figure{w.name, m, ns})
+			}
+		}
+	}
+	return figures, nil
+}
+
+// parallel keeps each caller busy for a while, and returns the wall time for each operation of them all.
+func (w workload) parallel(callers []guest) (float64, error) {
+	run, err := w.checked()
+	if err != nil {
+		return 0, err
+	}
+	var (
+		wg  sync.WaitGroup
+		mu  sync.Mutex
+		ops int
+	)
+	start := time.Now()
+	for _, g := range callers {
+		wg.Go(func() {
+			var failure error
+			runs := 0
+			for ; failure == nil && (runs == 0 || time.Since(start) < window/2); runs++ {
+				failure = run(g)
+			}
+			mu.Lock()
+			defer mu.Unlock()
+			ops, err = ops+runs*w.ops(), errors.Join(err, failure)
+		})
+	}
+	wg.Wait()
+	return since(start) / float64(ops), err
+}
+
+func (r results) speedup(w workload) float64 {
+	return r.get(ours, w.name, oneCaller) / r.get(ours, w.name, twoCallers)
+}
+
+func (r *report) pool() {
+	r.table("A pool", "Wall time for each call of a server's pool of two instances.", "Workload", "One caller", "Two callers", "Speed-up")
+	for _, w := range pooled {
+		r.row(w.title, fmtTime(r.get(ours, w.name, oneCaller)), fmtTime(r.get(ours, w.name, twoCallers)), fmtRatio(r.speedup(w)))
+	}
+}

@@ -1,0 +1,106 @@
+package main
+
+import (
+	"fmt"
+	"math"
+	"strings"
+)
+
+// A target is a bound on a figure.
+type target struct {
+	what   string
+	value  float64
+	side   side
+	bound  float64
+	format func(float64) string
+}
+
+type side string
+
+const (
+	atMost  side = "at most"
+	atLeast side = "at least"
+	below   side = "below"
+)
+
+func (t target) verdict() string {
+	switch {
+	case math.IsNaN(t.value):
+		return "not measured"
+	case t.side == atMost && t.value <= t.bound, t.side == atLeast && t.value >= t.bound, t.side == below && t.value < t.bound:
+		return "yes"
+	default:
+		return "**no**"
+	}
+}
+
+func (r *report) targets() {
+	r.table("Targets", "Each ratio is between figures of this run.", "What", "Measured", "Target", "Met")
+	for _, t := range r.results.targets() {
+		r.row(t.what, t.format(t.value), string(t.side)+" "+trimZeros(t.format(t.bound)), t.verdict())
+	}
+}
+
+func (r results) targets() []target {
+	// over divides Cordon's figure by a peer's.
+	over := func(peer, subject string, m metric) float64 { return r.get(ours, subject, m) / r.get(peer, subject, m) }
+	wasmCall := r.get(plainWasm, hostCalls.name, opTime)
+
+	var titles []string
+	var mean float64
+	var slowest, closest, cached worst
+	for _, w := range workloads {
+		if w.kind != general {
+			continue
+		}
+		titles = append(titles, w.title)
+		mean += math.Log(over(native, w.name, opTime))
+		slowest.add(w.title, over(native, w.name, opTime))
+		for _, p := range peers {
+			// Standard Go runs every workload, so a run without it cannot tell.
+			if ratio := over(p.name, w.name, opTime); p.name != native && p.name != ours && (p.name == plainWasm || !math.IsNaN(ratio)) {
+				closest.add(w.title+" on "+p.name, ratio)
+			}
+		}
+	}
+	for _, program := range peerNamed(ours).small {
+		cached.add(program, r.get(ours, program, cachedLoad)/r.get(ours, program, loadTime))
+	}
+
+	return []target{
+		{strings.Join(titles, ", ") + ": geometric mean over native", math.Exp(mean / float64(len(titles))), atMost, 2.5, fmtRatio},
+		{"The slowest of them over native" + slowest.label, slowest.value, atMost, 4, fmtRatio},
+		{"Each of them over each peer, at the worst" + closest.label, closest.value, below, 1, fmtRatio},
+		{"SHA-256 of 1 MiB over native", over(native, sha.name, opTime), atMost, 1.5, fmtRatio},
+		{"Event filter over wazero", over(plainWasm, filter.name, opTime), atMost, 1, fmtRatio},
+		{"Event filter over expr", over(exprPeer, filter.name, opTime), below, 1, fmtRatio},
+		{"Event filter, allocations", r.get(ours, filter.name, opAllocs), atMost, 0, fmtCount},
+		{"Host call over wazero", r.get(ours, hostCalls.name, opTime) / wasmCall, atMost, 1.25, fmtRatio},
+		{"Audited host call over wazero", r.get(audited, hostCalls.name, opTime) / wasmCall, atMost, 4, fmtRatio},
+		{"Weather plugin, size", r.get(ours, "weather", fileSize), atMost, 4 << 10, fmtSize},
+		{"Weather plugin, loads faster than the smallest standard Go module by", r.get(plainWasm, "bare", loadTime) / r.get(ours, "weather", loadTime), atLeast, 200, fmtRatio},
+		{"Plugin with fmt and strings, size", r.get(ours, "small", fileSize), atMost, 150 << 10, fmtSize},
+		{"Plugin with fmt and strings, loads faster than its standard Go build by", 1 / over(plainWasm, "small", loadTime), atLeast, 10, fmtRatio},
+		{"Plugin with JSON too, size", r.get(ours, "json", fileSize), atMost, 400 << 10, fmtSize},
+		{"Plugin with JSON too, loads faster than its standard Go build by", 1 / over(plainWasm, "json", loadTime), atLeast, 5, fmtRatio},
+		{"Load of a cached package as a share of the cold load, at the worst" + cached.label, cached.value, below, 0.05, fmtPercent},
+		{"One more instance of the small plugin, faster than standard Go by", 1 / over(plainWasm, "small", newInstance), atLeast, 100, fmtRatio},
+		{"One more instance of the small plugin, resident memory", r.get(ours, "small", resident), atMost, 128 << 10, fmtSize},
+		{"Parallel calls of " + poolFib.title + " on a pool, two callers over one", r.speedup(poolFib), atLeast, 1.8, fmtRatio},
+		{"Warm `cordon build` of the JSON plugin over `go build`", over(plainWasm, "json", buildTime), atMost, 2, fmtRatio},
+	}
+}
+
+// A worst is the greatest of some figures, or NaN if any is missing.
+type worst struct {
+	label string
+	value float64
+}
+
+func (w *worst) add(name string, v float64) {
+	if math.IsNaN(v) {
+		*w = worst{"", v}
+	} else if v > w.value {
+		*w = worst{fmt.Sprintf(" (%s)", name), v}
+	}
+}
