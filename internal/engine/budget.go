@@ -56,7 +56,7 @@ func (c *callState) unmetered() {
 
 func (in *Instance) begin(ctx context.Context, b Budget) {
 	slice := min(max(b.Fuel, 0), firstSlice)
-	in.call = callState{ctx: ctx, budget: b, fuel: slice, reserve: max(b.Fuel, 0) - slice, allocated: in.heap.allocated()}
+	in.call = callState{ctx: ctx, budget: b, fuel: slice, reserve: max(b.Fuel, 0) - slice, allocated: in.allocated()}
 	in.checkInterrupt()
 }
 
@@ -65,7 +65,7 @@ func (in *Instance) end(u *Usage) {
 	*u = Usage{
 		Fuel:      c.budget.Fuel - max(c.fuel+c.reserve, 0),
 		HostCalls: c.hostCalls,
-		Allocated: int64(in.heap.allocated() - c.allocated),
+		Allocated: int64(in.allocated() - c.allocated),
 		Memory:    uint64(len(in.mem)),
 	}
 	c.ctx, c.args = nil, nil
@@ -101,7 +101,7 @@ func (in *Instance) checkBudget() {
 }
 
 func (in *Instance) checkAllocated(more uint64) {
-	if c := &in.call; int64(in.heap.allocated()-c.allocated+more) > c.budget.Allocated {
+	if c := &in.call; int64(in.allocated()-c.allocated+more) > c.budget.Allocated {
 		in.stop(diag.Errorf(diag.LimitMemory, "the call allocated more than its %d bytes", c.budget.Allocated).Fix("allocate less in one call, or raise that limit"))
 	}
 }

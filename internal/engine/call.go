@@ -55,8 +55,10 @@ func (in *Instance) Call(ctx context.Context, export int, b Budget, x Exchange) 
 
 // enter runs an entry of the module on coroutine 0.
 func (in *Instance) enter(entry int) {
-	main := in.threads.main
-	if in.p.spawns {
+	ts := &in.threads
+	main := ts.main
+	// An entry that made no switch last time is unlikely to, and is spared the cost of a goroutine.
+	if ts.apart, ts.switched = in.p.spawns && !ts.calm[entry], false; ts.apart {
 		apart(func() { main.run(entry) })
 	} else {
 		main.run(entry)
@@ -64,6 +66,7 @@ func (in *Instance) enter(entry int) {
 	if in.err != nil {
 		panic(failure{})
 	}
+	ts.calm[entry] = !ts.switched
 	main.shrink()
 }
 

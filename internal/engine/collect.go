@@ -32,9 +32,7 @@ func (in *Instance) collect() {
 			t.markRoots()
 		}
 	}
-	for len(h.grey) > 0 {
-		at := h.grey[len(h.grey)-1]
-		h.grey = h.grey[:len(h.grey)-1]
+	for at, ok := h.grey.pop(); ok; at, ok = h.grey.pop() {
 		header := in.load64(at)
 		s, size := in.p.shapes[header>>32], uint32(header)-lower.HeaderSize
 		if size < 2*s.size {
@@ -47,18 +45,33 @@ func (in *Instance) collect() {
 	in.setThreshold()
 }
 
-// scan marks what count values of a shape refer to.
+// scan marks what count values of a shape refer to. It does not recurse, since
+// each of the kernel's goroutines would keep the Go stack that it grew.
 func (in *Instance) scan(at Addr, s *shape, count uint32) {
-	for ; count > 0; at, count = at+s.size, count-1 {
-		in.charge(int64(1 + len(s.refs)))
+	h := &in.heap
+	for {
+		if count == 0 {
+			if len(h.parts) == 0 {
+				return
+			}
+			next := h.parts[len(h.parts)-1]
+			h.parts = h.parts[:len(h.parts)-1]
+			at, s, count = next.offset, next.shape, next.count
+			continue
+		}
+		in.charge(int64(1 + len(s.refs) + len(s.parts)))
 		for _, offset := range s.refs {
 			if p := in.load32(at + offset); p > in.heap.base {
 				in.mark(p)
 			}
 		}
-		for _, part := range s.parts {
-			in.scan(at+part.offset, part.shape, part.count)
+		if count--; len(s.parts) > 0 {
+			h.parts, count = append(h.parts, part{at + s.size, count, s}), 0
+			for _, p := range s.parts {
+				h.parts = append(h.parts, part{at + p.offset, p.count, p.shape})
+			}
 		}
+		at += s.size
 	}
 }
 
@@ -82,7 +95,7 @@ func (in *Instance) mark(p Addr) {
 	h.live += uint64(size)
 	in.charge(cost + int64(size/granule/64))
 	if in.p.shapes[shape] != nil {
-		h.grey = append(h.grey, first*granule)
+		h.grey.push(first * granule)
 	}
 }
 

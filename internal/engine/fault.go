@@ -38,7 +38,7 @@ func (in *Instance) lastFault() (ir.Cause, string) {
 	}
 	x, y := in.load64(lower.AddrFaultX), in.load64(lower.AddrFaultY)
 	if site.Fault == lower.FaultAssertion {
-		return ir.CauseAssertion, "interface conversion: " + in.p.failedAssertion(&in.p.instrs[id], x)
+		return ir.CauseAssertion, "interface conversion: " + in.failedAssertion(&in.p.instrs[id], x)
 	}
 	texts, ok := faultTexts[site.Fault]
 	if !ok {
@@ -67,13 +67,14 @@ func (p *Program) typeName(handle uint64) string {
 	return "nil"
 }
 
-func (p *Program) failedAssertion(instr *siteInstr, handle uint64) string {
-	k := p.k
+func (in *Instance) failedAssertion(instr *siteInstr, handle uint64) string {
+	p, k := in.p, in.p.k
 	have, want := p.typeOf(handle), instr.to
 	haveName, wantName := p.typeName(handle), k.TypeString(want)
 	if k.Kind(want) == ir.Interface {
+		in.call.fuel -= 4 * int64(len(k.Under(want).Requires)) // not by charge, which may leave by a panic
 		if sel, missing := k.Missing(have, want); missing && have != ir.NoType {
-			return haveName + " is not " + wantName + ": missing method " + k.Selectors[sel].Name
+			return haveName + " is not " + wantName + ": missing method " + clip(k.Selectors[sel].Name)
 		}
 		return "interface is nil, not " + wantName
 	}

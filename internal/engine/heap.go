@@ -5,8 +5,6 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/tetratelabs/wazero/api"
-
 	"github.com/cordon/cordon/internal/ir"
 	"github.com/cordon/cordon/internal/lower"
 )
@@ -29,13 +27,14 @@ func (h hole) size() uint32 { return h.to - h.from }
 // and serve any size.
 type heap struct {
 	heapState
-	// The current run has objects from run to next, and zeroes from there to end.
-	run       Addr
-	next, end api.MutableGlobal
+	// run begins the current run. Its objects and then its zeroes end where Instance.runBounds says.
+	run Addr
 	// pinned holds what the host has allocated and may not have linked to a root yet.
 	pinned []Addr
 	marks  bitmap
-	grey   []Addr
+	grey   worklist
+	// parts holds what scan has still to do. Its offsets are addresses.
+	parts []part
 }
 
 // heapState is the part of a heap that an image keeps.
@@ -60,22 +59,37 @@ func (h *heap) cover(size int) {
 	}
 }
 
-func (h *heap) allocated() uint64 { return h.total + uint64(Addr(h.next.Get())-h.run) }
+func (in *Instance) runBounds() (next, end Addr) {
+	both := binary.LittleEndian.Uint64(in.mem[lower.AddrHeapNext:])
+	return Addr(both), Addr(both >> 32)
+}
+
+func (in *Instance) setRun(run hole) {
+	in.heap.run = run.from
+	in.store32(lower.AddrHeapNext, run.from)
+	in.store32(lower.AddrHeapEnd, run.to)
+}
+
+// allocated counts the bytes ever allocated.
+func (in *Instance) allocated() uint64 {
+	next, _ := in.runBounds()
+	return in.heap.total + uint64(next-in.heap.run)
+}
 
 // allocate returns the address of size zeroed bytes. It may collect.
 func (in *Instance) allocate(size uint64, shape lower.Shape) Addr {
 	if size == 0 {
 		return lower.AddrEmpty
 	}
-	h, total := &in.heap, (size+granule-1)/granule*granule+lower.HeaderSize
-	at := Addr(h.next.Get())
-	if uint64(at)+total > uint64(Addr(h.end.Get())) {
+	total := (size+granule-1)/granule*granule + lower.HeaderSize
+	at, end := in.runBounds()
+	if uint64(at)+total > uint64(end) {
 		at = in.newRun(total)
 	} else {
 		in.charge(int64(total / lower.BytesPerFuel))
 	}
 	in.store64(at, uint64(shape)<<32|total)
-	h.next.Set(uint64(at) + total)
+	in.store32(lower.AddrHeapNext, at+Addr(total))
 	return at + lower.HeaderSize
 }
 
@@ -99,9 +113,7 @@ func (in *Instance) newRun(size uint64) Addr {
 	b := in.bytes(run.from, dirty)
 	in.inChunks(int(need), func(from, to int) { clear(b[min(from, len(b)):min(to, len(b))]) })
 	clear(b[min(need, dirty):])
-	h.run = run.from
-	h.next.Set(uint64(run.from))
-	h.end.Set(uint64(run.to))
+	in.setRun(run)
 	return run.from
 }
 
@@ -123,7 +135,7 @@ func (in *Instance) takeOrCollect(need, want uint32) hole {
 // retireRun records the objects of the current run, and frees the rest of it.
 func (in *Instance) retireRun() {
 	h := &in.heap
-	next, end := Addr(h.next.Get()), Addr(h.end.Get())
+	next, end := in.runBounds()
 	if next < h.run || end < next || int(end) > len(in.mem) {
 		in.corrupt("its heap is out of order")
 	}
@@ -138,9 +150,7 @@ func (in *Instance) retireRun() {
 	h.used.setRange(h.run/granule, next/granule)
 	h.total += uint64(next - h.run)
 	h.release(hole{next, end})
-	h.run = 0
-	h.next.Set(0)
-	h.end.Set(0)
+	in.setRun(hole{})
 }
 
 func (h *heap) release(free hole) {
@@ -149,8 +159,16 @@ func (h *heap) release(free hole) {
 		h.tail = free.from
 	case size >= 2*granule:
 		class := bits.Len32(size) - 1
-		h.holes[class] = append(h.holes[class], free)
+		h.holes[class] = append(roomy(h.holes[class]), free)
 	}
+}
+
+// roomy doubles a full list. Append's smaller steps would leave four times as much garbage.
+func roomy[T any](list []T) []T {
+	if len(list) == cap(list) {
+		return slices.Grow(list, len(list))
+	}
+	return list
 }
 
 // take removes from need to want bytes from the free memory. It prefers the

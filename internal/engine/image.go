@@ -1,6 +1,9 @@
 package engine
 
-import "slices"
+import (
+	"math"
+	"slices"
+)
 
 // An Image is an instance's state after initialization. It is safe for concurrent use.
 type Image struct {
@@ -23,14 +26,15 @@ func (h heapState) clone() heapState {
 func (in *Instance) snapshot() *Image {
 	call := in.call
 	defer func() { in.call = call }()
-	in.call.unmetered()
+	// The work is free, since only one instance does it, but it must watch the time.
+	in.call.fuel, in.call.reserve = fuelSlice, math.MaxInt64/2
 	main := in.threads.main
 	main.dropSegments()
 	in.threads.free = nil
 	in.threads.all = in.threads.all[:1]
 	in.retireRun()
 	in.collect()
-	return &Image{uint64(len(in.mem)), slices.Clone(in.mem[:in.heap.tail]), in.heap.clone(), main.segments[0]}
+	return &Image{uint64(len(in.mem)), in.view.Bytes(0, in.heap.tail), in.heap.clone(), main.segments[0]}
 }
 
 func (in *Instance) restore(image *Image) {

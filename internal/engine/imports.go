@@ -73,6 +73,7 @@ var hostOps = [ir.NumOps]func(hostOp){
 
 	ir.OpCaught: func(op hostOp) {
 		cause, message := op.in.lastFault()
+		op.in.charge(int64(len(message)))
 		op.in.store64(op.results, uint64(cause))
 		op.in.storeText(op.results+8, message)
 	},
@@ -94,17 +95,12 @@ var hostOps = [ir.NumOps]func(hostOp){
 		op.waiting = op.args + 8
 		op.resume(int64(op.in.load64(op.args)))
 	},
-	ir.OpAbort: hostOp.abort,
+	ir.OpAbort:  hostOp.abort,
+	ir.OpSHA256: hostOp.sha256,
 
-	ir.OpRefNew:    hostOp.refNew,
 	ir.OpRefBox:    hostOp.refBox,
-	ir.OpRefRep:    hostOp.refRep,
-	ir.OpRefZero:   hostOp.refZero,
 	ir.OpRefAssign: hostOp.refAssign,
 	ir.OpRefPoint:  hostOp.refPoint,
-	ir.OpRefMake:   hostOp.refMake,
-	ir.OpRefSlice:  hostOp.refSlice,
-	ir.OpRefCopy:   hostOp.refCopy,
 	ir.OpTypeInfo:  hostOp.typeInfo,
 }
 

@@ -80,8 +80,6 @@ func (p *Program) NewInstance(cfg Config) (_ *Instance, err error) {
 		in.linear.Free()
 		return nil, internalError("making an instance", err)
 	}
-	in.heap.next = in.module.ExportedGlobal(lower.ExportHeapNext).(api.MutableGlobal)
-	in.heap.end = in.module.ExportedGlobal(lower.ExportHeapEnd).(api.MutableGlobal)
 	in.threads.start(in)
 
 	defer in.recoverFailure(&err)

@@ -106,6 +106,26 @@ func (m *Memory) Context() context.Context { return m.in.call.ctx }
 // Deadline returns when the running call's time ends.
 func (m *Memory) Deadline() time.Time { return m.in.startClock().Add(m.in.call.budget.Time) }
 
+// Deeply runs f, which may need much of a Go stack. A coroutine would keep the
+// stack that it grew, outside the memory limit, so there f runs on a goroutine of its own.
+func (m *Memory) Deeply(f func()) {
+	const cost = 500
+	in := m.in
+	if in.threads.current == in.threads.main {
+		f()
+		return
+	}
+	in.charge(cost)
+	var failed any
+	apart(func() {
+		defer func() { failed = recover() }()
+		f()
+	})
+	if failed != nil {
+		panic(failed)
+	}
+}
+
 // Owner returns Config.Owner.
 func (m *Memory) Owner() any { return m.in.cfg.Owner }
 
@@ -146,6 +166,11 @@ func (in *Instance) inChunks(n int, work func(from, to int)) {
 }
 
 func transfer[S string | []byte](in *Instance, dst []byte, src S) {
+	if len(src) <= chunk {
+		in.charge(int64(len(src) / lower.BytesPerFuel))
+		copy(dst, src)
+		return
+	}
 	in.inChunks(len(src), func(from, to int) { copy(dst[from:to], src[from:to]) })
 }
 
@@ -161,6 +186,10 @@ func (in *Instance) move(dst, src Addr, n uint32) {
 
 func (in *Instance) zero(addr Addr, n uint32) {
 	b := in.bytes(addr, n)
+	if n < lower.BytesPerFuel {
+		clear(b)
+		return
+	}
 	in.inChunks(len(b), func(from, to int) { clear(b[from:to]) })
 }
 

@@ -57,10 +57,8 @@ type Program struct {
 	// derived finds unnamed pointer and slice types by their element.
 	derived func() map[derivation]ir.TypeID
 
-	// Each program has its own runtime, so that closing it leaves nothing behind.
-	runtime  wazero.Runtime
+	runtime  *sharedRuntime // nil once the program is closed
 	compiled wazero.CompiledModule
-	cache    wazero.CompilationCache // if there is one, it owns the code
 }
 
 // Compile lowers and compiles a verified kernel.
@@ -84,14 +82,6 @@ func Compile(ctx context.Context, k *ir.Kernel, opts Options) (_ *Program, err e
 	p.dropCode()
 	p.derived = sync.OnceValue(p.indexDerived)
 
-	config := wazero.NewRuntimeConfigCompiler().WithDebugInfoEnabled(false)
-	if opts.CodeDir != "" {
-		if p.cache, err = wazero.NewCompilationCacheWithDir(opts.CodeDir); err != nil {
-			return nil, internalError("opening the code cache", err)
-		}
-		config = config.WithCompilationCache(p.cache)
-	}
-	p.runtime = wazero.NewRuntimeWithConfig(ctx, config)
 	defer func() {
 		if r := recover(); r != nil {
 			err = internalError("compiling to native code", r)
@@ -100,11 +90,7 @@ func Compile(ctx context.Context, k *ir.Kernel, opts Options) (_ *Program, err e
 			_ = p.Close() // the first error is the one to report
 		}
 	}()
-	host := p.runtime.NewHostModuleBuilder(lower.ImportModule)
-	for i, imp := range lower.Imports {
-		host.NewFunctionBuilder().WithGoFunction(imports[i], valueTypes(imp.Params), valueTypes(imp.Results)).Export(imp.Name)
-	}
-	if _, err = host.Instantiate(ctx); err == nil {
+	if p.runtime, err = acquireRuntime(opts.CodeDir); err == nil {
 		p.compiled, err = p.runtime.CompileModule(ctx, p.module.Wasm)
 	}
 	if err != nil {
@@ -126,11 +112,15 @@ func valueTypes(types []wasm.Type) []api.ValueType {
 func (p *Program) Layout() *layout.Table { return p.layout }
 
 // Close frees the code. The program's instances must be closed first.
-func (p *Program) Close() error {
-	err := p.runtime.Close(context.Background())
-	if p.cache != nil {
-		err = errors.Join(err, p.cache.Close(context.Background()))
+func (p *Program) Close() (err error) {
+	if p.runtime == nil {
+		return nil
 	}
+	if p.compiled != nil {
+		err = p.compiled.Close(context.Background())
+	}
+	err = errors.Join(err, p.runtime.release())
+	p.runtime, p.compiled = nil, nil
 	return err
 }
 

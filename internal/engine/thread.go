@@ -46,11 +46,17 @@ type threads struct {
 	live          int // besides main
 	// target is the thread that is to run when the current one stops.
 	target *thread
+
+	// apart says that the call has a goroutine of its own, and switched that it has left the main thread.
+	apart, switched bool
+	// calm says, for each entry, that its last call never switched.
+	calm []bool
 }
 
 func (ts *threads) start(in *Instance) {
 	ts.main = &thread{Context: context.Background(), in: in}
 	ts.current, ts.all = ts.main, []*thread{ts.main}
+	ts.calm = make([]bool, lower.EntryExport+len(in.p.k.Exports))
 }
 
 // stop ends every Go coroutine. A suspended one leaves its kernel code by a failure.
@@ -129,13 +135,14 @@ func (in *Instance) goroutineError() *diag.Error {
 		Fix("start fewer at a time, or raise the goroutine limit")
 }
 
-// lookup returns the live thread with an id that the kernel gave.
+// lookup returns the live thread with an id that the kernel gave. If there is
+// none, it finishes the instance and returns the current one.
 func (in *Instance) lookup(id int64) *thread {
 	if all := in.threads.all; uint64(id) < uint64(len(all)) && all[id] != nil {
 		return all[id]
 	}
-	in.misuse("there is no coroutine %d to resume", id)
-	return nil
+	in.err = diag.Errorf(diag.KernelFatal, "there is no coroutine %d to resume", id)
+	return in.threads.current
 }
 
 // resume suspends t and runs another thread. The main thread is the hub: it
@@ -144,7 +151,9 @@ func (t *thread) resume(id int64) {
 	const cost = 64
 	in, ts := t.in, &t.in.threads
 	in.charge(cost)
-	if ts.target = in.lookup(id); ts.target == t {
+	if ts.target = in.lookup(id); in.err != nil {
+		panic(failure{})
+	} else if ts.target == t {
 		return
 	}
 	if t != ts.main {
@@ -153,18 +162,27 @@ func (t *thread) resume(id int64) {
 		}
 		return
 	}
-	for ts.target != t {
+	if ts.switched = true; ts.apart {
+		in.dispatch()
+	} else {
+		apart(in.dispatch)
+	}
+	if in.err != nil {
+		panic(failure{})
+	}
+}
+
+// dispatch runs other threads until one names the main thread, or the instance fails.
+func (in *Instance) dispatch() {
+	for ts := &in.threads; ts.target != ts.main && in.err == nil; {
 		other := ts.target
 		if other.next == nil {
 			other.next, other.stop = iter.Pull(other.serve)
 		}
 		ts.current, ts.target = other, nil
 		other.next()
-		ts.current = t
-		if in.err != nil {
-			panic(failure{})
-		}
-		if ts.target == nil {
+		ts.current = ts.main
+		if ts.target == nil && in.err == nil {
 			ts.finish(other)
 			ts.target = in.lookup(int64(other.words[1]))
 		}

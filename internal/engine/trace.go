@@ -2,6 +2,7 @@ package engine
 
 import (
 	"iter"
+	"strings"
 
 	"github.com/cordon/cordon/internal/diag"
 	"github.com/cordon/cordon/internal/ir"
@@ -12,6 +13,7 @@ import (
 const (
 	maxMessage    = 4 << 10
 	maxReason     = 64
+	maxName       = 512 // of a package, a function or a file
 	maxGoroutines = 100
 )
 
@@ -57,8 +59,24 @@ func (p *Program) frame(site uint64) (_ diag.Frame, shown bool) {
 		return diag.Frame{}, false
 	}
 	fn := &p.k.Funcs[id]
-	frame := diag.Frame{Function: p.k.FuncName(id), File: p.k.Files[pos.File], Line: int(pos.Line)}
+	frame := diag.Frame{Function: p.funcName(id), File: clip(p.k.Files[pos.File]), Line: int(pos.Line)}
 	return frame, !fn.Wrapper && p.k.Packages[fn.Pkg].Path != "runtime"
+}
+
+// funcName bounds a name before it is copied, since an error can repeat it thousands of times.
+func (p *Program) funcName(id ir.FuncID) string {
+	fn := &p.k.Funcs[id]
+	if path := p.k.Packages[fn.Pkg].Path; max(len(path), len(fn.Name)) > maxName {
+		return clip(path) + "." + clip(fn.Name)
+	}
+	return p.k.FuncName(id)
+}
+
+func clip(name string) string {
+	if len(name) > maxName {
+		return strings.ToValidUTF8(name[:maxName], "") + "..."
+	}
+	return name
 }
 
 // stack describes the first sites that a trace should show.

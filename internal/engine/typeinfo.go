@@ -64,8 +64,6 @@ func (in *Instance) answer(id ir.TypeID, q ir.Query, i uint64) (uint64, string) 
 		return handle(t.Key), ""
 	case ir.QueryLen:
 		return t.Len + uint64(t.Dir), ""
-	case ir.QueryRep:
-		return handle(t.Rep), ""
 	case ir.QueryNumField:
 		return uint64(len(t.Fields)), ""
 	case ir.QueryField:

@@ -25,7 +25,7 @@ func (b *builder) removeDeadCode() {
 		}
 	}
 	for i, in := range slices.Backward(b.code) {
-		if len(in.Defs) == 1 && uses[in.Defs[0]] == 0 && in.Op != ir.OpCopy && !in.Op.Is(ir.Faults|ir.Calls|ir.Host) {
+		if len(in.Defs) == 1 && uses[in.Defs[0]] == 0 && in.Op.Removable() {
 			for _, r := range in.Args {
 				uses[r]--
 			}

@@ -25,7 +25,7 @@ func instructionTable() string {
 	for op := ir.OpInvalid + 1; op < ir.NumOps; op++ {
 		info := op.Info()
 		var flags []string
-		for i, name := range []string{"opens", "ends", "faults", "collects", "calls", "host"} {
+		for i, name := range []string{"opens", "ends", "faults", "collects", "calls", "host", "writes"} {
 			if op.Is(1 << i) {
 				flags = append(flags, name)
 			}

@@ -103,6 +103,7 @@ const (
 	OpSpawn
 	OpResume
 	OpAbort
+	OpSHA256
 
 	OpRefOf
 	OpRefType
@@ -114,7 +115,6 @@ const (
 	OpRefHeader
 	OpRefNew
 	OpRefBox
-	OpRefRep
 	OpRefZero
 	OpRefAssign
 	OpRefPoint
@@ -159,6 +159,9 @@ func (op Op) Info() *OpInfo { return &ops[op] }
 // Is reports whether op has any of the flags.
 func (op Op) Is(f Flags) bool { return ops[op].Flags&f != 0 }
 
+// Removable reports whether op does nothing but give its results.
+func (op Op) Removable() bool { return !op.Is(Faults | Calls | Host | Writes) }
+
 func (op Op) String() string {
 	if op >= NumOps {
 		op = OpInvalid
@@ -201,6 +204,7 @@ const (
 	Collects                   // allocates, and so may run the collector
 	Calls                      // runs other code of the kernel
 	Host                       // runs in the host, which may allocate
+	Writes                     // changes memory that already exists
 )
 
 // A Cause is the reason for an unwinding, as OpCaught gives it.

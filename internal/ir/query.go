@@ -12,7 +12,6 @@ const (
 	QueryElem                    // the element type
 	QueryKey                     // a map's key type
 	QueryLen                     // an array's length, or a channel's direction
-	QueryRep                     // the Rep of a map or channel
 	QueryNumField                // the number of fields
 	QueryField                   // field i's type; its name
 	QueryFieldTag                // 1 if field i is embedded; its tag

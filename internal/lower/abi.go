@@ -33,8 +33,11 @@ const (
 	AddrSplitNext = 48
 	// AddrTraceLen counts the sites at AddrTrace that the last unwinding passed.
 	AddrTraceLen = 56
-	AddrTrace    = 64
+	AddrTrace    = 72
 	MaxTrace     = 100
+	// Objects are allocated upward, in zeroed memory, from the address at AddrHeapNext to that at AddrHeapEnd.
+	AddrHeapNext = 64
+	AddrHeapEnd  = 68
 
 	addrStatic = AddrTrace + 4*MaxTrace
 )
@@ -62,14 +65,8 @@ const (
 // Handle returns the number that stands for a type in an interface value.
 func Handle(k *ir.Kernel, id ir.TypeID) uint32 { return uint32(id)<<KindBits | uint32(k.Kind(id)) }
 
-// The names that a module exports.
-const (
-	// ExportEnter is func(fuel, stack, entry, closure) (fuel, next).
-	ExportEnter = "enter"
-	// Objects are allocated upward from ExportHeapNext to ExportHeapEnd, in zeroed memory.
-	ExportHeapNext = "next"
-	ExportHeapEnd  = "end"
-)
+// ExportEnter is the module's one export: func(fuel, stack, entry, closure) (fuel, next).
+const ExportEnter = "enter"
 
 // The entries of ExportEnter.
 const (

@@ -16,10 +16,12 @@ var callOps = map[ir.Op]func(*function){
 // call passes regs, lets target write the call itself, and defines the results.
 func (f *function) call(regs []ir.Reg, unwinds bool, target func()) {
 	f.calls = true
+	before := f.c.Size()
 	if f.isSafepoint(f.id, f.in) {
 		f.markSite()
 	}
-	f.pending += 2
+	// Many roots or values are paid for first, since the callee may unwind past any later charge.
+	f.pending += 2 + (f.c.Size()-before)/(4*codeBytesPerFuel) + (len(regs)+len(f.in.Defs))/8
 	f.pushFuel()
 	f.c.Get(stack)
 	for _, r := range regs {
@@ -54,6 +56,7 @@ func (f *function) callOp() {
 		f.recursive, unwinds = true, f.selfUnwinds
 	}
 	f.call(f.in.Args, unwinds, func() { f.callFunc(f.c, id) })
+	f.returned(&f.funcs[id])
 }
 
 // callFunc writes a direct call whose arguments are on the stack.
@@ -84,6 +87,7 @@ func (f *function) callValue() {
 		f.push(closure)
 		f.loadLeaf(closure, wasm.I32Load).CallIndirect(f.mod.Sig(f.signature(f.argType(0), true)))
 	})
+	f.returnedFromAny()
 }
 
 // hostOp passes an instruction's values to the engine through the frame.

@@ -43,6 +43,7 @@ func (f *function) target(label uint64) *scope { return &f.scopes[len(f.scopes)-
 // loop keeps the call that refuels out of the inner loop, where it would make
 // wazero spill the loop's registers.
 func (f *function) loop() {
+	f.pending++
 	f.flush()
 	refuel := f.c.Loop()
 	f.checkFuel()
@@ -149,7 +150,7 @@ func (f *function) markDead(dead bool) {
 }
 
 func (f *function) returnOp() {
-	outs := f.outs
+	outs, before := f.outs, f.c.Size()
 	var small value
 	for i, t := range f.k.Under(f.fn.Sig).Results {
 		if f.form(t).big {
@@ -159,13 +160,13 @@ func (f *function) returnOp() {
 			small = append(small, f.arg(i)...)
 		}
 	}
-	f.pending += 1 + len(small)/4
+	f.pending += 1 + len(small)/4 + (f.c.Size()-before)/codeBytesPerFuel
 	f.pushFuel()
 	f.push(small...).Op(wasm.Return)
 }
 
 func (f *function) returnZeroes() {
-	outs := f.outs
+	outs, before := f.outs, f.c.Size()
 	var small value
 	for _, t := range f.k.Under(f.fn.Sig).Results {
 		if f.form(t).big {
@@ -175,7 +176,7 @@ func (f *function) returnZeroes() {
 			small = append(small, f.zero(t)...)
 		}
 	}
-	f.pending += len(small) / 4
+	f.pending += len(small)/4 + (f.c.Size()-before)/codeBytesPerFuel
 	f.pushFuel()
 	f.push(small...).Op(wasm.Return)
 }

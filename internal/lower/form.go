@@ -134,6 +134,6 @@ func (l *lowerer) signature(sig ir.TypeID, isValue bool) (params, results []wasm
 	if isValue {
 		params = append(params, i32)
 	}
-	l.work += len(params) + len(results)
+	l.work += max(len(params)+len(results), len(t.Params)+len(t.Results)) // some values have no leaves
 	return params, results
 }

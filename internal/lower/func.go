@@ -67,7 +67,7 @@ func (f *function) emit() bool {
 	f.index = -1
 	f.handler = &handler{}
 	f.bindParams()
-	f.spend(1)
+	f.spend(1 + f.c.Size()/codeBytesPerFuel)
 	for i := range f.fn.Code {
 		f.index, f.in = int32(i), &f.fn.Code[i]
 		f.instruction()
@@ -98,7 +98,7 @@ func (f *function) emit() bool {
 		}
 		f.c.Op(wasm.Return)
 	}
-	if checked {
+	if f.funcs[f.id].checks = checked; checked {
 		f.enterSlowly(len(params))
 	}
 	return unwinds
@@ -179,7 +179,7 @@ func init() {
 		}
 	}
 	for op := range ir.NumOps {
-		if op.Is(ir.Host) {
+		if op.Is(ir.Host) && emitters[op] == nil {
 			emitters[op] = (*function).hostOp
 		}
 	}

@@ -37,6 +37,12 @@ func pushFuelLess(c *wasm.Code, n wasm.Local) *wasm.Code {
 	return c.Get(fuel, n).I32(fuelShift).Op(wasm.I32ShrU, wasm.I32Sub)
 }
 
+// payForBulk is pushFuelLess with a check, since the caller cannot know how much was spent.
+func payForBulk(c *wasm.Code, n wasm.Local) {
+	pushFuelLess(c, n).Tee(fuel).I32(0).Op(wasm.I32LtS).If()
+	c.Get(fuel).I32(SiteNone).Call(ImportRefuel.fn()).Op(wasm.Return).End().Get(fuel)
+}
+
 // enterHelper is the slow part of a prologue, with the type of ImportStack.
 func (l *lowerer) enterHelper() wasm.Func {
 	imp := Imports[ImportStack]
@@ -63,15 +69,15 @@ func (l *lowerer) allocHelper() wasm.Func {
 	imp := Imports[ImportAlloc]
 	return l.helper(helperKey{name: "alloc"}, imp.Params, imp.Results, func(c *wasm.Code) {
 		const size, shape = 2, 3
-		p, total := c.Local(i32), c.Local(i32)
+		p, total, zero := c.Local(i32), c.Local(i32), c.Local(i32)
 		c.Get(size).Op(wasm.I64Eqz).If()
 		c.Get(fuel).I32(AddrEmpty).Op(wasm.Return).End()
 		c.Get(size).I64(HeaderSize).Op(wasm.I64Add)
-		c.GetGlobal(l.heapEnd).GetGlobal(l.heapNext).Tee(p).Op(wasm.I32Sub, wasm.I64ExtendI32U, wasm.I64GtU).If()
+		c.Get(zero).Mem(wasm.I32Load, AddrHeapEnd).Get(zero).Mem(wasm.I32Load, AddrHeapNext).Tee(p).Op(wasm.I32Sub, wasm.I64ExtendI32U, wasm.I64GtU).If()
 		c.Get(fuel, stack, size, shape).Call(ImportAlloc.fn()).Op(wasm.Return).End()
 		c.Get(size).Op(wasm.I32WrapI64).I32(2*HeaderSize - 1).Op(wasm.I32Add).I32(^uint32(HeaderSize - 1)).Op(wasm.I32And).Set(total)
 		c.Get(p, shape).Mem(wasm.I32Store, 4).Get(p, total).Mem(wasm.I32Store, 0)
-		c.Get(p, total).Op(wasm.I32Add).SetGlobal(l.heapNext)
+		c.Get(zero, p, total).Op(wasm.I32Add).Mem(wasm.I32Store, AddrHeapNext)
 		pushFuelLess(c, total).Get(p).I32(HeaderSize).Op(wasm.I32Add)
 	})
 }
@@ -116,7 +122,7 @@ func (l *lowerer) copyHelper() wasm.Func {
 		c.Get(fuel).Op(wasm.Return).End()
 		c.Get(n).I32(maxInlineBulk).Op(wasm.I32GtU).If()
 		c.Get(fuel, dst, src, n).Call(ImportBulk.fn()).Op(wasm.Return).End()
-		pushFuelLess(c.Get(dst, src, n).MemoryCopy(), n)
+		payForBulk(c.Get(dst, src, n).MemoryCopy(), n)
 	})
 }
 
@@ -126,7 +132,7 @@ func (l *lowerer) clearHelper() wasm.Func {
 		const dst, n = 1, 2
 		c.Get(n).I32(maxInlineBulk).Op(wasm.I32GtU).If()
 		c.Get(fuel, dst).I32(0).Get(n).Call(ImportBulk.fn()).Op(wasm.Return).End()
-		pushFuelLess(c.Get(dst).I32(0).Get(n).MemoryFill(), n)
+		payForBulk(c.Get(dst).I32(0).Get(n).MemoryFill(), n)
 	})
 }
 

@@ -89,6 +89,7 @@ func (f *function) invoke() {
 	f.checkNil(x[0])
 	f.pending += 2
 	f.call(f.in.Args, true, func() { f.c.Call(f.dispatchHelper(ir.SelectorID(f.in.Aux))) })
+	f.returnedFromAny()
 }
 
 // search writes a binary search for the type whose handle is in a local. The

@@ -35,14 +35,13 @@ type lowerer struct {
 	out    *Module
 	mod    wasm.Module
 
-	heapNext, heapEnd wasm.Global
-	forms             []*form
-	funcs             []funcInfo
-	declared          []ir.FuncID
-	static            static
-	helpers           map[helperKey]wasm.Func
-	implementers      [][]ir.TypeID // by selector, in increasing order
-	work              int           // what takes time and is not code, in bytes of code
+	forms        []*form
+	funcs        []funcInfo
+	declared     []ir.FuncID
+	static       static
+	helpers      map[helperKey]wasm.Func
+	implementers [][]ir.TypeID // by selector, in increasing order
+	work         int           // what takes time and is not code, in bytes of code
 }
 
 // funcInfo is what callers need to know about a function.
@@ -58,6 +57,10 @@ type funcInfo struct {
 	shape   Shape  // of its closure, if it has captures
 	// observed says that the engine may walk the stack while it is active.
 	observed bool
+	// checks says that it checks the fuel on entry, and tail is the most that it
+	// spends after its last check. They are known once done.
+	checks bool
+	tail   int
 	// unwinds says that it may return with the stack unwinding. It is known once done.
 	unwinds       bool
 	started, done bool
@@ -87,7 +90,6 @@ func Lower(k *ir.Kernel, types *layout.Table) (m *Module, err error) {
 	for _, imp := range Imports {
 		l.mod.Import(ImportModule, imp.Name, l.mod.Sig(imp.Params, imp.Results))
 	}
-	l.heapNext, l.heapEnd = l.mod.Global(ExportHeapNext), l.mod.Global(ExportHeapEnd)
 	l.indexMethods()
 	l.findEscapes()
 	l.findObserved()

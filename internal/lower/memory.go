@@ -146,10 +146,11 @@ func (f *function) allocate(size uint32, shape Shape) operand {
 	if size == 0 {
 		return constant(i32, AddrEmpty)
 	}
-	c, p, next := f.c, f.temp(i32), f.c.Local(i32)
+	c, p, next := f.c, f.temp(i32), f.temp(i32)
 	total := uint32(roundUp(uint64(size), HeaderSize)) + HeaderSize
-	c.GetGlobal(f.heapNext).Tee(p.local).I32(total).Op(wasm.I32Add).Tee(next).GetGlobal(f.heapEnd).Op(wasm.I32LeU).If()
-	c.Get(next).SetGlobal(f.heapNext)
+	f.loadLeaf(constant(i32, AddrHeapNext), wasm.I32Load).Tee(p.local).I32(total).Op(wasm.I32Add).Tee(next.local)
+	f.loadLeaf(constant(i32, AddrHeapEnd), wasm.I32Load).Op(wasm.I32LeU).If()
+	f.storeLeaf(constant(i32, AddrHeapNext), wasm.I32Store, next)
 	c.Get(p.local).I64(uint64(shape)<<32|uint64(total)).Mem(wasm.I64Store, 0)
 	if cost := size / BytesPerFuel; cost > 0 {
 		c.Get(fuel).I32(cost).Op(wasm.I32Sub).Set(fuel)

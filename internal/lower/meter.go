@@ -9,6 +9,9 @@ const (
 	maxPending = 64
 	// maxUnchecked bounds the cost of any path between two checks of the fuel.
 	maxUnchecked = 512
+	// maxOnReturn bounds it after a call that may recurse: a whole stack of frames
+	// can return, one after another, and pass no entry or loop.
+	maxOnReturn = 32
 )
 
 // A meter tracks, while code is emitted, the cost of the path to this point.
@@ -25,6 +28,27 @@ func (f *function) spend(cost int) {
 		f.checkFuel()
 	} else if f.pending > maxPending {
 		f.flush()
+	}
+}
+
+// returned accounts for what a direct call has done since its last check.
+func (f *function) returned(callee *funcInfo) {
+	switch {
+	case !callee.done:
+		f.unchecked = maxUnchecked - maxOnReturn
+	case callee.checks:
+		f.unchecked = callee.tail
+	default:
+		f.unchecked += callee.tail
+	}
+}
+
+// returnedFromAny is returned for an unknown callee. It may recurse, or make no check at all.
+func (f *function) returnedFromAny() {
+	if f.unchecked < maxUnchecked-maxOnReturn {
+		f.unchecked = maxUnchecked - maxOnReturn
+	} else {
+		f.checkFuel()
 	}
 }
 

@@ -53,7 +53,11 @@ func (f *function) sliceOp() {
 		f.def(f.advance(p, low, 1), f.minus(high, low))
 		return
 	}
-	f.def(f.advance(p, low, f.size(f.elem(f.defType()))), f.minus(high, low), f.minus(limit, low))
+	room := f.minus(limit, low)
+	if capacity.isConst && capacity.bits > layout.MaxSize { // an array of empty elements, longer than a slice can say
+		f.checkBound(FaultMakeCap, room, constant(i64, layout.MaxSize), true)
+	}
+	f.def(f.advance(p, low, f.size(f.elem(f.defType()))), f.minus(high, low), room)
 }
 
 func (f *function) minus(x, y operand) operand {
@@ -86,14 +90,14 @@ func (f *function) makeSlice() {
 	}
 	f.push(capacity).I64(uint64(f.size(elem))).Op(wasm.I64Mul)
 	length.unsigned, capacity.unsigned = false, false
-	f.def(f.allocateBytes(f.pop(i64), Shape(elem)), length, capacity)
+	f.def(f.allocateBytes(f.pop(i64), constant(i32, uint64(elem))), length, capacity)
 }
 
 // allocateBytes returns a new object whose size, an i64, is not a constant.
-func (f *function) allocateBytes(size operand, shape Shape) operand {
+func (f *function) allocateBytes(size, shape operand) operand {
 	f.markSite()
 	f.c.Get(fuel, stack)
-	f.push(size).I32(uint32(shape)).Call(f.allocHelper())
+	f.push(size, shape).Call(f.allocHelper())
 	p := f.pop(i32)
 	f.c.Set(fuel)
 	return p.plus(0)
@@ -152,7 +156,7 @@ func (f *function) concat() {
 		f.push(f.arg(n)[1]).Op(wasm.I64Add)
 	}
 	length := f.pop(i64)
-	p := f.allocateBytes(length, Shape(ir.TUint8))
+	p := f.allocateBytes(length, constant(i32, uint64(ir.TUint8)))
 	for n, at := 0, p; n < len(f.in.Args); n++ {
 		s := f.arg(n)
 		if s[1].isConst && s[1].bits <= maxUnrolled {

@@ -11,7 +11,7 @@ func (o *optimizer) pruneCode(fn *ir.Func) {
 	used, keep := make([]bool, len(fn.Regs)), len(fn.Code)
 	for i := len(fn.Code) - 1; i >= 0; i-- {
 		in := fn.Code[i]
-		if len(in.Defs) == 1 && !used[in.Defs[0]] && !in.Op.Is(ir.Faults|ir.Calls|ir.Host) && in.Op != ir.OpCopy {
+		if len(in.Defs) == 1 && !used[in.Defs[0]] && in.Op.Removable() {
 			continue
 		}
 		for _, r := range in.Args {

@@ -111,7 +111,7 @@ func (a *access) instr(f *ir.Func, in *ir.Instr, zeroes map[ir.Reg]bool) {
 // intrinsic reports whether op exists for the library to build reflection, stack
 // traces and the scheduler on. Plugin code could otherwise do what a rule denies.
 func intrinsic(op ir.Op) bool {
-	return op.Is(ir.Host) && op.Info().Aux != ir.AuxExtern || op >= ir.OpRefOf && op <= ir.OpRefHeader
+	return op.Is(ir.Host) && op.Info().Aux != ir.AuxExtern || op >= ir.OpRefOf && op <= ir.OpTypeInfo
 }
 
 func (a *access) takeFunc(id check, f uint64) {

@@ -116,12 +116,6 @@ func (c *Code) Set(locals ...Local) *Code {
 // Tee copies the top of the stack to a local.
 func (c *Code) Tee(l Local) *Code { return c.indexed(0x22, uint32(l)) }
 
-// GetGlobal pushes a global.
-func (c *Code) GetGlobal(g Global) *Code { return c.indexed(0x23, uint32(g)) }
-
-// SetGlobal pops into a global.
-func (c *Code) SetGlobal(g Global) *Code { return c.indexed(0x24, uint32(g)) }
-
 // Mem writes a load or a store.
 func (c *Code) Mem(op Op, offset uint32) *Code {
 	c.b = unsigned(append(c.b, byte(op), 0), offset)

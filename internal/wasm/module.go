@@ -21,9 +21,6 @@ type Sig uint32
 // A Func is the index of a function in its module.
 type Func uint32
 
-// A Global is the index of a global in its module.
-type Global uint32
-
 // A Module has one memory and one table of functions.
 type Module struct {
 	sigIndex map[string]Sig
@@ -31,7 +28,6 @@ type Module struct {
 	imports  [][]byte
 	funcs    [][]byte
 	bodies   [][]byte
-	globals  [][]byte
 	exports  [][]byte
 	table    [][]byte
 	size     int
@@ -93,14 +89,6 @@ func (m *Module) Define(f Func, c *Code) {
 // Size returns about how many bytes the module has so far.
 func (m *Module) Size() int { return m.size }
 
-// Global adds and exports a mutable i32 that starts at zero.
-func (m *Module) Global(name string) Global {
-	m.globals = append(m.globals, []byte{byte(I32), 1, opI32Const, 0, opEnd})
-	g := Global(len(m.globals) - 1)
-	m.exports = append(m.exports, unsigned(append(text(nil, name), 3), uint32(g)))
-	return g
-}
-
 // Export exports a function.
 func (m *Module) Export(name string, f Func) {
 	m.exports = append(m.exports, unsigned(append(text(nil, name), 0), uint32(f)))
@@ -124,7 +112,6 @@ func (m *Module) Encode() []byte {
 	section(3, m.funcs...)
 	section(4, unsigned([]byte{0x70, 0}, uint32(len(m.table))))
 	section(5, []byte{0, 1})
-	section(6, m.globals...)
 	section(7, m.exports...)
 	section(9, vector([]byte{0, opI32Const, 0, opEnd}, m.table))
 	section(10, m.bodies...)

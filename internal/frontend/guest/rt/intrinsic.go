@@ -98,6 +98,11 @@ func Peek64[S Text](s S, i int) uint64 { return binary.LittleEndian.Uint64([]byt
 //cordon:intrinsic peek
 func Peek32[S Text](s S, i int) uint32 { return binary.LittleEndian.Uint32([]byte(s[i : i+4])) }
 
+// SHA256 updates a state of eight words with each whole block of p.
+//
+//cordon:intrinsic sha256
+func SHA256(state []uint32, p []byte) { kernelOnly() }
+
 // Addr returns what a reference, slice or string refers to, or the reference in an interface.
 //
 //cordon:intrinsic addr

@@ -107,7 +107,6 @@ const (
 	QueryElem
 	QueryKey
 	QueryLen
-	QueryRep
 	QueryNumField
 	QueryField
 	QueryFieldTag
