@@ -16,6 +16,11 @@ func main() {
 	log.New(&stamped, "", log.LstdFlags).Print("x")
 	fmt.Println(stamped.Len(), stamped.String()[:2], log.Flags())
 
+	log.SetOutput(os.Stdout)
+	log.SetFlags(log.Lshortfile)
+	slog.With("a", 1).WithGroup("g").With("b", "c d").WithGroup("none").Info("through log")
+	slog.Debug("dropped")
+
 	options := &slog.HandlerOptions{AddSource: true, ReplaceAttr: func(_ []string, a slog.Attr) slog.Attr {
 		if source, ok := a.Value.Any().(*slog.Source); ok {
 			return slog.String(a.Key, fmt.Sprint(path.Base(source.File), ":", source.Line))

@@ -5,31 +5,16 @@ import (
 	"io"
 	"log/internal"
 	"runtime"
+	"strings"
 	"time"
 
 	"github.com/cordon/cordon/internal/frontend/guest/rt"
 )
 
-// A host takes each write as one record.
-type host struct{}
-
-func (host) Write(line []byte) (int, error) {
-	const levelInfo = 0
-	internal.Write(levelInfo, chomp(string(line)), nil)
-	return len(line), nil
-}
-
-func chomp(s string) string {
-	if n := len(s) - 1; n >= 0 && s[n] == '\n' {
-		return s[:n]
-	}
-	return s
-}
-
 var std = newStandard()
 
 func newStandard() *Logger {
-	l := &Logger{out: host{}}
+	l := &Logger{out: internal.Host{}}
 	l.SetFlags(LstdFlags)
 	return l
 }
@@ -53,7 +38,7 @@ func (l *Logger) output(pc uintptr, calldepth int, appendText func([]byte) []byt
 	const stamp = Ldate | Ltime | Lmicroseconds
 	var now time.Time
 	flags := l.Flags()
-	if _, toHost := l.Writer().(host); toHost || clock == nil {
+	if _, toHost := l.Writer().(internal.Host); toHost || clock == nil {
 		flags &^= stamp
 	} else if flags&stamp != 0 {
 		now = clock()
@@ -79,7 +64,7 @@ func (l *Logger) output(pc uintptr, calldepth int, appendText func([]byte) []byt
 // fatal finishes the instance, and gives the call's error the text too.
 func (l *Logger) fatal(text string) {
 	l.Output(3, text)
-	rt.Fatal("log.Fatal: " + chomp(text))
+	rt.Fatal("log.Fatal: " + strings.TrimSuffix(text, "\n"))
 }
 
 func (l *Logger) Fatal(v ...any)                 { l.fatal(fmt.Sprint(v...)) }

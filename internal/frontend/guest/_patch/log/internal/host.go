@@ -1,5 +1,16 @@
 package internal
 
+import "strings"
+
+// Host is the standard logger's writer. It takes each write as one record.
+type Host struct{}
+
+func (Host) Write(line []byte) (int, error) {
+	const levelInfo = 0
+	Write(levelInfo, strings.TrimSuffix(string(line), "\n"), nil)
+	return len(line), nil
+}
+
 // An Attr is a slog.Attr as it crosses to the host.
 type Attr struct {
 	Key   string

@@ -4,7 +4,9 @@ import (
 	"context"
 	"encoding"
 	"fmt"
+	"log"
 	loginternal "log/internal"
+	"log/slog/internal/buffer"
 	"runtime"
 	"slices"
 	"time"
@@ -26,12 +28,23 @@ func New(h Handler) *Logger {
 
 // record begins one for the caller of a function such as Info. The host stamps its own.
 func (l *Logger) record(level Level, msg string) Record {
-	if _, toHost := l.handler.(*defaultHandler); toHost {
-		return NewRecord(time.Time{}, level, msg, 0)
+	r := Record{Level: level, Message: msg}
+	if _, standard := l.handler.(*defaultHandler); !standard {
+		r.Time = clock()
+	} else if !redirected() {
+		return r
 	}
 	pc := make([]uintptr, 1)
 	runtime.Callers(4, pc)
-	return NewRecord(clock(), level, msg, pc[0])
+	r.PC = pc[0]
+	return r
+}
+
+// redirected reports whether the plugin has given package log another writer.
+// The default handler then writes text through that package, as Go's does.
+func redirected() bool {
+	_, toHost := log.Writer().(loginternal.Host)
+	return !toHost
 }
 
 func orBackground(ctx context.Context) context.Context {
@@ -74,12 +87,15 @@ func SetLogLoggerLevel(level Level) Level {
 type defaultHandler struct {
 	outer *defaultHandler
 	group string
-	attrs []loginternal.Attr
+	attrs []Attr // resolved
 }
 
 func newDefaultHandler() *defaultHandler { return new(defaultHandler) }
 
 func (*defaultHandler) Enabled(_ context.Context, level Level) bool {
+	if redirected() {
+		return level >= logLoggerLevel.Level()
+	}
 	if !grantedKnown {
 		granted, grantedKnown = Level(loginternal.LowestLevel()), true
 	}
@@ -91,24 +107,31 @@ func (h *defaultHandler) WithGroup(name string) Handler {
 }
 
 func (h *defaultHandler) WithAttrs(as []Attr) Handler {
-	return &defaultHandler{h.outer, h.group, appendCrossing(slices.Clip(h.attrs), as...)}
+	attrs := slices.Clip(h.attrs)
+	for _, a := range as {
+		attrs = append(attrs, Attr{a.Key, a.Value.Resolve()})
+	}
+	return &defaultHandler{h.outer, h.group, attrs}
 }
 
 func (h *defaultHandler) Handle(_ context.Context, r Record) error {
-	attrs := slices.Clip(h.attrs)
-	r.Attrs(func(a Attr) bool {
-		attrs = appendCrossing(attrs, a)
-		return true
-	})
+	attrs := slices.AppendSeq(slices.Clip(h.attrs), r.Attrs)
 	for ; h.outer != nil; h = h.outer {
-		attrs = append(slices.Clip(h.outer.attrs), loginternal.Attr{Key: h.group, Kind: int(KindGroup), Group: attrs})
+		attrs = append(slices.Clip(h.outer.attrs), Attr{h.group, GroupValue(attrs...)})
 	}
-	loginternal.Write(int(r.Level), r.Message, attrs)
-	return nil
+	if !redirected() {
+		loginternal.Write(int(r.Level), r.Message, crossing(attrs))
+		return nil
+	}
+	line := buffer.Buffer(r.Level.String() + " " + r.Message)
+	text := new(commonHandler).newHandleState(&line, false, " ")
+	defer text.free()
+	text.appendAttrs(attrs)
+	return loginternal.DefaultOutput(r.PC, line)
 }
 
-// appendCrossing resolves attributes, and turns into text those that are not numbers or groups.
-func appendCrossing(out []loginternal.Attr, as ...Attr) []loginternal.Attr {
+// crossing resolves attributes, and turns into text those that are not numbers or groups.
+func crossing(as []Attr) (out []loginternal.Attr) {
 	for _, a := range as {
 		if a.Value = a.Value.Resolve(); a.isEmpty() {
 			continue
@@ -116,7 +139,7 @@ func appendCrossing(out []loginternal.Attr, as ...Attr) []loginternal.Attr {
 		c := loginternal.Attr{Key: a.Key, Kind: int(a.Value.Kind()), Bits: a.Value.num}
 		switch v := a.Value; v.Kind() {
 		case KindGroup:
-			c.Group = appendCrossing(nil, v.group()...)
+			c.Group = crossing(v.group())
 		case KindString:
 			c.Text = v.str()
 		case KindTime:
