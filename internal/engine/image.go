@@ -7,10 +7,11 @@ import (
 
 // An Image is an instance's state after initialization. It is safe for concurrent use.
 type Image struct {
-	size   uint64
-	memory []byte // less the tail, which is free
-	heap   heapState
-	stack  segment
+	size uint64
+	// Memory on either side of the stack, whose contents are dead. The tail is free, and left out too.
+	below, above []byte
+	heap         heapState
+	stack        segment
 }
 
 func (h heapState) clone() heapState {
@@ -34,17 +35,19 @@ func (in *Instance) snapshot() *Image {
 	in.threads.all = in.threads.all[:1]
 	in.retireRun()
 	in.collect()
-	return &Image{uint64(len(in.mem)), in.view.Bytes(0, in.heap.tail), in.heap.clone(), main.segments[0]}
+	stack := main.segments[0]
+	top := stack.base + stack.size
+	return &Image{uint64(len(in.mem)), in.view.Bytes(0, stack.base), in.view.Bytes(top, in.heap.tail-top), in.heap.clone(), stack}
 }
 
 func (in *Instance) restore(image *Image) {
 	if !in.growMemory(image.size) {
 		in.fail(in.memoryError(image.size))
 	}
-	// The stack's contents are dead, and its pages cost nothing until they are touched.
+	// The stack's pages cost nothing until they are touched.
 	stack := image.stack
-	copy(in.mem, image.memory[:stack.base])
-	copy(in.mem[stack.base+stack.size:], image.memory[stack.base+stack.size:])
+	copy(in.mem, image.below)
+	copy(in.mem[stack.base+stack.size:], image.above)
 	in.heap.heapState = image.heap.clone()
 	in.heap.fresh = in.heap.tail
 	in.threads.main.segments = []segment{stack}
