@@ -52,8 +52,9 @@ func TestThousandPluginsFit(t *testing.T) {
 	if os.Getenv("CORDON_LONG") == "" || runtime.GOOS != "linux" {
 		t.Skip("it needs Linux and CORDON_LONG=1")
 	}
-	if _, after, _ := installThousand(t); after.resident > 300<<20 {
-		t.Errorf("the process takes %d MiB", after.resident>>20)
+	// Other tests leave the compiler's tables in this process, and a host has none.
+	if before, after, _ := installThousand(t); after.resident-before.resident > 300<<20 {
+		t.Errorf("the plugins take %d MiB", (after.resident-before.resident)>>20)
 	}
 }
 

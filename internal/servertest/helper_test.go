@@ -37,8 +37,19 @@ func altered(t testing.TB, pkg []byte, change func(*ir.Kernel)) []byte {
 }
 
 // distinct returns the nth of a series of packages that share no compiled code.
+// They differ in a constant, since wazero keeps one copy of equal modules.
 func distinct(t testing.TB, pkg []byte, n int) []byte {
-	return altered(t, pkg, func(k *ir.Kernel) { k.Name = fmt.Sprint("plugin", n) })
+	return altered(t, pkg, func(k *ir.Kernel) {
+		for _, fn := range k.Funcs {
+			for i := range fn.Code {
+				if in := &fn.Code[i]; in.Op == ir.OpConst && in.Aux == 1000003 {
+					in.Aux += uint64(n)
+					return
+				}
+			}
+		}
+		t.Fatal("the package lacks the constant")
+	})
 }
 
 func check(t testing.TB, err error) {
@@ -85,9 +96,13 @@ type rig struct {
 }
 
 func newRig(t testing.TB, opts ...cordon.ServerOption) *rig {
+	return newRigWithCache(t, 1<<20, opts...)
+}
+
+func newRigWithCache(t testing.TB, cacheSize int64, opts ...cordon.ServerOption) *rig {
 	r := &rig{t: t, ctx: t.Context(), release: make(chan struct{})}
 	var err error
-	r.host, err = cordon.NewHost(cordon.WithBindings(town.HostBindings(r)...), cordon.WithBindings(clock.Bindings()...), cordon.WithCacheSize(256<<10))
+	r.host, err = cordon.NewHost(cordon.WithBindings(town.HostBindings(r)...), cordon.WithBindings(clock.Bindings()...), cordon.WithCacheSize(cacheSize))
 	check(t, err)
 	observer := cordon.WithObserver(cordon.Observer{Notice: func(n cordon.Notice) {
 		r.record(strings.TrimSuffix(fmt.Sprint(n.Plugin.Name, ":", n.Kind, ":", string(cordon.CodeOf(n.Err))), ":"))

@@ -62,15 +62,15 @@ var raceDetector = func() bool {
 
 func TestNothingLeaks(t *testing.T) {
 	// Compiling is most of a round's time, so only the long run compiles in each.
-	every := 20
+	batch := 25
 	if os.Getenv("CORDON_LONG") != "" {
-		every = 1
+		batch = 1
 	}
-	r := newRig(t)
-	round := func(i int) {
+	r := newRigWithCache(t, 0)
+	round := func(i int, pkg []byte) {
 		name := fmt.Sprint("p", i)
 		mode := []cordon.InstallOption{cordon.WithSingleInstance(), cordon.WithFreshInstances(1), cordon.WithInstancePool(2)}[i%3]
-		check(t, r.Install(r.ctx, name, distinct(t, sleeper(), i/every), mode, cordon.WithPolicy(policy.WithMemory(256<<20))))
+		check(t, r.Install(r.ctx, name, pkg, mode, cordon.WithPolicy(policy.WithMemory(256<<20))))
 		client, err := town.NewAdderClient(r.Plugin(name))
 		check(t, err)
 		if i%2 == 0 {
@@ -83,14 +83,20 @@ func TestNothingLeaks(t *testing.T) {
 		check(t, r.Uninstall(r.ctx, name))
 		r.take()
 	}
-	// Fill the host's cache, which is bounded, before the first measurement.
-	for i := range 20 {
-		round((1000 + i) * every)
+	rounds := func(from, to int) {
+		for first := from; first < to; first += batch {
+			pkg := distinct(t, sleeper(), first)
+			holder, err := r.host.Load(r.ctx, pkg, policy) // of the batch's compiled code
+			check(t, err)
+			for i := range batch {
+				round(first+i, pkg)
+			}
+			check(t, holder.Close())
+		}
 	}
+	rounds(1000, 1025)
 	before := measure(t)
-	for i := range 1000 {
-		round(i)
-	}
+	rounds(0, 1000)
 	after := measure(t)
 	t.Logf("before %+v, after %+v", before, after)
 	if raceDetector {

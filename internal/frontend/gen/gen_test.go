@@ -13,7 +13,11 @@ func TestGlueIsCurrent(t *testing.T) {
 	if err != nil || len(files) != 2 {
 		t.Fatalf("got %d files, want 2; error %v", len(files), err)
 	}
-	for _, f := range files {
+	events, err := Generate(t.Context(), "../..", "./servertest/town")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, f := range append(files, events...) {
 		old, err := os.ReadFile(f.Path)
 		if err != nil || strings.ReplaceAll(string(old), "\r\n", "\n") != string(f.Source) {
 			t.Errorf("%s is stale (error %v): run go generate ./...", f.Path, err)

@@ -24,7 +24,7 @@ func Add(a, b int) int {
 		}()
 		<-ready
 	}
-	time.AfterFunc(time.Hour, func() { close(never) })
+	time.AfterFunc(time.Hour+time.Duration(a*1000003), func() { close(never) }) // the tests vary this number
 	time.Sleep(10 * time.Microsecond)
 	return a + b
 }
