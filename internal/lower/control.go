@@ -1,6 +1,8 @@
 package lower
 
 import (
+	"math"
+
 	"github.com/cordon/cordon/internal/ir"
 	"github.com/cordon/cordon/internal/wasm"
 )
@@ -48,7 +50,7 @@ func (f *function) loop() {
 	refuel := f.c.Loop()
 	f.checkFuel()
 	f.open(f.c.Loop()).refuel = refuel
-	f.loops++
+	f.merges++
 }
 
 func (f *function) ifOp() {
@@ -95,8 +97,11 @@ func (f *function) switchOp() {
 	}
 	c, x := f.c, f.wide(0)
 	none := c.Block()
-	f.push(x).Op(wasm.I32WrapI64).I32(uint32(len(labels)))
-	f.push(x).I64(f.in.Aux).Op(wasm.I64LtU, wasm.Select).BrTable(labels, none).End()
+	if f.push(x).Op(wasm.I32WrapI64); x.greatest() > math.MaxUint32 {
+		c.I32(uint32(len(labels)))
+		f.push(x).I64(f.in.Aux).Op(wasm.I64LtU, wasm.Select)
+	}
+	c.BrTable(labels, none).End()
 }
 
 func (f *function) end() {
@@ -160,9 +165,7 @@ func (f *function) returnOp() {
 			small = append(small, f.arg(i)...)
 		}
 	}
-	f.pending += 1 + len(small)/4 + (f.c.Size()-before)/codeBytesPerFuel
-	f.pushFuel()
-	f.push(small...).Op(wasm.Return)
+	f.leave(small, 1+(f.c.Size()-before)/codeBytesPerFuel)
 }
 
 func (f *function) returnZeroes() {
@@ -176,7 +179,18 @@ func (f *function) returnZeroes() {
 			small = append(small, f.zero(t)...)
 		}
 	}
-	f.pending += len(small)/4 + (f.c.Size()-before)/codeBytesPerFuel
+	f.leave(small, (f.c.Size()-before)/codeBytesPerFuel)
+}
+
+// leave returns the results that are not big. cost is that of storing the others.
+func (f *function) leave(small value, cost int) {
+	// Only a dear return is worth a check.
+	if cost += len(small) / 4; cost > maxOnReturn {
+		f.spend(cost)
+	} else {
+		f.pending += cost
+	}
+	f.funcs[f.id].tail = max(f.funcs[f.id].tail, f.unchecked)
 	f.pushFuel()
 	f.push(small...).Op(wasm.Return)
 }

@@ -24,16 +24,18 @@ type Code struct {
 	open []int
 	// height bounds the depth of the current point in the dominator tree.
 	height, complexity int
+	flow               flow
 }
 
 // NewCode starts a body. The parameters are its first locals.
 func NewCode(params ...Type) *Code {
-	return &Code{locals: slices.Clone(params), params: len(params)}
+	return &Code{locals: slices.Clone(params), params: len(params), flow: flow{touches: make([]touch, len(params))}}
 }
 
 // Local adds a local.
 func (c *Code) Local(t Type) Local {
 	c.locals = append(c.locals, t)
+	c.flow.declare()
 	return Local(len(c.locals) - 1)
 }
 
@@ -46,6 +48,16 @@ func (c *Code) Size() int { return len(c.b) }
 // Complexity returns the sum of the heights of all branches in the dominator
 // tree. wazero climbs that tree from each, so its time grows with this.
 func (c *Code) Complexity() int { return c.complexity }
+
+// Merges bounds the values that wazero makes where paths meet. Each can take a
+// place in the native frame, as each local can.
+func (c *Code) Merges() int { return c.flow.merges }
+
+// Moves bounds the copies into those values.
+func (c *Code) Moves() int { return c.flow.moves }
+
+// Spans returns about the sum, over the locals, of the blocks that each lives through.
+func (c *Code) Spans() int { return c.flow.spans }
 
 func (c *Code) branch() {
 	c.height++
@@ -100,7 +112,7 @@ func (c *Code) I64(v uint64) *Code { return c.Const(I64, v) }
 // Get pushes locals.
 func (c *Code) Get(locals ...Local) *Code {
 	for _, l := range locals {
-		c.indexed(0x20, uint32(l))
+		c.indexed(0x20, uint32(l)).flow.read(l)
 	}
 	return c
 }
@@ -108,13 +120,16 @@ func (c *Code) Get(locals ...Local) *Code {
 // Set pops into locals. The last takes the top of the stack.
 func (c *Code) Set(locals ...Local) *Code {
 	for _, l := range slices.Backward(locals) {
-		c.indexed(0x21, uint32(l))
+		c.indexed(0x21, uint32(l)).flow.set(l)
 	}
 	return c
 }
 
 // Tee copies the top of the stack to a local.
-func (c *Code) Tee(l Local) *Code { return c.indexed(0x22, uint32(l)) }
+func (c *Code) Tee(l Local) *Code {
+	c.flow.set(l)
+	return c.indexed(0x22, uint32(l))
+}
 
 // Mem writes a load or a store.
 func (c *Code) Mem(op Op, offset uint32) *Code {
@@ -146,6 +161,12 @@ func (c *Code) CallIndirect(sig Sig) *Code {
 func (c *Code) begin(op byte, blockType int64, height int) Label {
 	c.b = signed(append(c.b, op), blockType)
 	c.open = append(c.open, height)
+	const loop, ifElse = 0x03, 0x04
+	if op == ifElse {
+		c.flow.begin(false, 2)
+	} else {
+		c.flow.begin(op == loop, 1)
+	}
 	return Label(len(c.open))
 }
 
@@ -176,6 +197,7 @@ func (c *Code) End() *Code {
 		c.height = min(c.height, least)
 	}
 	c.open = c.open[:len(c.open)-1]
+	c.flow.end()
 	c.branch()
 	return c
 }
@@ -183,6 +205,7 @@ func (c *Code) End() *Code {
 // relative notes a branch to l, and returns its immediate.
 func (c *Code) relative(l Label) uint32 {
 	c.complexity += c.height
+	c.flow.edge(l)
 	if l > 0 {
 		c.open[l-1] = min(c.open[l-1], c.height)
 	}
