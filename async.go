@@ -31,7 +31,7 @@ func (l *link) start(m *engine.Memory, args engine.Addr) (func(context.Context) 
 		defer cancel()
 		defer context.AfterFunc(alive, cancel)()
 		call.own = ctx
-		var o outcome
+		o := outcome{size: size}
 		l.perform(f, call, &o)
 		return func(m *engine.Memory, results engine.Addr) error {
 			in.letGo(size)

@@ -19,6 +19,18 @@ import (
 // failedMessage is all that a plugin learns of an error that is not public.
 const failedMessage = "the host call failed"
 
+// The fuel for an audit event. It is charged with or without a sink, so that
+// adding one changes no plugin's behaviour.
+const (
+	eventFuel   = 200
+	failureFuel = 2500 // more, for the message of one that fails
+	// An event may quote the arguments, and redaction reads the first few thousand bytes.
+	redactFuel, redactBytes = 50, 4096
+)
+
+// auditFuel returns the cost of the event of a call whose arguments have a size.
+func auditFuel(size int64) int64 { return eventFuel + redactFuel*min(size, redactBytes) }
+
 // A linkState is what an instance keeps for one link.
 type linkState struct {
 	calls runCount
@@ -50,14 +62,15 @@ func (in *Instance) serveCall(l *link, m *engine.Memory, args, results engine.Ad
 		state.frame = l.fn.newFrame()
 	}
 	f := state.frame
-	if _, err := in.admit(l, m, args, f); err != nil {
+	size, err := in.admit(l, m, args, f)
+	if err != nil {
 		return err
 	}
 	var call *HostCall
 	if l.fn.hasContext || l.audited {
 		call = in.hostCall(l, m)
 	}
-	var o outcome
+	o := outcome{size: size}
 	l.perform(f, call, &o)
 	if o.failure != nil {
 		if call == nil {
@@ -66,7 +79,7 @@ func (in *Instance) serveCall(l *link, m *engine.Memory, args, results engine.Ad
 		// If the function gave up because its context ended, that is the reason to give.
 		m.Check()
 	}
-	err := in.reply(l, m, results, f, &o)
+	err = in.reply(l, m, results, f, &o)
 	f.reset()
 	runtime.KeepAlive(in)
 	return err
@@ -97,6 +110,9 @@ func (in *Instance) admit(l *link, m *engine.Memory, args engine.Addr, f *frame)
 		return 0, diag.Errorf(ErrKernelValue, "an argument of binding %s cannot cross: %v", l.ID, err)
 	}
 	m.Charge(addFuel(l.Cost.Fixed, c.Size, l.Cost.PerByteIn))
+	if l.Audit >= AuditCalls {
+		m.Charge(auditFuel(c.Size))
+	}
 	if l.counted {
 		if err := in.count(l); err != nil {
 			return 0, in.refuse(l, m, err)
@@ -147,6 +163,7 @@ type outcome struct {
 	debt
 	failure  *Error       // its error or panic, whole
 	public   *PublicError // what the plugin may know of that
+	size     int64        // of its arguments
 	resource string
 	start    time.Time
 }
@@ -234,6 +251,7 @@ func (in *Instance) reply(l *link, m *engine.Memory, results engine.Addr, f *fra
 	default:
 		// The other results stay zero: beside an error they may be half made, or secret.
 		in.runOf(m).remember(o.failure)
+		m.Charge(failureFuel + auditFuel(o.size))
 		code, message := string(o.failure.Code), failedMessage
 		if o.public != nil {
 			code, message = cmp.Or(o.public.Code, code), o.public.Message

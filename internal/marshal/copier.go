@@ -3,6 +3,7 @@ package marshal
 import (
 	"errors"
 	"fmt"
+	"math/bits"
 	"unsafe"
 
 	"github.com/cordon/cordon/internal/engine"
@@ -18,6 +19,7 @@ const (
 	valueFuel    = 2  // a field or an element that is copied by itself
 	indirectFuel = 16 // a pointer, slice or map
 	entryFuel    = 32 // an entry of a map
+	compareFuel  = 8  // a comparison in sorting a map's keys
 )
 
 // The ways in which a value can fail to cross.
@@ -41,6 +43,9 @@ func (c *Copier) Load(codec *Codec, addr engine.Addr, p unsafe.Pointer) error {
 	if c.Size += int64(codec.hostSize); c.Size > c.Limit {
 		return ErrTooLarge
 	}
+	if codec.deep {
+		return c.deeply((*Copier).loadFields, codec.fields, addr, p)
+	}
 	if codec.op == opStruct {
 		return c.loadFields(codec.fields, addr, p)
 	}
@@ -52,11 +57,37 @@ func (c *Copier) Store(codec *Codec, addr engine.Addr, p unsafe.Pointer) error {
 	if c.Size += int64(codec.hostSize); c.Size > c.Limit {
 		return ErrTooLarge
 	}
+	if codec.deep {
+		return c.deeply((*Copier).storeFields, codec.fields, addr, p)
+	}
 	if codec.op == opStruct {
 		return c.storeFields(codec.fields, addr, p)
 	}
 	return c.store(codec, addr, p)
 }
+
+// deeply copies fields by [engine.Memory.Deeply]. It works on a copy of c, so that other calls' Copiers stay off the heap.
+func (c *Copier) deeply(work func(*Copier, []field, engine.Addr, unsafe.Pointer) error, fields []field, addr engine.Addr, p unsafe.Pointer) (err error) {
+	held := *c
+	c.Mem.Deeply(func() { err = work(&held, fields, addr, p) })
+	c.Size = held.Size
+	return err
+}
+
+// watchful makes a comparison look at the time now and then, so that a long sort
+// can be interrupted. It charges nothing: the number of comparisons can vary from run to run.
+func watchful[T any](m *engine.Memory, compare func(a, b T) int) func(a, b T) int {
+	calls := 0
+	return func(a, b T) int {
+		if calls++; calls%4096 == 0 {
+			m.Check()
+		}
+		return compare(a, b)
+	}
+}
+
+// sortFuel is the cost of putting n entries in order.
+func sortFuel(n int) int64 { return int64(n) * int64(bits.Len(uint(n))) * compareFuel }
 
 // Failed reports whether the results at addr hold an error.
 func (s *ErrorSlot) Failed(m *engine.Memory, results engine.Addr) bool {

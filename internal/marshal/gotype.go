@@ -103,6 +103,27 @@ func holdsPointer(t reflect.Type) bool {
 	return false
 }
 
+// recursive reports whether a type that crosses leads to one that holds itself.
+// open has the types that were met, and is true for those on the way to t.
+func recursive(t reflect.Type, open map[reflect.Type]bool) bool {
+	if isOpen, met := open[t]; met {
+		return isOpen
+	}
+	open[t] = true
+	defer func() { open[t] = false }()
+	switch t.Kind() {
+	case reflect.Pointer, reflect.Array, reflect.Slice, reflect.Map:
+		return recursive(t.Elem(), open)
+	case reflect.Struct:
+		for f := range t.Fields() {
+			if f.IsExported() && recursive(f.Type, open) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // Allocates reports whether a result of type t counts as allocating in the kernel.
 func Allocates(t reflect.Type) bool {
 	switch t.Kind() {

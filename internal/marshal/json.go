@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/cordon/cordon/internal/engine"
 	"github.com/cordon/cordon/internal/ir"
@@ -233,6 +234,24 @@ func (d *Dynamic) appendLeaf(b []byte, v any) ([]byte, error) {
 }
 
 func (d *Dynamic) appendString(b []byte, s string) ([]byte, error) {
+	// A long string goes in pieces, between which the call can be stopped.
+	const piece = 64 << 10
+	for b = append(b, '"'); s != ""; {
+		n := min(len(s), piece)
+		for n < min(len(s), piece+utf8.UTFMax) && !utf8.RuneStart(s[n]) {
+			n++
+		}
+		var err error
+		if b, err = d.appendEscaped(b, s[:n]); err != nil {
+			return nil, err
+		}
+		s = s[n:]
+	}
+	return append(b, '"'), nil
+}
+
+// appendEscaped appends what stands for s between quotes.
+func (d *Dynamic) appendEscaped(b []byte, s string) ([]byte, error) {
 	// Escapes can make a string six times as long, so count them before making them.
 	size := len(s)
 	for _, r := range s {
@@ -243,12 +262,15 @@ func (d *Dynamic) appendString(b []byte, s string) ([]byte, error) {
 	if !d.count(size, 1) {
 		return nil, ErrTooLarge
 	}
-	d.Mem.Charge(int64(size))
+	d.Mem.Charge(indirectFuel + int64(size))
 	buf := bytes.NewBuffer(b)
 	enc := json.NewEncoder(buf)
 	enc.SetEscapeHTML(false)
-	err := enc.Encode(s)
-	return bytes.TrimSuffix(buf.Bytes(), []byte("\n")), err
+	if err := enc.Encode(s); err != nil {
+		return nil, err
+	}
+	text := buf.Bytes() // b, and then "...", and a newline
+	return append(text[:len(b)], text[len(b)+1:len(text)-2]...), nil
 }
 
 // closeList replaces a trailing comma by a closing bracket.
@@ -339,7 +361,8 @@ func (d *Dynamic) appendMap(b []byte, id ir.TypeID, addr engine.Addr) ([]byte, e
 		}
 		names[i] = name{text, i}
 	}
-	slices.SortFunc(names, func(a, b name) int { return bytes.Compare(a.text[:len(a.text)-1], b.text[:len(b.text)-1]) })
+	d.Mem.Charge(sortFuel(len(names)))
+	slices.SortFunc(names, watchful(d.Mem, func(a, b name) int { return bytes.Compare(a.text[:len(a.text)-1], b.text[:len(b.text)-1]) }))
 	b = append(b, '{')
 	for _, n := range names {
 		if b, err = d.AppendJSON(append(append(b, n.text...), ':'), values.elem, values.at(n.index)); err != nil {

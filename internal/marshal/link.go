@@ -46,6 +46,7 @@ const (
 // A Codec copies between one type of a kernel and one Go type. It is immutable.
 type Codec struct {
 	op       op
+	deep     bool      // a tuple whose values can nest without bound
 	size     uint32    // in the kernel
 	id       ir.TypeID // not for a tuple
 	host     reflect.Type
@@ -124,6 +125,7 @@ func (l *Linker) Tuple(ids []ir.TypeID, frame []reflect.StructField, noun string
 		}
 		c.fields = flatten(c.fields, field{part, offsets[i], f.Offset})
 		c.hostSize += part.hostSize
+		c.deep = c.deep || recursive(f.Type, map[reflect.Type]bool{})
 	}
 	return c, nil
 }

@@ -140,14 +140,15 @@ func (c *Copier) storeMap(codec *Codec, addr engine.Addr, src reflect.Value) err
 	if int64(n) > c.Limit-c.Size {
 		return ErrTooLarge
 	}
-	c.Mem.Charge(entryFuel * int64(n))
+	c.Mem.Charge(sortFuel(n))
 	keys, values := reflect.MakeSlice(codec.fields[0].host, n, n), reflect.MakeSlice(codec.fields[1].host, n, n)
 	order := make([]int, 0, n)
 	for it := src.MapRange(); len(order) < n && it.Next(); order = append(order, len(order)) {
+		c.Mem.Charge(entryFuel)
 		keys.Index(len(order)).SetIterKey(it)
 		values.Index(len(order)).SetIterValue(it)
 	}
-	slices.SortFunc(order, func(i, j int) int { return compareKeys(keys.Index(i), keys.Index(j)) })
+	slices.SortFunc(order, watchful(c.Mem, func(i, j int) int { return compareKeys(keys.Index(i), keys.Index(j)) }))
 	for i, part := range []reflect.Value{keys, values} {
 		f := codec.fields[i]
 		base, err := c.makeSlice(addr+f.offset, f.elem.id, n, f.elem.hostSize)
@@ -155,6 +156,7 @@ func (c *Copier) storeMap(codec *Codec, addr engine.Addr, src reflect.Value) err
 			return err
 		}
 		for to, from := range order {
+			c.Mem.Charge(valueFuel)
 			if err := c.store(f.elem, base+uint32(to)*f.elem.size, part.Index(from).Addr().UnsafePointer()); err != nil {
 				return err
 			}
