@@ -9,16 +9,16 @@ import (
 type fact struct {
 	nonNil bool
 	// probed is how many bytes from the address wazero knows to be in memory.
-	// It forgets that in a loop, so this holds only while facts.loops equals loops.
+	// It forgets that where paths meet, so this holds only while facts.merges equals merges.
 	probed uint64
-	loops  int
+	merges int
 }
 
 // facts holds each fact until the construct in which it was learned ends.
 type facts struct {
-	known map[wasm.Local]fact
-	undo  []oldFact
-	loops int // open here
+	known  map[wasm.Local]fact
+	undo   []oldFact
+	merges int // changes at each loop and end
 }
 
 type oldFact struct {
@@ -27,9 +27,9 @@ type oldFact struct {
 }
 
 // A factMark is a state to return to.
-type factMark struct{ undo, loops int }
+type factMark int
 
-func (fs *facts) mark() factMark { return factMark{len(fs.undo), fs.loops} }
+func (fs *facts) mark() factMark { return factMark(len(fs.undo)) }
 
 func (fs *facts) learn(local wasm.Local, f fact) {
 	if fs.known == nil {
@@ -40,23 +40,25 @@ func (fs *facts) learn(local wasm.Local, f fact) {
 }
 
 func (fs *facts) forget(m factMark) {
-	for i := len(fs.undo) - 1; i >= m.undo; i-- {
+	for i := len(fs.undo) - 1; i >= int(m); i-- {
 		fs.known[fs.undo[i].local] = fs.undo[i].fact
 	}
-	fs.undo, fs.loops = fs.undo[:m.undo], m.loops
+	fs.undo = fs.undo[:m]
+	fs.merges++
 }
 
 // probe touches the last of size bytes at an address. wazero drops the load but
 // keeps its bounds check, and then needs none for any access to those bytes.
 func (f *function) probe(base wasm.Local, size uint64) {
 	fact := f.known[base]
-	if fact.loops != f.loops {
+	if fact.merges != f.merges {
 		fact.probed = 0
 	}
 	if size <= fact.probed || size >= layout.MaxSize {
 		return
 	}
-	f.c.Get(base).Mem(wasm.I32Load8U, uint32(size-1)).Op(wasm.Drop)
-	fact.probed, fact.loops = size, f.loops
+	// After paths meet, wazero gives the first read of a local another identity than the rest, unless it is set.
+	f.c.Get(base).Tee(base).Mem(wasm.I32Load8U, uint32(size-1)).Op(wasm.Drop)
+	fact.probed, fact.merges = size, f.merges
 	f.learn(base, fact)
 }

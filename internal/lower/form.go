@@ -1,6 +1,8 @@
 package lower
 
 import (
+	"math"
+
 	"github.com/cordon/cordon/internal/ir"
 	"github.com/cordon/cordon/internal/layout"
 	"github.com/cordon/cordon/internal/wasm"
@@ -30,6 +32,19 @@ var (
 	// A length is as wide as an int in a local, which is how it is used.
 	classLen = class{i64, wasm.I64Load32U, wasm.I64Store32, false}
 )
+
+// greatest bounds the bits of an integer of this class.
+func (c class) greatest() uint64 {
+	switch c {
+	case classU8:
+		return math.MaxUint8
+	case classU16:
+		return math.MaxUint16
+	case classLen:
+		return math.MaxUint32
+	}
+	return math.MaxUint64
+}
 
 // A leaf is one scalar of a value.
 type leaf struct {

@@ -69,7 +69,7 @@ func (f *function) load(p operand, t ir.TypeID) value {
 	v := make(value, len(leaves))
 	for i := len(leaves) - 1; i >= 0; i-- {
 		f.loadLeaf(p.plus(leaves[i].offset), leaves[i].load)
-		v[i] = f.pop(leaves[i].typ)
+		v[i] = f.pop(leaves[i].typ).atMost(leaves[i].greatest())
 	}
 	return v
 }

@@ -8,7 +8,7 @@ import (
 
 // The greatest costs of a body that is inlined.
 const (
-	maxInline = 24
+	maxInline = 40
 	// A call that passes a known closure is worth more: the closure then needs no
 	// call and no allocation, and the variables that it captures can be locals.
 	maxInlineClosure = 200
