@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"sync/atomic"
 	"time"
 
 	"github.com/cordon/cordon/internal/diag"
@@ -41,6 +42,7 @@ type callState struct {
 	// While the kernel runs, it holds the true value of fuel.
 	fuel, reserve int64
 	started       time.Time
+	alarm         *alarm
 	hostCalls     int64
 	// allocated is the heap's count when the call began.
 	allocated uint64
@@ -67,6 +69,9 @@ func (in *Instance) end(u *Usage) {
 		HostCalls: c.hostCalls,
 		Allocated: int64(in.allocated() - c.allocated),
 		Memory:    uint64(len(in.mem)),
+	}
+	if c.alarm != nil {
+		c.alarm.timer.Stop()
 	}
 	c.ctx, c.args = nil, nil
 	in.heap.pinned = in.heap.pinned[:0]
@@ -138,6 +143,26 @@ func (in *Instance) checkTime() {
 	if time.Since(in.startClock()) >= c.budget.Time {
 		in.stop(diag.Errorf(diag.LimitTime, "the call ran for longer than its %v", c.budget.Time).Fix("do less work in one call, or raise the time limit"))
 	}
+}
+
+// checkTimeOften is checkTime for after each extern. Reading the clock costs a
+// good part of a host call, so a call that makes many sets an alarm instead.
+func (in *Instance) checkTimeOften() {
+	const few = 8
+	c := &in.call
+	if c.alarm != nil && !c.alarm.rang.Load() && in.interrupt.Load() == nil && c.ctx.Err() == nil {
+		return
+	}
+	if in.checkTime(); c.alarm == nil && c.hostCalls > few {
+		a := &alarm{}
+		a.timer = time.AfterFunc(time.Until(in.view.Deadline()), func() { a.rang.Store(true) })
+		c.alarm = a
+	}
+}
+
+type alarm struct {
+	timer *time.Timer
+	rang  atomic.Bool
 }
 
 // countHostCall precedes each call of an extern.

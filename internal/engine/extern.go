@@ -58,7 +58,7 @@ func (in *Instance) afterExtern(err error) {
 	if err != nil {
 		in.fail(err)
 	}
-	in.checkTime()
+	in.checkTimeOften()
 }
 
 func (op hostOp) start() {

@@ -204,3 +204,18 @@ func TestExternsThatMisbehave(t *testing.T) {
 		wantFailure(t, instantiate(t, p, Config{Limits: limits, Externs: []Extern{{Call: call}}}), ample, diag.Internal, "Ping")
 	}
 }
+
+// A slow extern spends almost no fuel, so only the check after it sees the deadline.
+func TestSlowExternsMeetTheDeadline(t *testing.T) {
+	calls, brief := 0, ample
+	brief.Time = 200 * time.Millisecond
+	slowing := Extern{Call: func(*Memory, Addr, Addr) error {
+		if calls++; calls > 20 {
+			time.Sleep(brief.Time)
+		}
+		return nil
+	}}
+	if wantFailure(t, start(t, runaway, slowing), brief, diag.LimitTime, "Ping"); calls > 30 {
+		t.Errorf("the kernel made %d calls", calls)
+	}
+}
