@@ -1,0 +1,251 @@
+package forgetest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/cordon/cordon/internal/diag"
+	"github.com/cordon/cordon/internal/engine"
+	"github.com/cordon/cordon/internal/ir"
+	"github.com/cordon/cordon/internal/ir/irtext"
+	"github.com/cordon/cordon/internal/layout"
+	"github.com/cordon/cordon/internal/lower"
+	"github.com/cordon/cordon/internal/opt"
+	"github.com/cordon/cordon/internal/verify"
+)
+
+// batch returns how many seeds to try.
+func batch(short, long uint64) uint64 {
+	if os.Getenv("CORDON_LONG") != "" {
+		return long
+	}
+	return short
+}
+
+func check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func parse(t testing.TB, text string) *ir.Kernel {
+	t.Helper()
+	k, err := irtext.Parse("test.ir", text)
+	check(t, err)
+	return k
+}
+
+// A steered source lets a fuzzer change each of a seed's first choices.
+type steered struct {
+	rand.Source
+	changes []byte
+}
+
+func (s *steered) Uint64() uint64 {
+	x := s.Source.Uint64()
+	if len(s.changes) > 0 {
+		x, s.changes = x+uint64(s.changes[0])*0x9e3779b97f4a7c15, s.changes[1:]
+	}
+	return x
+}
+
+// forgeKernel generates a kernel, and mutates it if the seed is odd.
+func forgeKernel(t *testing.T, seed uint64, shape, edits []byte) (k *ir.Kernel, mutations int) {
+	k = generateKernel(rand.New(&steered{rand.NewPCG(seed, 1), shape}), seed%31 == 30)
+	if err := verify.Kernel(k); err != nil {
+		t.Fatalf("the generator is wrong: %v", err)
+	}
+	return k, mutate(rand.New(&steered{rand.NewPCG(seed, 2), edits}), k, int(seed%2)*120)
+}
+
+// An outcome is how a run ended.
+type outcome struct {
+	hash uint64
+	err  *diag.Error
+	fuel int64
+	// polls counts the times that the engine could have stopped the call.
+	polls int64
+}
+
+type polled struct {
+	context.Context
+	polls int64
+}
+
+func (p *polled) Err() error {
+	p.polls++
+	return p.Context.Err()
+}
+
+// limited reports whether the outcome may depend on how the kernel was compiled.
+func (o outcome) limited() bool {
+	return o.err != nil && (strings.HasPrefix(string(o.err.Code), "limit.") || o.err.Code == diag.PackageSize)
+}
+
+func (o outcome) String() string {
+	if o.err == nil {
+		return fmt.Sprintf("%#x", o.hash)
+	}
+	// A trace holds a bounded number of frames, and inlining changes what fits.
+	return fmt.Sprint(o.err.Code, ": ", o.err.Message, o.err.Stack[:min(len(o.err.Stack), 20)])
+}
+
+// A result takes the uint64 that an export returns.
+type result struct{ value uint64 }
+
+func (*result) Put(*engine.Memory, engine.Addr) error { return nil }
+
+func (r *result) Take(m *engine.Memory, at engine.Addr) error {
+	r.value = m.Load(at, 8)
+	return nil
+}
+
+// inert is an extern that returns zeroes.
+var inert = engine.Extern{
+	Call: func(*engine.Memory, engine.Addr, engine.Addr) error { return nil },
+	Start: func(*engine.Memory, engine.Addr) (func(context.Context) engine.Reply, error) {
+		return func(context.Context) engine.Reply { return func(*engine.Memory, engine.Addr) error { return nil } }, nil
+	},
+}
+
+// run calls a kernel's first export. It must end in a result, or in a typed error that is not Cordon's own fault.
+func run(t *testing.T, k *ir.Kernel, opts engine.Options, fuel int64) (o outcome) {
+	t.Helper()
+	ctx := &polled{Context: t.Context()}
+	err := func() error {
+		program, err := engine.Compile(t.Context(), k, opts)
+		if err != nil {
+			return err
+		}
+		defer program.Close()
+		in, err := program.NewInstance(engine.Config{
+			Limits:  engine.Limits{Memory: 16 << 20, CallDepth: 20000, Goroutines: 50},
+			Externs: slices.Repeat([]engine.Extern{inert}, len(k.Externs)),
+		})
+		if err != nil {
+			return err
+		}
+		defer in.Close()
+		var r result
+		used, err := in.Call(ctx, 0, engine.Budget{Fuel: fuel, Time: time.Hour, HostCalls: 1e4, Allocated: 1 << 40}, &r)
+		o.hash, o.fuel, o.polls = r.value, used.Fuel, ctx.polls
+		return err
+	}()
+	if err != nil && (!errors.As(err, &o.err) || o.err.Code == diag.Internal) {
+		t.Fatalf("with %+v: %v", opts, err)
+	}
+	return o
+}
+
+// specified reports whether a kernel must give one outcome however it is compiled:
+// it sees no address, site or timing, cannot write to a box, and cannot name a type that the optimizer adds.
+func specified(k *ir.Kernel) bool {
+	sizes := layout.New(k)
+	for _, fn := range k.Funcs {
+		inBox, isHandle := map[ir.Reg]bool{}, map[ir.Reg]bool{}
+		for _, in := range fn.Code {
+			switch in.Op {
+			case ir.OpRefOf:
+				inBox[in.Defs[0]] = true
+			case ir.OpConst, ir.OpTypeOf, ir.OpRefType:
+				isHandle[in.Defs[0]] = in.Aux>>lower.KindBits < uint64(len(k.Types))
+			case ir.OpRefNew, ir.OpTypeName, ir.OpTypeInfo:
+				if !isHandle[in.Args[0]] {
+					return false
+				}
+			}
+			if in.Op != ir.OpRefElem && slices.ContainsFunc(in.Args, func(r ir.Reg) bool { return inBox[r] }) {
+				return false
+			}
+			if in.Op == ir.OpEq || in.Op == ir.OpNe {
+				if t := k.Under(fn.Regs[in.Args[0]]); t.Kind == ir.Opaque || t.Kind == ir.Pointer && sizes.Of(t.Elem).Size == 0 {
+					return false
+				}
+			}
+		}
+	}
+	return !k.Uses(unspecified...)
+}
+
+// tryKernel holds a verified kernel to all that the verifier promises. It
+// reports whether the kernel gave a result that could be compared.
+func tryKernel(t *testing.T, k *ir.Kernel, skip opt.Pass) (compared bool) {
+	t.Helper()
+	checkCycles(t, k)
+	var first *outcome
+	for _, opts := range []engine.Options{{Skip: opt.All, CollectAlways: skip&1 == 0}, {}, {Skip: skip, CollectAlways: true}} {
+		fuel := int64(1e6)
+		if opts.CollectAlways {
+			fuel *= 10
+		}
+		switch o := run(t, k, opts, fuel); {
+		case o.limited() || !specified(k):
+		case first == nil:
+			first = &o
+		case o.String() != first.String():
+			t.Fatalf("with %+v: got %v, want %v", opts, o, first)
+		default:
+			compared = o.err == nil
+		}
+	}
+	return compared
+}
+
+// somePasses leaves the optimizer whole for half of the seeds.
+func somePasses(seed uint64) opt.Pass { return opt.Pass(seed>>2) & opt.All * opt.Pass(seed>>1&1) }
+
+// FuzzKernels generates well-typed IR, mutates it under the verifier's eye, and runs it.
+func FuzzKernels(f *testing.F) {
+	for seed := range uint64(4) {
+		f.Add(1000+seed, []byte{0, 1, 2, 3}, []byte{3, 2, 1})
+	}
+	f.Fuzz(func(t *testing.T, seed uint64, shape, edits []byte) {
+		k, _ := forgeKernel(t, seed, shape, edits)
+		tryKernel(t, k, somePasses(seed))
+	})
+}
+
+func TestGeneratedKernels(t *testing.T) {
+	t.Parallel()
+	n, compared, mutations := batch(36, 400), uint64(0), 0
+	for seed := range n {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			k, kept := forgeKernel(t, seed, nil, nil)
+			if mutations += kept; tryKernel(t, k, somePasses(seed)) {
+				compared++
+			}
+		})
+	}
+	t.Logf("%d kernels, %d results compared, %d mutations", n, compared, mutations)
+	if compared < n/3 || mutations < int(n) {
+		t.Error("too few kernels ran to their end, or too few mutations verified, to test much")
+	}
+}
+
+func TestGeneratorUsesEveryOperation(t *testing.T) {
+	var used [ir.NumOps]bool
+	split := false
+	for seed := range uint64(200) {
+		k := generateKernel(rand.New(rand.NewPCG(seed, 1)), seed == 30)
+		for op := range ir.NumOps {
+			used[op] = used[op] || k.Uses(op)
+		}
+		split = split || seed == 30 && len(opt.Optimize(k, opt.All).Funcs) > len(k.Funcs)
+	}
+	for op := ir.OpInvalid + 1; op < ir.NumOps; op++ {
+		if !used[op] {
+			t.Errorf("no kernel has %v", op)
+		}
+	}
+	if !split {
+		t.Error("the huge kernel was not split")
+	}
+}

@@ -1,0 +1,160 @@
+package opt_test
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/cordon/cordon/internal/diag"
+	"github.com/cordon/cordon/internal/engine"
+	"github.com/cordon/cordon/internal/ir"
+	"github.com/cordon/cordon/internal/opt"
+)
+
+// A number is F's argument, and then its result.
+type number int64
+
+func (n *number) Put(m *engine.Memory, at engine.Addr) error {
+	m.Store(at, 8, uint64(*n))
+	return nil
+}
+
+func (n *number) Take(m *engine.Memory, at engine.Addr) error {
+	*n = number(m.Load(at, 8))
+	return nil
+}
+
+// wantOutcomes calls F with each number. An outcome is a result or a stack trace, and no pass may change it.
+func wantOutcomes(t *testing.T, k *ir.Kernel, want map[number]string) {
+	t.Helper()
+	for _, skip := range []opt.Pass{0, opt.Inline, opt.All} {
+		p, err := engine.Compile(t.Context(), k, engine.Options{Skip: skip, CollectAlways: true})
+		if err != nil {
+			t.Fatal(err)
+		}
+		for arg, want := range want {
+			if got := outcome(t, p, arg); got != want {
+				t.Errorf("without passes %04b, F(%d) gave %s, want %s", skip, arg, got, want)
+			}
+		}
+		if err := p.Close(); err != nil {
+			t.Error(err)
+		}
+	}
+}
+
+func outcome(t *testing.T, p *engine.Program, n number) string {
+	in, err := p.NewInstance(engine.Config{Limits: engine.Limits{Memory: 8 << 20, CallDepth: 10000}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer in.Close()
+	if _, err = in.Call(t.Context(), 0, engine.Budget{Fuel: 1e8, Time: time.Hour, Allocated: 1e9}, &n); err == nil {
+		return fmt.Sprint(n)
+	}
+	e, ok := errors.AsType[*diag.Error](err)
+	if !ok || e.Code != diag.KernelPanic {
+		t.Fatal(err)
+	}
+	var calls []string
+	for _, f := range e.Stack {
+		calls = append(calls, fmt.Sprintf("%s@%s:%d", strings.TrimPrefix(f.Function, "main."), f.File, f.Line))
+	}
+	return strings.Join(calls, " ")
+}
+
+// In inner, 1 divides by zero, and 2 aborts with the sites that callers gives.
+const callees = `
+	func inner(x int) int @"a.go":10 {
+		one = const 1
+		d = sub x one
+		q = div x d @11
+		two = const 2
+		stop = eq x two
+		if stop
+			call report @12
+		end
+		return q
+	}
+	func report() @"r.go":1 {
+		n = const 20
+		room []uintptr = makeslice n n
+		skip = const 1
+		count int = callers skip room
+		sites []uintptr = slice [:high] room count
+		reason = const 0
+		why = string "asked"
+		abort reason why sites
+	}
+	func wrapper thunk(x int) int @"w.go":1 {
+		y = call inner x
+		return y
+	}
+	func outer(x int) int @"b.go":20 {
+		y = call thunk x @21
+		return y
+	}
+	`
+
+func TestTracesShowInlinedCalls(t *testing.T) {
+	k := parse(t, callees+`func F(x int) int @"c.go":30 {; a = call outer x @31; b = call outer a @32; return b; }`)
+	if code := outline(optimize(t, k, opt.All)); strings.Count(code, "div") != 2 {
+		t.Fatalf("the calls are not inlined: %s", code)
+	}
+	wantOutcomes(t, k, map[number]string{
+		0: "0",
+		1: "inner@a.go:11 outer@b.go:21 F@c.go:31",
+		2: "inner@a.go:12 outer@b.go:21 F@c.go:31",
+		3: "inner@a.go:11 outer@b.go:21 F@c.go:32",
+	})
+}
+
+// filler adds 500 to the variable sum, in enough instructions for a part.
+func filler(name string) string {
+	var b strings.Builder
+	for i := range 500 {
+		fmt.Fprintf(&b, "%s%d = get sum; %[1]s%[2]d_ = add %[1]s%[2]d one; set sum %[1]s%[2]d_\n", name, i)
+	}
+	return b.String()
+}
+
+func wantSplit(t *testing.T, k *ir.Kernel) {
+	t.Helper()
+	if parts := len(optimize(t, k, opt.All).Funcs) - len(k.Funcs); parts < 3 {
+		t.Fatalf("only %d parts were split off", parts)
+	}
+}
+
+func TestTracesHideParts(t *testing.T) {
+	k := parse(t, callees+`func F(x int) int @"c.go":30 {; sum int = var; one = const 1; `+filler("a")+
+		"block\n"+filler("b")+"y = call outer x @31\n"+filler("c")+"end\n"+filler("d")+
+		"z = rem one x @32\n"+filler("e")+"total = get sum; return total; }")
+	wantSplit(t, k)
+	wantOutcomes(t, k, map[number]string{
+		0: "F@c.go:32",
+		1: "inner@a.go:11 outer@b.go:21 F@c.go:31",
+		2: "inner@a.go:12 outer@b.go:21 F@c.go:31",
+		3: "2500",
+	})
+}
+
+func TestPartsKeepValuesAndExits(t *testing.T) {
+	when := func(n int, action string) string {
+		return fmt.Sprintf("n%d = const %[1]d; is%[1]d = eq x n%[1]d; if is%[1]d; %s; end\n", n, action)
+	}
+	k := parse(t, `
+		global kept *int
+		func F(x int) int {
+			sum int = var; one = const 1; p *int = new; store p x; g **int = global kept; store g p; none *int = zero; store g none
+			block done:
+			loop again:
+		`+filler("a")+when(1, "early = get sum; return early")+when(2, "br done")+
+		when(3, "now = get sum; limit = const 2000; more = lt now limit; if more; br again; end")+
+		filler("b")+"litter *int = new; store g litter\n"+filler("c")+"end\n"+filler("d")+"end\n"+
+		"guard\n"+filler("e")+when(4, "raise")+filler("f")+"end\n"+
+		"total = get sum; held = load p; both = add total held; return both; }")
+	wantSplit(t, k)
+	wantOutcomes(t, k, map[number]string{0: "3000", 1: "500", 2: "1502", 3: "4503", 4: "2504"})
+}
