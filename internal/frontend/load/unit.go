@@ -187,6 +187,7 @@ func (u *unit) check(imports importer) error {
 	}
 	u.findDirectives()
 	u.dropDeadBranches()
+	u.convertAddresses()
 	u.findRefusals()
 	u.findInitializers()
 	return nil
