@@ -89,8 +89,8 @@ func want(t *testing.T, in *Instance, result uint64, name string, args ...uint64
 	return u
 }
 
-// wantFailure also checks that the instance is finished.
-func wantFailure(t *testing.T, in *Instance, b Budget, code diag.Code, name string, args ...uint64) *diag.Error {
+// wantFailure also checks that the instance is finished. It returns where the kernel was.
+func wantFailure(t *testing.T, in *Instance, b Budget, code diag.Code, name string, args ...uint64) []diag.Frame {
 	t.Helper()
 	_, _, err := in.try(t.Context(), b, name, args...)
 	e, ok := errors.AsType[*diag.Error](err)
@@ -100,5 +100,5 @@ func wantFailure(t *testing.T, in *Instance, b Budget, code diag.Code, name stri
 	if _, _, again := in.try(t.Context(), ample, name, args...); !errors.Is(again, err) {
 		t.Fatalf("the next call gave %v, want the same error", again)
 	}
-	return e
+	return e.Stack
 }

@@ -121,9 +121,9 @@ func TestLimits(t *testing.T) {
 		{"Ping", 0, ample, diag.LimitHostCalls},
 	} {
 		in := instantiate(t, p, Config{Limits: limits, Externs: []Extern{ping}})
-		e := wantFailure(t, in, c.budget, c.code, c.name, c.arg)
-		if len(e.Stack) == 0 || e.Stack[0].Function != "main."+c.name {
-			t.Errorf("%s: the stack is %v", c.name, e.Stack)
+		stack := wantFailure(t, in, c.budget, c.code, c.name, c.arg)
+		if len(stack) == 0 || stack[0].Function != "main."+c.name {
+			t.Errorf("%s: the stack is %v", c.name, stack)
 		}
 	}
 }

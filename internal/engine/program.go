@@ -71,7 +71,7 @@ func Compile(ctx context.Context, k *ir.Kernel, opts Options) (_ *Program, err e
 		}
 	}
 	p.k, p.layout = k, layout.New(k)
-	if p.module, err = lower.Lower(k, p.layout); err != nil {
+	if p.module, err = lower.Lower(k, p.layout, opt.All&^opts.Skip); err != nil {
 		return nil, err
 	}
 	p.makeShapes()

@@ -206,7 +206,7 @@ func checkCycles(t *testing.T, k *ir.Kernel) {
 	optimized := &opt.Optimize(k, opt.All).Kernel
 	check(t, verify.Optimized(optimized))
 	for _, k := range []*ir.Kernel{k, optimized} {
-		if m, err := lower.Lower(k, layout.New(k)); !errors.Is(err, diag.PackageSize) {
+		if m, err := lower.Lower(k, layout.New(k), opt.All); !errors.Is(err, diag.PackageSize) {
 			check(t, err)
 			check(t, unmetered(m.Wasm))
 		}
@@ -240,7 +240,7 @@ func TestEveryCycleIsMetered(t *testing.T) {
 			k := parse(t, text+"\nexport F = F")
 			check(t, verify.Kernel(k))
 			checkCycles(t, k)
-			m, err := lower.Lower(k, layout.New(k))
+			m, err := lower.Lower(k, layout.New(k), opt.All)
 			check(t, err)
 
 			// The comparisons become x&0, and the subtractions x|n.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/cordon/cordon/internal/ir"
+	"github.com/cordon/cordon/internal/opt"
 	"github.com/cordon/cordon/internal/wasm"
 )
 
@@ -41,7 +42,7 @@ func (f *function) call(regs []ir.Reg, unwinds bool, target func()) {
 	}
 	target()
 	f.c.Set(small...)
-	if unwinds {
+	if unwinds || !f.applies(opt.Checks) {
 		f.checkUnwinding()
 	}
 	for i, r := range f.in.Defs {

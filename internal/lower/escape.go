@@ -1,6 +1,9 @@
 package lower
 
-import "github.com/cordon/cordon/internal/ir"
+import (
+	"github.com/cordon/cordon/internal/ir"
+	"github.com/cordon/cordon/internal/opt"
+)
 
 // maxFrameObject is the size of the largest allocation that moves to the stack.
 const maxFrameObject = 8 << 10
@@ -47,7 +50,7 @@ func (l *lowerer) findEscapes() {
 			in := &fn.Code[j]
 			if in.Op == ir.OpNew {
 				switch t := l.elem(fn.Regs[in.Defs[0]]); {
-				case l.size(t) > maxFrameObject:
+				case l.size(t) > maxFrameObject || !l.applies(opt.Escape):
 					use(root{id, in.Defs[0]}, escapes)
 				case l.form(t).big:
 					use(root{id, in.Defs[0]}, usedByAddress)

@@ -2,6 +2,7 @@ package lower
 
 import (
 	"github.com/cordon/cordon/internal/layout"
+	"github.com/cordon/cordon/internal/opt"
 	"github.com/cordon/cordon/internal/wasm"
 )
 
@@ -54,7 +55,7 @@ func (f *function) probe(base wasm.Local, size uint64) {
 	if fact.merges != f.merges {
 		fact.probed = 0
 	}
-	if size <= fact.probed || size >= layout.MaxSize {
+	if size <= fact.probed || size >= layout.MaxSize || !f.applies(opt.Checks) {
 		return
 	}
 	// After paths meet, wazero gives the first read of a local another identity than the rest, unless it is set.

@@ -1,6 +1,9 @@
 package lower
 
-import "github.com/cordon/cordon/internal/wasm"
+import (
+	"github.com/cordon/cordon/internal/opt"
+	"github.com/cordon/cordon/internal/wasm"
+)
 
 // A handler is the code at the end of a function or guard that faults and
 // unwinding calls branch to. Nothing in it allocates, so a function that can
@@ -95,7 +98,8 @@ func (f *function) faultIf(fault Fault, operands ...operand) {
 
 // checkBound faults unless x is below y, or with orEqual not above it. Both are i64.
 func (f *function) checkBound(fault Fault, x, y operand, orEqual bool) {
-	if y.isConst && x.greatest() < y.bits || orEqual && (x == y || x.greatest() == 0 || y.isConst && x.greatest() == y.bits) {
+	proven := y.isConst && x.greatest() < y.bits || orEqual && (x == y || x.greatest() == 0 || y.isConst && x.greatest() == y.bits)
+	if proven && f.applies(opt.Checks) {
 		return
 	}
 	if f.push(x, y); orEqual {
@@ -108,7 +112,8 @@ func (f *function) checkBound(fault Fault, x, y operand, orEqual bool) {
 
 // checkNil faults if p is nil.
 func (f *function) checkNil(p operand) {
-	if p.nonNil || p.isConst && p.bits != 0 || !p.isConst && f.known[p.local].nonNil {
+	proven := p.nonNil || p.isConst && p.bits != 0 || !p.isConst && f.known[p.local].nonNil
+	if proven && f.applies(opt.Checks) {
 		return
 	}
 	f.push(p).Op(wasm.I32Eqz)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/cordon/cordon/internal/ir"
 	"github.com/cordon/cordon/internal/layout"
+	"github.com/cordon/cordon/internal/opt"
 )
 
 // A home says what a register has in its function's frame.
@@ -101,7 +102,7 @@ func (l *lowerer) planFrame(id ir.FuncID) *plan {
 		}
 	}
 	var idle map[ir.Reg]bool
-	if len(safepoints) > 0 {
+	if len(safepoints) > 0 && l.applies(opt.Roots) {
 		idle, p.late = l.findIdleVars(id), map[int32][]ir.Reg{}
 	}
 	a := slotAllocator{l: l, free: map[uint32][]uint32{}}
@@ -111,7 +112,7 @@ func (l *lowerer) planFrame(id ir.FuncID) *plan {
 		n, _ := slices.BinarySearch(safepoints[first:], rp.to)
 		exposed := n > 0 && !idle[r]
 		t := l.homeOf(id, p, r, exposed)
-		if rp.home == homeRoots && n <= maxLate {
+		if rp.home == homeRoots && n <= maxLate && l.applies(opt.Roots) {
 			rp.home = homeLateRoots
 			for _, at := range safepoints[first : first+n] {
 				p.late[at] = append(p.late[at], r)

@@ -11,6 +11,7 @@ import (
 	"github.com/cordon/cordon/internal/diag"
 	"github.com/cordon/cordon/internal/ir"
 	"github.com/cordon/cordon/internal/layout"
+	"github.com/cordon/cordon/internal/opt"
 	"github.com/cordon/cordon/internal/wasm"
 )
 
@@ -32,6 +33,7 @@ const (
 type lowerer struct {
 	k      *ir.Kernel
 	layout *layout.Table
+	passes opt.Pass
 	out    *Module
 	mod    wasm.Module
 
@@ -69,8 +71,8 @@ type funcInfo struct {
 // tooLarge is the panic that abandons a kernel.
 type tooLarge struct{ what string }
 
-// Lower translates a verified kernel.
-func Lower(k *ir.Kernel, types *layout.Table) (m *Module, err error) {
+// Lower translates a verified kernel. Of the passes, it applies those that are left to it.
+func Lower(k *ir.Kernel, types *layout.Table, passes opt.Pass) (m *Module, err error) {
 	defer func() {
 		switch r := recover().(type) {
 		case nil:
@@ -81,7 +83,7 @@ func Lower(k *ir.Kernel, types *layout.Table) (m *Module, err error) {
 		}
 	}()
 	l := &lowerer{
-		k: k, layout: types,
+		k: k, layout: types, passes: passes,
 		out:     &Module{Sites: make([]Site, FirstSite), Frames: make([]Frame, len(k.Funcs))},
 		forms:   make([]*form, len(k.Types)),
 		funcs:   make([]funcInfo, len(k.Funcs)),
@@ -169,6 +171,8 @@ func (l *lowerer) checkSize() {
 		panic(tooLarge{"the package's code"})
 	}
 }
+
+func (l *lowerer) applies(pass opt.Pass) bool { return l.passes&pass != 0 }
 
 func (l *lowerer) size(t ir.TypeID) uint32 { return l.layout.Of(t).Size }
 

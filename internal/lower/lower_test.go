@@ -9,6 +9,7 @@ import (
 	"github.com/cordon/cordon/internal/ir"
 	"github.com/cordon/cordon/internal/ir/irtext"
 	"github.com/cordon/cordon/internal/layout"
+	"github.com/cordon/cordon/internal/opt"
 	"github.com/cordon/cordon/internal/verify"
 )
 
@@ -59,7 +60,7 @@ func F() *int {
 	huge *[100000]int = new
 	return b
 }`)
-	l := &lowerer{k: k, layout: layout.New(k), forms: make([]*form, len(k.Types)), funcs: make([]funcInfo, len(k.Funcs))}
+	l := &lowerer{k: k, passes: opt.All, layout: layout.New(k), forms: make([]*form, len(k.Types)), funcs: make([]funcInfo, len(k.Funcs))}
 	l.findEscapes()
 	l.findObserved()
 	var got []usage
@@ -101,7 +102,7 @@ func F(c bool) {
 
 func TestHugeStaticDataIsRefused(t *testing.T) {
 	k := parse(t, `global g [1000000000]int = {1}`)
-	if _, err := Lower(k, layout.New(k)); !errors.Is(err, diag.PackageSize) {
+	if _, err := Lower(k, layout.New(k), opt.All); !errors.Is(err, diag.PackageSize) {
 		t.Errorf("got %v, want %s", err, diag.PackageSize)
 	}
 }

@@ -26,7 +26,16 @@ const (
 	// Split moves parts of a huge function into functions of their own.
 	Split
 
-	All = Inline | Fold | Prune | Split
+	// The rest are decisions that IR cannot express, so lowering makes them.
+
+	// Escape keeps allocations that do not escape in locals or in the frame.
+	Escape
+	// Checks leaves out the nil, bounds and unwinding checks that cannot fail.
+	Checks
+	// Roots stores a reference for the collector only where it is needed.
+	Roots
+
+	All = Roots<<1 - 1
 )
 
 // A Kernel is an optimized kernel, which can still tell the calls of the source.
