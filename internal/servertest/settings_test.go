@@ -62,7 +62,7 @@ func TestBadSettingsChangeNothing(t *testing.T) {
 		`{"name": "x"} {}`:                     "not JSON",
 		`["x"]`:                                "must be an object",
 		`null`:                                 "must be an object",
-		`{"name": "x", "nmae": 1}`:             `"nmae", which one.Settings does not have; it has OnStart, OnStop, OnValidate, name, range,`,
+		`{"name": "x", "title": 1}`:            `"title", which one.Settings does not have; it has OnStart, OnStop, OnValidate, name, range,`,
 		`{"name": "x", "Derive": 1}`:           `"Derive"`,
 		`{"name": "x", "private": 1}`:          `"private"`,
 		`{"name": "x", "name": "y"}`:           `"name" twice`,
