@@ -57,8 +57,13 @@ func (c *callState) unmetered() {
 }
 
 func (in *Instance) begin(ctx context.Context, b Budget) {
-	slice := min(max(b.Fuel, 0), firstSlice)
-	in.call = callState{ctx: ctx, budget: b, fuel: slice, reserve: max(b.Fuel, 0) - slice, allocated: in.allocated()}
+	// A literal would be built on the stack and copied, which stalls for a tenth of a short call.
+	c := &in.call
+	*c = callState{}
+	c.ctx, c.allocated = ctx, in.allocated()
+	c.budget.Fuel, c.budget.Time, c.budget.HostCalls, c.budget.Allocated = b.Fuel, b.Time, b.HostCalls, b.Allocated
+	c.fuel = min(max(b.Fuel, 0), firstSlice)
+	c.reserve = max(b.Fuel, 0) - c.fuel
 	in.checkInterrupt()
 }
 
