@@ -23,6 +23,8 @@ const (
 	cacheDirSize     = 1 << 30
 	// minCacheWeight is what the smallest package counts as, since compiled code has a fixed cost.
 	minCacheWeight = 16 << 10
+	// A package whose lowered form is more than usualExpansion times its size counts as larger.
+	usualExpansion = 8
 )
 
 // CacheStats describes a host's cache of verified and compiled packages.
@@ -161,6 +163,9 @@ func (c *cache) compile(ctx context.Context, e *code) error {
 		if err == nil {
 			e.kernel.DropCode() // it is most of what a small plugin would hold
 		}
+		if err == nil {
+			c.weigh(e, int64(e.program.Size()/usualExpansion))
+		}
 		if e.refused = err != nil; restored {
 			c.count(&c.stats.Restored)
 		} else {
@@ -182,6 +187,13 @@ func (e *code) alone(ctx context.Context, work func() error) error {
 	case <-ctx.Done():
 		return errCanceled(ctx)
 	}
+}
+
+// weigh raises the weight of an entry that is in use.
+func (c *cache) weigh(e *code, least int64) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	e.weight = max(e.weight, least)
 }
 
 func (c *cache) count(n *int64) {

@@ -56,7 +56,8 @@ func WithConsole(stdout, stderr io.Writer) HostOption {
 }
 
 // WithCacheSize bounds the packages that stay verified and compiled when no
-// plugin uses them, by the sum of their files' sizes. The default is 8 MiB.
+// plugin uses them, by the sum of their files' sizes. One that compiles to
+// unusually much counts as larger. The default is 8 MiB.
 func WithCacheSize(bytes int64) HostOption {
 	return HostOption{func(c *hostConfig) { c.cacheSize = bytes }}
 }

@@ -95,7 +95,7 @@ func (p *Program) NewInstance(cfg Config) (_ *Instance, err error) {
 	}
 	copy(in.mem, p.module.Static)
 	in.setThreshold()
-	in.threads.main.segments = []segment{in.bottomSegment()}
+	in.threads.main.segments = []segment{in.bottomSegment(0)}
 	return in, nil
 }
 

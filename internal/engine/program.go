@@ -52,6 +52,7 @@ type Program struct {
 	globals *shape   // all the roots in static memory
 	args    []*shape // by export
 	results []uint32 // by extern, the size of its results
+	size    int
 	// spawns says that the kernel can start coroutines.
 	spawns bool
 	// derived finds unnamed pointer and slice types by their element.
@@ -96,7 +97,7 @@ func Compile(ctx context.Context, k *ir.Kernel, opts Options) (_ *Program, err e
 	if err != nil {
 		return nil, internalError("compiling to native code", err)
 	}
-	p.module.Wasm = nil
+	p.size, p.module.Wasm = len(p.module.Wasm)+len(p.module.Static), nil
 	return p, nil
 }
 
@@ -107,6 +108,9 @@ func valueTypes(types []wasm.Type) []api.ValueType {
 	}
 	return out
 }
+
+// Size returns the bytes of WebAssembly and static data, which a small package can make many.
+func (p *Program) Size() int { return p.size }
 
 // Layout returns the layout of the kernel's types.
 func (p *Program) Layout() *layout.Table { return p.layout }

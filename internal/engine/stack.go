@@ -9,7 +9,8 @@ import (
 )
 
 const (
-	// firstSegment also pays for a coroutine's own goroutine and first native stack.
+	// threadExtra pays for a coroutine's own goroutine, and firstSegment for its first native stack.
+	threadExtra  = 4 << 10
 	firstSegment = 16 << 10
 	maxSegment   = 256 << 10
 )
@@ -37,11 +38,11 @@ func (in *Instance) newSegment(free hole, link lower.SiteID) segment {
 	return segment{base: at + lower.LinkSize, size: free.size() - segmentOverhead}
 }
 
-// bottomSegment returns the first segment for a thread. It may collect.
-func (in *Instance) bottomSegment() segment {
+// bottomSegment returns the first segment for a thread, with extra bytes that take no frames. It may collect.
+func (in *Instance) bottomSegment(extra uint32) segment {
 	in.retireRun()
-	s := in.newSegment(in.takeOrCollect(firstSegment, firstSegment), lower.SiteNone)
-	s.budget = min(uint64(s.size), in.maxWeight())
+	s := in.newSegment(in.takeOrCollect(firstSegment+extra, firstSegment+extra), lower.SiteNone)
+	s.budget = min(uint64(s.size-extra), in.maxWeight())
 	return s
 }
 

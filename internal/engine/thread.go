@@ -114,7 +114,7 @@ func (in *Instance) spawn(closure Addr) int {
 	if ts.live >= in.cfg.Limits.Goroutines {
 		in.stop(in.goroutineError())
 	}
-	segments := []segment{in.bottomSegment()}
+	segments := []segment{in.bottomSegment(threadExtra)}
 	t := &thread{Context: context.Background(), in: in}
 	if n := len(ts.idle); n > 0 {
 		t, ts.idle = ts.idle[n-1], ts.idle[:n-1]

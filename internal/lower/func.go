@@ -71,7 +71,7 @@ func (f *function) emit() bool {
 	for i := range f.fn.Code {
 		f.index, f.in = int32(i), &f.fn.Code[i]
 		f.instruction()
-		if f.c.Size() > maxFuncBytes {
+		if f.c.Size() > maxFuncBytes || f.c.Tangle() > maxFuncTangle {
 			panic(tooLarge{"function " + f.k.FuncName(f.id)})
 		}
 	}
@@ -80,8 +80,9 @@ func (f *function) emit() bool {
 	}
 	f.index = -1
 	var checked bool
+	weight := f.weight()
 	f.c.Prepend(func() {
-		checked = f.prologue()
+		checked = f.prologue(weight)
 		f.openHandler()
 		for range f.exits {
 			f.c.Block()
@@ -99,7 +100,7 @@ func (f *function) emit() bool {
 		f.c.Op(wasm.Return)
 	}
 	if f.funcs[f.id].checks = checked; checked {
-		f.enterSlowly(len(params))
+		f.enterSlowly(len(params), weight)
 	}
 	return unwinds
 }
@@ -134,16 +135,24 @@ func (f *function) bindParams() {
 func (f *function) weight() uint64 {
 	// What wazero needs for a call, and for each value that it may spill.
 	const nativeFrame, nativeLocal = 64, 8
-	return min(roundUp(f.plan.size+nativeFrame+nativeLocal*uint64(f.c.NumLocals()), FrameWeight), math.MaxInt32)
+	// A small function keeps most of its values in registers. In a large one, every
+	// local and merge may have a slot, as may what wazero loads again after each call,
+	// and enterSlowly can put the frame on the stack twice.
+	const smallFunc = 256
+	values := f.c.NumLocals()
+	if most := values + f.c.Merges() + f.c.Size()/128; most > smallFunc {
+		values += 2*(most-smallFunc) - max(values-smallFunc, 0)
+	}
+	return min(roundUp(f.plan.size+nativeFrame+nativeLocal*uint64(values), FrameWeight), math.MaxInt32)
 }
 
 // prologue makes the frame. If the fuel or the stack is short, it leaves a block
 // that enterSlowly must close. It reports whether it wrote anything: a small
 // function that calls nothing is covered by its caller's checks.
-func (f *function) prologue() bool {
+func (f *function) prologue(weight uint64) bool {
 	const smallLeaf = 64 // locals
-	c, weight := f.c, f.weight()
-	if !f.calls && f.plan.size == 0 && c.NumLocals() <= smallLeaf {
+	c := f.c
+	if !f.calls && f.plan.size == 0 && c.NumLocals() <= smallLeaf && c.Merges() <= 4*smallLeaf {
 		return false
 	}
 	short := c.Block()
@@ -159,8 +168,8 @@ func (f *function) prologue() bool {
 
 // enterSlowly gets more fuel or stack, and calls the function again. If it went
 // back instead, wazero would spill the parameters on the usual path too.
-func (f *function) enterSlowly(params int) {
-	f.c.End().Get(fuel, stack).I32(uint32(f.weight())).I32(f.site()).Call(f.enterHelper())
+func (f *function) enterSlowly(params int, weight uint64) {
+	f.c.End().Get(fuel, stack).I32(uint32(weight)).I32(f.site()).Call(f.enterHelper())
 	for p := stack + 1; int(p) < params; p++ {
 		f.c.Get(p)
 	}

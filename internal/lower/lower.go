@@ -24,8 +24,13 @@ const (
 
 // Limits on what is handed to wazero, whose time grows faster than a function's size.
 const (
-	maxFuncBytes   = 4 << 20
+	maxFuncBytes   = 1 << 20
 	maxModuleBytes = 16 << 20
+	// Work is counted in the bytes of plain code that take as long: about half a microsecond each.
+	maxFuncTangle = 4 << 20
+	maxWork       = 40 << 20
+	// localPairsPerByte converts the square of a function's locals, all of which may be live at once.
+	localPairsPerByte = 64
 	// complexityPerByte is how much of wasm.Code.Complexity takes wazero as long as a byte of code.
 	complexityPerByte = 32
 )
@@ -160,14 +165,17 @@ func (l *lowerer) lowerCalleesFirst(id ir.FuncID) {
 }
 
 func (l *lowerer) define(f wasm.Func, c *wasm.Code) {
-	l.work += c.Complexity() / complexityPerByte
+	if c.Tangle() > maxFuncTangle {
+		panic(tooLarge{"a function with so many values and branches"})
+	}
+	l.work += c.Complexity()/complexityPerByte + c.Tangle() + c.NumLocals()*c.NumLocals()/localPairsPerByte
 	l.checkSize()
 	l.mod.Define(f, c)
 	l.checkSize()
 }
 
 func (l *lowerer) checkSize() {
-	if l.mod.Size()+l.work > maxModuleBytes {
+	if l.mod.Size() > maxModuleBytes || l.mod.Size()+l.work > maxWork {
 		panic(tooLarge{"the package's code"})
 	}
 }

@@ -2,13 +2,14 @@ package lower
 
 import (
 	"encoding/binary"
+	"slices"
 
 	"github.com/cordon/cordon/internal/ir"
 	"github.com/cordon/cordon/internal/layout"
 )
 
 // maxStaticData bounds the memory that has contents before any code runs.
-const maxStaticData = 256 << 20
+const maxStaticData = 64 << 20
 
 // static records where things that exist from the start are placed.
 type static struct {
@@ -104,7 +105,10 @@ func (l *lowerer) staticBytes(addr uint32, n int) []byte {
 		panic(tooLarge{"the package's static data"})
 	}
 	if more := int(end) - len(l.out.Static); more > 0 {
-		l.out.Static = append(l.out.Static, make([]byte, more)...)
+		if int(end) > cap(l.out.Static) {
+			l.out.Static = slices.Grow(l.out.Static, max(more, min(len(l.out.Static), maxStaticData-len(l.out.Static))))
+		}
+		l.out.Static = l.out.Static[:end]
 	}
 	return l.out.Static[addr:end]
 }

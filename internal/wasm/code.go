@@ -53,11 +53,12 @@ func (c *Code) Complexity() int { return c.complexity }
 // place in the native frame, as each local can.
 func (c *Code) Merges() int { return c.flow.merges }
 
-// Moves bounds the copies into those values.
-func (c *Code) Moves() int { return c.flow.moves }
-
-// Spans returns about the sum, over the locals, of the blocks that each lives through.
-func (c *Code) Spans() int { return c.flow.spans }
+// Tangle returns the time and memory that wazero spends on values that cross
+// branches, as the bytes of plain code that would take as much.
+func (c *Code) Tangle() int {
+	const perMove, perTarget = 6, 48
+	return c.flow.spans + perMove*c.flow.moves + perTarget*c.flow.targets
+}
 
 func (c *Code) branch() {
 	c.height++
@@ -67,7 +68,7 @@ func (c *Code) branch() {
 // Prepend puts what emit writes before everything written so far.
 func (c *Code) Prepend(emit func()) {
 	rest := c.b
-	c.b = nil
+	c.b, c.flow.ended = nil, true
 	emit()
 	c.b = append(c.b, rest...)
 }
@@ -224,6 +225,7 @@ func (c *Code) BrIf(l Label) *Code {
 // BrTable pops an index and branches to that label, or else to otherwise.
 func (c *Code) BrTable(labels []Label, otherwise Label) *Code {
 	c.indexed(0x0e, uint32(len(labels)))
+	c.flow.targets += len(labels)
 	for _, l := range labels {
 		c.b = unsigned(c.b, c.relative(l))
 	}

@@ -14,6 +14,10 @@ type flow struct {
 	// merges counts the values made where paths meet, moves the copies into them,
 	// and spans the blocks that locals live through.
 	merges, moves, spans int
+	// targets counts the labels in branch tables.
+	targets int
+	// ended says that the rest is code out of line, which reads only what was live at a branch to it.
+	ended bool
 }
 
 // A touch says when a local was last set, and last set or read.
@@ -47,6 +51,9 @@ func (f *flow) count(after int, field func(*construct) *int) {
 }
 
 func (f *flow) read(l Local) {
+	if f.ended {
+		return
+	}
 	t := &f.touches[l]
 	f.count(t.used, func(c *construct) *int { return &c.reads })
 	f.spans += f.blocks - t.used

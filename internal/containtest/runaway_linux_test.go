@@ -1,0 +1,131 @@
+package containtest
+
+import (
+	"context"
+	"errors"
+	"runtime"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/cordon/cordon"
+)
+
+func TestRunawaysAreStopped(t *testing.T) {
+	if !inChild(t, runaway) {
+		return
+	}
+	r := newRig(t)
+	checkComplete(t, r)
+	for _, p := range corpus() {
+		t.Run(p.name, func(t *testing.T) {
+			plugin := r.load(t, policy(p.fuel()))
+			checkStopped(t, plugin, p.code, func() error {
+				in := instantiate(t, plugin)
+				defer in.Close()
+				return p.call(t.Context(), in)
+			})
+		})
+	}
+}
+
+func TestRunawaysAreStoppedInInit(t *testing.T) {
+	if !inChild(t, runaway) {
+		return
+	}
+	r := newRig(t)
+	for i, p := range corpus() {
+		if p.isExport() || !long && i%6 != 0 {
+			continue
+		}
+		t.Run(p.name, func(t *testing.T) {
+			plugin := r.load(t, policy(p.fuel()))
+			checkStopped(t, plugin, p.code, func() error {
+				defer func() { r.start = "" }()
+				r.start = p.name
+				_, err := plugin.NewInstance(t.Context())
+				return err
+			})
+		})
+	}
+}
+
+// checkComplete checks that no program is left out of the table.
+func checkComplete(t *testing.T, r *rig) {
+	t.Helper()
+	var names []string
+	if _, err := instantiate(t, r.load(t, policy(1e9))).Call(t.Context(), "Names", cordon.WithResults(&names)); err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range names {
+		if !slices.ContainsFunc(corpus(), func(p program) bool { return p.name == name }) {
+			t.Errorf("no code is to stop %s", name)
+		}
+	}
+}
+
+// checkStopped checks how run ends, what it takes and what it leaves behind.
+func checkStopped(t *testing.T, plugin *cordon.Plugin, code cordon.Code, run func() error) {
+	t.Helper()
+	var err error
+	goroutines := runtime.NumGoroutine()
+	grew := growth(t, func() { err = run() })
+	t.Logf("grew by %.1f MiB", mib(grew))
+	if cordon.CodeOf(err) != code {
+		t.Fatalf("got %.300v, want %s", err, code)
+	}
+	if most := int64(2*memoryLimit + 16<<20); grew > most {
+		t.Errorf("the process grew by %.1f MiB, more than %.0f", mib(grew), mib(most))
+	}
+	if size := len(err.Error()); size > 64<<10 {
+		t.Errorf("the error's text has %d bytes", size)
+	}
+	for start := time.Now(); runtime.NumGoroutine() > goroutines; time.Sleep(time.Millisecond) {
+		if time.Since(start) > 10*time.Second {
+			t.Fatalf("%d goroutines are left", runtime.NumGoroutine()-goroutines)
+		}
+	}
+	if clean, err := instantiate(t, plugin).Call(t.Context(), "Clean"); err != nil || clean[0] != true {
+		t.Errorf("the next instance is not clean: %v, %v", clean, err)
+	}
+}
+
+// With one processor, nothing else runs unless the plugin's code gives way. Only
+// the other goroutine, after a collection, can end a program that has no limit.
+func TestHostRunsBesideRunaways(t *testing.T) {
+	if !inChild(t, runaway, "GOMAXPROCS=1") {
+		return
+	}
+	// The scheduler lets a goroutine run for 10 to 20 ms, and a collection needs several turns.
+	const stall = 400 * time.Millisecond
+	plugin := newRig(t).load(t, policy(1<<60).WithMaxHostCalls(1<<60).WithMaxOutput(1<<60))
+	for i, p := range corpus() {
+		if !long && i%12 != 0 && p.name != "work-on-return" {
+			continue
+		}
+		t.Run(p.name, func(t *testing.T) {
+			in := instantiate(t, plugin)
+			defer in.Close()
+			ctx, cancel := context.WithCancel(t.Context())
+			worst := make(chan time.Duration)
+			go func() {
+				var gap time.Duration
+				for range 2 {
+					before := cpuTime()
+					time.Sleep(time.Millisecond)
+					gap = max(gap, cpuTime()-before)
+				}
+				runtime.GC()
+				cancel()
+				worst <- gap
+			}()
+			err := p.call(ctx, in)
+			if gap := <-worst; gap > stall {
+				t.Errorf("another goroutine waited for %v of CPU time", gap)
+			}
+			if !errors.Is(err, cordon.ErrCallCanceled) && (p.code == cordon.ErrLimitFuel || cordon.CodeOf(err) != p.code) {
+				t.Errorf("got %.300v, want a cancellation", err)
+			}
+		})
+	}
+}
