@@ -32,7 +32,9 @@ func (r *run) record(e *Event) (err error) {
 	})
 	e.RunID, e.Sequence, e.Export = a.id, r.sequence.Add(1), a.export
 	e.Plugin, e.PackageHash, e.PolicyHash = p.identity.plugin, p.identity.packageHash, p.identity.policyHash
-	e.Resource, e.Message = redact.Text(e.Resource), redact.Text(e.Message)
+	if e.Resource != "" || e.Message != "" {
+		e.Resource, e.Message = redact.Text(e.Resource), redact.Text(e.Message)
+	}
 	if fields := e.Fields; fields != nil {
 		e.Fields = make(map[string]string, len(fields))
 		for name, value := range fields {
@@ -94,9 +96,9 @@ func (l *link) auditOutcome(r *run, o *outcome) {
 	if r.plugin.host.sink == nil {
 		return
 	}
-	e := Event{Resource: o.resource, Start: o.start}
-	if !o.start.IsZero() {
-		e.Duration = time.Since(o.start)
+	var e Event
+	if l.audited {
+		e.Resource, e.Start, e.Duration = o.resource, r.start.Add(o.start), time.Since(r.start)-o.start
 	}
 	if o.failure != nil {
 		e.describe(o.failure)

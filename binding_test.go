@@ -364,3 +364,21 @@ func TestOnePluginsPublicErrorIsNotAnothers(t *testing.T) {
 	s.get.Func = func(string) (string, error) { return "", failure(t, inner, "Put", "k", "v") }
 	equal[any](t, call(t, start(t, "client", grantAll, s.option()), "Peek", "k")[2], "the host call failed")
 }
+
+// Short strings share blocks of the host's memory, which must never be used again.
+func TestBindingMayKeepItsStrings(t *testing.T) {
+	var kept, want []string
+	s := newStore()
+	s.size.Func = func(key string) int {
+		kept = append(kept, key)
+		return 0
+	}
+	in := start(t, "client", grantAll, s.option())
+	for i := range 200 {
+		key := strings.Repeat(string(rune('a'+i%26)), i%40)
+		call(t, in, "Sizes", key, 2)
+		want = append(want, key, key)
+	}
+	check(t, in.Close())
+	equal(t, strings.Join(kept, ","), strings.Join(want, ","))
+}

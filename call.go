@@ -178,8 +178,9 @@ func (f *Func[In, Out]) Call(ctx context.Context, args In, opts ...CallOption) (
 	if in == nil {
 		return callRoute[In, Out](ctx, f.route, args, opts)
 	}
-	s := settings{budget: in.plugin.budget()}
+	s := &in.plugin.defaults
 	if len(opts) > 0 {
+		s = &settings{budget: s.budget}
 		if err := s.apply(opts); err != nil {
 			return results, err
 		}
@@ -190,7 +191,7 @@ func (f *Func[In, Out]) Call(ctx context.Context, args In, opts ...CallOption) (
 	if in.detached && ctx.Done() != nil {
 		c := newTypedCall[In, Out](in.plugin, f.plan)
 		c.args = args
-		if err = in.detach(ctx, f.export, &c.exchange, s); err == nil {
+		if err = in.detach(ctx, f.export, &c.exchange, *s); err == nil {
 			results = c.results
 		}
 		return results, err
@@ -201,7 +202,7 @@ func (f *Func[In, Out]) Call(ctx context.Context, args In, opts ...CallOption) (
 	defer in.leave()
 	c := f.shared
 	c.args = args
-	if err = in.execute(ctx, f.export, &c.exchange, &s); err == nil {
+	if err = in.execute(ctx, f.export, &c.exchange, s); err == nil {
 		results = c.results
 	}
 	c.args, c.results = *new(In), *new(Out)

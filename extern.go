@@ -102,12 +102,9 @@ func (in *Instance) admit(l *link, m *engine.Memory, args engine.Addr, f *frame)
 	if l.revoked.Load() {
 		return 0, in.refuse(l, m, diag.Errorf(ErrPolicyRevoked, "binding %s needs the capability %s, which was revoked", l.ID, l.Capability))
 	}
-	c := marshal.Copier{Mem: m, Limit: in.plugin.limits[maxArgumentSize]}
-	if err := c.Load(l.args, args, f.in); errors.Is(err, marshal.ErrTooLarge) {
-		return 0, in.refuse(l, m, diag.Errorf(ErrLimitOutput, "the arguments of binding %s exceed %s", l.ID, bytesize.Format(c.Limit)).
-			Fix("pass less, or raise the limit with WithMaxArgumentSize"))
-	} else if err != nil {
-		return 0, diag.Errorf(ErrKernelValue, "an argument of binding %s cannot cross: %v", l.ID, err)
+	c := marshal.Copier{Mem: m, Limit: in.plugin.limits[maxArgumentSize], Text: &in.text}
+	if err := c.Load(l.args, args, f.in); err != nil {
+		return 0, in.badArguments(l, m, err)
 	}
 	m.Charge(addFuel(l.Cost.Fixed, c.Size, l.Cost.PerByteIn))
 	if l.Audit >= AuditCalls {
@@ -119,6 +116,14 @@ func (in *Instance) admit(l *link, m *engine.Memory, args engine.Addr, f *frame)
 		}
 	}
 	return c.Size, nil
+}
+
+func (in *Instance) badArguments(l *link, m *engine.Memory, err error) error {
+	if errors.Is(err, marshal.ErrTooLarge) {
+		return in.refuse(l, m, diag.Errorf(ErrLimitOutput, "the arguments of binding %s exceed %s", l.ID, bytesize.Format(in.plugin.limits[maxArgumentSize])).
+			Fix("pass less, or raise the limit with WithMaxArgumentSize"))
+	}
+	return diag.Errorf(ErrKernelValue, "an argument of binding %s cannot cross: %v", l.ID, err)
 }
 
 // count applies a grant's expiry and all bounds on the number of calls.
@@ -165,7 +170,7 @@ type outcome struct {
 	public   *PublicError // what the plugin may know of that
 	size     int64        // of its arguments
 	resource string
-	start    time.Time
+	start    time.Duration // since the run's, if it is audited
 }
 
 // perform calls the function, and audits it if call is not nil. It does not touch the instance.
@@ -174,7 +179,8 @@ func (l *link) perform(f *frame, call *HostCall, o *outcome) {
 		*(*context.Context)(f.in) = (*bindingContext)(call)
 	}
 	if l.audited {
-		o.resource, o.start = l.resource.expand(f.in), time.Now()
+		// Since reads one of the system's clocks, and Now two.
+		o.resource, o.start = l.resource.expand(f.in), time.Since(call.run.start)
 	}
 	l.invoke(f, o)
 	if call == nil {
@@ -190,20 +196,24 @@ func (l *link) perform(f *frame, call *HostCall, o *outcome) {
 
 // invoke calls the function. An error's own methods may panic too, so they run here.
 func (l *link) invoke(f *frame, o *outcome) {
+	returned := false
 	defer func() {
+		if returned {
+			return
+		}
 		if v := recover(); v != nil {
 			o.public = nil
 			o.failure = causedBy(diag.Errorf(ErrBindingPanic, "binding %s panicked: %v", l.ID, v), &PanicError{v, debug.Stack()})
 		}
 	}()
 	f.call()
-	if !l.fn.hasError {
-		return
+	if l.fn.hasError {
+		if err := *(*error)(unsafe.Add(f.out, l.fn.errorOffset)); err != nil {
+			o.failure = causedBy(diag.Errorf(ErrBindingFailed, "binding %s: %v", l.ID, err), err)
+			o.public = publicPart(err)
+		}
 	}
-	if err := *(*error)(unsafe.Add(f.out, l.fn.errorOffset)); err != nil {
-		o.failure = causedBy(diag.Errorf(ErrBindingFailed, "binding %s: %v", l.ID, err), err)
-		o.public = publicPart(err)
-	}
+	returned = true
 }
 
 // publicPart returns what a plugin may know of an error, or nil. What was public
@@ -258,16 +268,21 @@ func (in *Instance) reply(l *link, m *engine.Memory, results engine.Addr, f *fra
 		}
 		err = c.StoreError(l.failure, results, code, message)
 	}
-	if errors.Is(err, marshal.ErrTooLarge) {
-		return in.refuse(l, m, diag.Errorf(ErrLimitMemory, "the results of binding %s do not fit the instance's memory", l.ID).
-			Fix("return less, or raise the limit with WithMemory"))
-	} else if err != nil {
-		return diag.Errorf(ErrBindingFailed, "a result of binding %s cannot cross: %v", l.ID, err)
+	if err != nil {
+		return in.badResults(l, m, err)
 	}
 	if l.Cost.PerByteOut > 0 {
 		m.Charge(addFuel(0, c.Size, l.Cost.PerByteOut))
 	}
 	return nil
+}
+
+func (in *Instance) badResults(l *link, m *engine.Memory, err error) error {
+	if errors.Is(err, marshal.ErrTooLarge) {
+		return in.refuse(l, m, diag.Errorf(ErrLimitMemory, "the results of binding %s do not fit the instance's memory", l.ID).
+			Fix("return less, or raise the limit with WithMemory"))
+	}
+	return diag.Errorf(ErrBindingFailed, "a result of binding %s cannot cross: %v", l.ID, err)
 }
 
 // inboundLimit bounds the Go values that are copied into an instance. They

@@ -8,6 +8,7 @@ import (
 
 	"github.com/cordon/cordon/internal/diag"
 	"github.com/cordon/cordon/internal/engine"
+	"github.com/cordon/cordon/internal/marshal"
 )
 
 // An Instance is a running plugin. It keeps its state between calls, and runs
@@ -34,6 +35,7 @@ type Instance struct {
 		export    int
 		maxOutput int64
 	}
+	text   marshal.Text // for the arguments of bindings
 	links  []linkState
 	grants []runCount
 	// asyncBytes, which is atomic, is what host calls hold until the plugin takes their replies.
@@ -146,6 +148,9 @@ func (in *Instance) execute(ctx context.Context, export int, x engine.Exchange, 
 		used, err = e.Call(ctx, export, budget, x)
 	}
 	returned = true
+	if err == nil && s.usage == nil && in.run.Load() == nil {
+		return nil
+	}
 
 	usage := Usage{Fuel: used.Fuel, HostCalls: used.HostCalls, Allocated: used.Allocated, Memory: int64(used.Memory)}
 	// The engine does not know that the size of the results is a limit.

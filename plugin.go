@@ -19,6 +19,8 @@ type Plugin struct {
 	name   string
 	policy Policy
 	limits [numLimits]int64
+	// defaults are the settings of a call without options.
+	defaults settings
 	// identity holds the fields that all of the plugin's audit events share.
 	identity struct{ plugin, packageHash, policyHash string }
 
@@ -40,6 +42,7 @@ func newPlugin(h *Host, pkg []byte, policy Policy) *Plugin {
 	for l := range numLimits {
 		p.limits[l] = policy.limit(l)
 	}
+	p.defaults.budget = p.budget()
 	return p
 }
 

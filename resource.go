@@ -63,6 +63,9 @@ func locate(path string, params []reflect.StructField) (reflect.Type, uintptr, e
 
 // expand fills in the template from a frame's arguments.
 func (t resourceTemplate) expand(in unsafe.Pointer) string {
+	if len(t) == 0 {
+		return ""
+	}
 	b := make([]byte, 0, 128)
 	for _, part := range t {
 		b = append(b, part.text...)

@@ -40,7 +40,7 @@ func (in *Instance) Call(ctx context.Context, export int, b Budget, x Exchange) 
 	defer in.recoverFailure(&err)
 	defer in.end(&u)
 	in.begin(ctx, b)
-	at := in.p.module.Exchange[export]
+	at := &in.p.module.Exchange[export]
 	clear(in.bytes(at.Args, at.Size))
 	err = x.Put(&in.view, at.Args)
 	in.heap.pinned = in.heap.pinned[:0]
@@ -50,7 +50,8 @@ func (in *Instance) Call(ctx context.Context, export int, b Budget, x Exchange) 
 	in.call.args, in.call.argsAddr = in.p.args[export], at.Args
 	in.enter(lower.EntryExport + export)
 	in.checkBudget()
-	return u, x.Take(&in.view, at.Results)
+	err = x.Take(&in.view, at.Results)
+	return u, err
 }
 
 // enter runs an entry of the module on coroutine 0.

@@ -52,8 +52,23 @@ func (m *Memory) Store(addr Addr, size uint32, v uint64) {
 	}
 }
 
+// Load64 is Load of 8 bytes, with no choice of size to make.
+func (m *Memory) Load64(addr Addr) uint64 { return m.in.load64(addr) }
+
+// Store64 is Store of 8 bytes.
+func (m *Memory) Store64(addr Addr, v uint64) { m.in.store64(addr, v) }
+
+// Load8 is Load of 1 byte.
+func (m *Memory) Load8(addr Addr) byte { return m.in.span(addr, 1)[0] }
+
 // Read fills dst, and charges for it.
-func (m *Memory) Read(addr Addr, dst []byte) { transfer(m.in, dst, m.in.span(addr, len(dst))) }
+func (m *Memory) Read(addr Addr, dst []byte) {
+	if src := m.in.span(addr, len(dst)); len(src) < lower.BytesPerFuel {
+		copy(dst, src)
+	} else {
+		transfer(m.in, dst, src)
+	}
+}
 
 // Bytes returns a copy of n bytes, and charges for them.
 func (m *Memory) Bytes(addr Addr, n uint32) []byte {
@@ -88,6 +103,19 @@ func (m *Memory) Alloc(elem ir.TypeID, n int) Addr {
 	in := m.in
 	addr := in.allocate(uint64(min(n, math.MaxInt32))*uint64(in.p.layout.Of(elem).Size), lower.Shape(elem))
 	in.heap.pinned = append(in.heap.pinned, addr)
+	return addr
+}
+
+// AllocString is Alloc of bytes, and then WriteString.
+func (m *Memory) AllocString(s string) Addr {
+	in := m.in
+	addr := in.allocate(uint64(len(s)), lower.Shape(ir.TUint8))
+	in.heap.pinned = append(in.heap.pinned, addr)
+	if len(s) < lower.BytesPerFuel {
+		copy(in.span(addr, len(s)), s)
+	} else {
+		transfer(in, in.span(addr, len(s)), s)
+	}
 	return addr
 }
 
@@ -132,10 +160,16 @@ func (m *Memory) Owner() any { return m.in.cfg.Owner }
 // bytes returns a view of linear memory, which is stale after any allocation.
 func (in *Instance) bytes(addr Addr, n uint32) []byte { return in.span(addr, int(n)) }
 
+var errOutside error = internalError("the instance is corrupt", "an address is outside its memory")
+
+// span spells out what corrupt does, since with a call it would be too large to inline.
 func (in *Instance) span(addr Addr, n int) []byte {
 	end := int(addr) + n
 	if end > len(in.mem) {
-		in.corrupt("an address is outside its memory")
+		if in.err == nil {
+			in.err = errOutside
+		}
+		panic(failure{})
 	}
 	return in.mem[addr:end:end]
 }
@@ -204,8 +238,6 @@ func (in *Instance) loadText(addr Addr, limit uint32) string {
 }
 
 func (in *Instance) storeText(addr Addr, s string) {
-	p := in.view.Alloc(ir.TUint8, len(s))
-	in.view.WriteString(p, s)
-	in.store32(addr, p)
+	in.store32(addr, in.view.AllocString(s))
 	in.store32(addr+layout.LenOffset, uint32(len(s)))
 }

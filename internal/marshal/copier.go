@@ -35,7 +35,28 @@ type Copier struct {
 	// Size is the bytes of Go values copied so far. A value counts each time
 	// that it is reached. Copying fails before Size would pass Limit.
 	Size, Limit int64
-	depth       int
+	// Text, if not nil, holds the short strings that are loaded.
+	Text  *Text
+	depth int
+}
+
+// A Text hands out the bytes of short strings from blocks, which saves an
+// allocation for most of them. A string that is kept keeps one small block alive.
+// It is not safe for concurrent use.
+type Text struct {
+	block *[textBlock]byte
+	free  int // at the start of block
+}
+
+const textBlock, shortText = 256, 32
+
+// take returns n bytes that nothing else has, or will have.
+func (t *Text) take(n int) []byte {
+	if t.free < n {
+		t.block, t.free = new([textBlock]byte), textBlock
+	}
+	t.free -= n
+	return t.block[t.free:][:n]
 }
 
 // Load copies a value out of the kernel, over the zero value at p.
@@ -132,7 +153,7 @@ func (c *Copier) descend(n int, size uintptr) error {
 // span reads the address and length of a string or slice whose elements have a
 // size. It is not ok if they could not lie in any memory.
 func (c *Copier) span(addr engine.Addr, size uint32) (base engine.Addr, n int, ok bool) {
-	header := c.Mem.Load(addr, 8)
+	header := c.Mem.Load64(addr)
 	base, length := engine.Addr(header), header>>(8*layout.LenOffset)
 	ok = length <= layout.MaxSize && uint64(base)+length*uint64(size) <= 1<<32 && (base != 0 || length == 0)
 	return base, int(length), ok
@@ -147,6 +168,10 @@ func (c *Copier) loadString(addr engine.Addr) (string, error) {
 		return "", nil
 	case !c.count(n, 1):
 		return "", ErrTooLarge
+	case n <= shortText && c.Text != nil:
+		b := c.Text.take(n)
+		c.Mem.Read(base, b)
+		return unsafe.String(&b[0], n), nil
 	}
 	return c.Mem.String(base, uint32(n)), nil
 }

@@ -24,7 +24,7 @@ func (c *Copier) load(codec *Codec, addr engine.Addr, p unsafe.Pointer) (err err
 	case op32:
 		*(*uint32)(p) = uint32(m.Load(addr, 4))
 	case op64:
-		*(*uint64)(p) = m.Load(addr, 8)
+		*(*uint64)(p) = m.Load64(addr)
 	case opFloat32:
 		*(*float32)(p) = canonical(math.Float32frombits(uint32(m.Load(addr, 4))))
 	case opFloat64:
@@ -54,7 +54,9 @@ func (c *Copier) loadFields(fields []field, addr engine.Addr, p unsafe.Pointer) 
 		f := &fields[i]
 		switch from, to := addr+f.offset, unsafe.Add(p, f.hostOffset); f.op {
 		case op64:
-			*(*uint64)(to) = c.Mem.Load(from, 8)
+			*(*uint64)(to) = c.Mem.Load64(from)
+		case opBool:
+			*(*bool)(to) = c.Mem.Load8(from) != 0
 		case opString:
 			*(*string)(to), err = c.loadString(from)
 		default:

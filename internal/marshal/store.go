@@ -22,7 +22,7 @@ func (c *Copier) store(codec *Codec, addr engine.Addr, p unsafe.Pointer) error {
 	case op32, opFloat32:
 		m.Store(addr, 4, uint64(*(*uint32)(p)))
 	case op64, opFloat64:
-		m.Store(addr, 8, *(*uint64)(p))
+		m.Store64(addr, *(*uint64)(p))
 	case opString:
 		return c.storeString(addr, *(*string)(p))
 	case opStruct:
@@ -48,7 +48,7 @@ func (c *Copier) storeFields(fields []field, addr engine.Addr, p unsafe.Pointer)
 		f := &fields[i]
 		switch to, from := addr+f.offset, unsafe.Add(p, f.hostOffset); f.op {
 		case op64:
-			c.Mem.Store(to, 8, *(*uint64)(from))
+			c.Mem.Store64(to, *(*uint64)(from))
 		case opString:
 			err = c.storeString(to, *(*string)(from))
 		default:
@@ -65,9 +65,7 @@ func (c *Copier) storeString(addr engine.Addr, s string) error {
 	if !c.count(len(s), 1) {
 		return ErrTooLarge
 	}
-	base := c.Mem.Alloc(ir.TUint8, len(s))
-	c.Mem.WriteString(base, s)
-	c.Mem.Store(addr, 8, uint64(base)|uint64(len(s))<<(8*layout.LenOffset))
+	c.Mem.Store64(addr, uint64(c.Mem.AllocString(s))|uint64(len(s))<<(8*layout.LenOffset))
 	return nil
 }
 
