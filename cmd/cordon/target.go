@@ -23,6 +23,7 @@ func (a *app) obtain(ctx context.Context, target, rules string) ([]byte, error) 
 		return nil, fileError("read", target, err)
 	}
 	if info.IsDir() || filepath.Ext(target) == ".go" {
+		defer collectLate()()
 		return compiler.Build(ctx, target, compiler.WithRules(rules), compiler.WithWarnings(func(err error) {
 			a.stderr.line("cordon: warning: " + diag.Escape(err.Error()))
 		}))
