@@ -30,6 +30,8 @@ func TestWeb(t *testing.T) {
 	}
 	run("exchange", r.exchange)
 	run("denials", r.denials)
+	run("audit", r.auditNamesTheHost)
+	run("timers", r.timers)
 	run("redirects", r.redirects)
 	run("networks", r.networks)
 	run("credentials", r.credentials)
@@ -102,6 +104,29 @@ func (r *webRig) denials(t *testing.T) {
 		if _, err := r.Load(t.Context(), build(t, "web"), policy); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
+	}
+}
+
+func (r *webRig) auditNamesTheHost(t *testing.T) {
+	in := r.open(t, web.Grant{Hosts: []string{"2a00:ab::1"}})
+	for url, want := range map[string]string{
+		via(api, api+":/x@other.example.com/"):    api + ":/x%40other.example.com/",
+		"https://[2a00:ab::1]/@other.example.com": "https://[2a00:ab::1]/%40other.example.com",
+		api + "/" + strings.Repeat("x", 5000):     api + "/xxx",
+	} {
+		fetch(t, in, request{URL: url})
+		if events := r.audited(); len(events) == 0 || !strings.HasPrefix(events[len(events)-1].Resource, want) {
+			t.Errorf("%.80s: audited %v", url, events)
+		}
+	}
+}
+
+// timers has a timer and a request pending together, and each end first.
+func (r *webRig) timers(t *testing.T) {
+	in := r.open(t, web.Grant{})
+	r.meeting.Add(2)
+	if got := call[[]string](t, in, "Overlap", api+"/meet"); !slices.Equal(got, []string{"tick", "tick", "tick", "200 OK", "200 OK"}) {
+		t.Errorf("got %q", got)
 	}
 }
 

@@ -95,3 +95,31 @@ func Echo(ctx context.Context, url string, n int) (string, error) {
 	}
 	return out.Body + " " + resp.Status, resp.Body.Close()
 }
+
+// Overlap counts ticks while a request waits for a second one. Then it sends
+// that, and awaits both while a timer that is far off is pending.
+func Overlap(ctx context.Context, url string) (events []string) {
+	replies := make(chan string)
+	get := func() {
+		if resp, err := web.Get(ctx, url); err != nil {
+			replies <- err.Error()
+		} else {
+			replies <- resp.Status
+		}
+	}
+	go get()
+	for timer := time.NewTimer(time.Millisecond); len(events) < 5; {
+		select {
+		case reply := <-replies:
+			events = append(events, reply)
+		case <-timer.C:
+			if events = append(events, "tick"); len(events) < 3 {
+				timer.Reset(time.Millisecond)
+			} else {
+				timer.Reset(time.Hour)
+				go get()
+			}
+		}
+	}
+	return events
+}

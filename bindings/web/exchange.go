@@ -12,6 +12,7 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/cordon/cordon"
@@ -90,7 +91,10 @@ func (c *Client) do(ctx context.Context, id int64, req request) (response, repor
 func (x *exchange) begin(method string, u *url.URL) {
 	resource := "url:malformed"
 	if u != nil {
-		resource = x.mask.text((&url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path, RawPath: u.RawPath}).String())
+		place := (&url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path, RawPath: u.RawPath}).String()
+		// Redaction would take all that precedes an @ in the path for a user and a
+		// password, and what follows it would then pass for the host.
+		resource = strings.ReplaceAll(x.mask.text(place), "@", "%40")
 	}
 	x.event = cordon.Event{Resource: resource, Start: time.Now(), Fields: map[string]string{"method": method}}
 }

@@ -16,6 +16,9 @@ const Mask = "[redacted]"
 // maxLen is the most bytes of a text that are kept.
 const maxLen = 4096
 
+// wordHead is how much is kept of a long word that maxLen cuts. It has room for any host's name.
+const wordHead = 1024
+
 // secretWords are the names under which secrets are kept.
 const secretWords = `(?:token|secret|passw(?:or)?d|pwd|passphrase|credential|authorization|cookie|signature|session[-_]?id|(?:api|access|private|secret|signing)[-_]?key)s?`
 
@@ -38,11 +41,17 @@ func Text(s string) string {
 	if harmless(s) {
 		return s
 	}
-	if len(s) > maxLen {
-		// Half a secret no longer looks like one, so the last word goes too.
-		return diag.Escape(mask(s[:max(0, strings.LastIndexAny(s[:maxLen], " \t\r\n"))])) + "..."
+	if len(s) <= maxLen {
+		return diag.Escape(mask(s))
 	}
-	return diag.Escape(mask(s))
+	// Half a secret no longer looks like one, so the last word goes too. A long one
+	// keeps its beginning, or padding would hide which resource a plugin touched.
+	last := max(0, strings.LastIndexAny(s[:maxLen], " \t\r\n"))
+	if maxLen-last < 2*wordHead {
+		return diag.Escape(mask(s[:last])) + "..."
+	}
+	s = mask(s[:maxLen])
+	return diag.Escape(s[:min(len(s), last+wordHead)]) + "..."
 }
 
 func mask(s string) string {

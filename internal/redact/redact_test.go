@@ -63,3 +63,21 @@ func TestQuickPathAgreesWithThePatterns(t *testing.T) {
 		}
 	})
 }
+
+func TestPaddingHidesNothing(t *testing.T) {
+	for head, want := range map[string]string{
+		"https://example.com/":         "https://example.com/xxx",
+		"open file:data/":              "open file:data/xxx",
+		"https://bob:pw@example.com/a": "https://" + Mask + "@example.com/axxx",
+		"password: ":                   "password: " + Mask + "...",
+	} {
+		got := Text(head + strings.Repeat("x", 2*maxLen))
+		if !strings.HasPrefix(got, want) || !strings.HasSuffix(got, "...") || len(got) > maxLen {
+			t.Errorf("%q, padded, gives %d bytes: %.80q", head, len(got), got)
+		}
+	}
+	// The cut falls inside the password.
+	if got := Text(strings.Repeat("x", maxLen-20) + ",https://bob:hunter2hunter2@example.com"); strings.Contains(got, "hunter2") {
+		t.Errorf("half a secret is left in %q", got[len(got)-40:])
+	}
+}
