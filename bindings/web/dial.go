@@ -2,6 +2,7 @@ package web
 
 import (
 	"context"
+	"maps"
 	"net"
 	"net/http"
 	"net/netip"
@@ -31,13 +32,27 @@ func (c *Client) transport(p *permit) (*http.Transport, error) {
 				if own, ok := ctx.Value(requestKey{}).(context.Context); ok {
 					ctx = own
 				}
-				return c.dial(ctx, address, networks)
+				conn, err := c.dial(ctx, address, networks)
+				if err != nil {
+					return nil, err
+				}
+				return c.conns.adopt(conn, c.closeIdle)
 			},
 			TLSClientConfig: c.tls.Clone(), TLSHandshakeTimeout: 10 * time.Second, ForceAttemptHTTP2: true,
-			MaxResponseHeaderBytes: maxHead, MaxIdleConns: 64, MaxIdleConnsPerHost: 8, IdleConnTimeout: 30 * time.Second,
+			MaxResponseHeaderBytes: maxHead, MaxIdleConns: maxIdle, MaxIdleConnsPerHost: 8, IdleConnTimeout: 30 * time.Second,
 		}
 	}
 	return c.transports[p.pool], nil
+}
+
+// closeIdle also ends the handshakes that no request waits for.
+func (c *Client) closeIdle() {
+	c.mu.Lock()
+	transports := slices.Collect(maps.Values(c.transports))
+	c.mu.Unlock()
+	for _, t := range transports {
+		t.CloseIdleConnections()
+	}
 }
 
 // dial resolves a name once, and connects to an address that it has checked.

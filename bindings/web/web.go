@@ -34,6 +34,7 @@ type Client struct {
 	dialer      Dialer
 	tls         *tls.Config
 	credentials map[string]*credential
+	conns       connSet
 
 	mu sync.Mutex
 	// transports has one for each list of networks that grants opt in to, so that
@@ -71,6 +72,7 @@ func NewClient(opts ...Option) (*Client, error) {
 	c := &Client{
 		resolver: net.DefaultResolver, dialer: new(net.Dialer), credentials: map[string]*credential{},
 		transports: map[string]*http.Transport{}, flights: map[flightKey]context.CancelFunc{},
+		conns: connSet{open: map[*heldConn]struct{}{}},
 	}
 	for _, opt := range opts {
 		if err := opt(c); err != nil {
@@ -93,16 +95,14 @@ func (c *Client) Bindings() []cordon.Binding {
 	}}
 }
 
-// Close ends the requests that are under way, closes idle connections, and refuses more.
+// Close ends the requests that are under way, closes all connections, and refuses more.
 func (c *Client) Close() error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, cancel := range c.flights {
 		cancel()
 	}
-	for _, t := range c.transports {
-		t.CloseIdleConnections()
-	}
+	c.conns.close()
 	c.transports = nil
 	return nil
 }

@@ -1,0 +1,62 @@
+package web
+
+import (
+	"net"
+	"sync"
+)
+
+// maxIdle is how many connections a client may keep for later. Twice as many can gather between two sweeps.
+const maxIdle = 64
+
+// A connSet holds a client's open connections. A transport's own bound covers
+// neither HTTP/2 nor a handshake whose request was canceled, so under a wildcard
+// a plugin could leave a connection open for each name that it makes up.
+type connSet struct {
+	mu      sync.Mutex
+	open    map[*heldConn]struct{} // nil once closed
+	adopted int
+}
+
+type heldConn struct {
+	net.Conn
+	set *connSet
+}
+
+// adopt adds a connection. While there are many, it calls sweep now and then to close those not in use.
+func (s *connSet) adopt(conn net.Conn, sweep func()) (net.Conn, error) {
+	held := &heldConn{conn, s}
+	s.mu.Lock()
+	closed := s.open == nil
+	if !closed {
+		s.open[held] = struct{}{}
+		s.adopted++
+	}
+	crowded := len(s.open) > maxIdle && s.adopted%maxIdle == 0
+	s.mu.Unlock()
+	if closed {
+		conn.Close()
+		return nil, net.ErrClosed
+	}
+	if crowded {
+		sweep()
+	}
+	return held, nil
+}
+
+func (c *heldConn) Close() error {
+	c.set.mu.Lock()
+	delete(c.set.open, c)
+	c.set.mu.Unlock()
+	return c.Conn.Close()
+}
+
+// close closes every connection, in use or not, and refuses more.
+func (s *connSet) close() {
+	s.mu.Lock()
+	open := s.open
+	s.open = nil
+	s.mu.Unlock()
+	for conn := range open {
+		conn.Close()
+	}
+}
