@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"io"
 	"io/fs"
+	"maps"
 	"path"
 	"strings"
 	"sync"
@@ -20,6 +21,16 @@ type node struct {
 	children map[string]*node // nil for a file
 	data     []byte           // never changed
 	version  int64
+	removed  int // children, since that map was made
+}
+
+// unlink removes a child. A map never shrinks, so it is made again in time, or
+// directories that were once full would hold memory that no quota counts.
+func (n *node) unlink(key string) {
+	delete(n.children, key)
+	if n.removed++; n.removed > len(n.children) {
+		n.children, n.removed = maps.Collect(maps.All(n.children)), 0
+	}
 }
 
 func newMemoryStore() *memoryStore { return &memoryStore{root: node{children: map[string]*node{}}} }
@@ -47,16 +58,16 @@ func (s *memoryStore) find(name string) (*node, error) {
 	return n, nil
 }
 
-// slot returns the entries of name's directory, and its key among them. The key
+// slot returns name's directory, and its key among the children. The key
 // is a copy, so that keeping it does not keep the whole name.
-func (s *memoryStore) slot(name string) (map[string]*node, string, error) {
+func (s *memoryStore) slot(name string) (*node, string, error) {
 	parent, err := s.find(path.Dir(name))
 	if err != nil {
 		return nil, "", err
 	} else if parent.children == nil {
 		return nil, "", errNotDir
 	}
-	return parent.children, strings.Clone(path.Base(name)), nil
+	return parent, strings.Clone(path.Base(name)), nil
 }
 
 func (s *memoryStore) lstat(name string) (info, error) { return s.stat(name) }
@@ -99,10 +110,10 @@ func (s *memoryStore) list(name string, visit func(info) error) error {
 func (s *memoryStore) put(name string, n *node) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	entries, key, err := s.slot(name)
+	dir, key, err := s.slot(name)
 	if err == nil {
 		s.writes++
-		entries[key], n.version = n, s.writes
+		dir.children[key], n.version = n, s.writes
 	}
 	return err
 }
@@ -121,9 +132,9 @@ func (s *memoryStore) rename(from, to string) error {
 		return err
 	}
 	target, newKey, err := s.slot(to)
-	if n := source[oldKey]; err == nil && n != nil {
-		delete(source, oldKey)
-		target[newKey] = n
+	if n := source.children[oldKey]; err == nil && n != nil {
+		source.unlink(oldKey)
+		target.children[newKey] = n
 	}
 	return err
 }
@@ -131,12 +142,15 @@ func (s *memoryStore) rename(from, to string) error {
 func (s *memoryStore) remove(name string, all bool) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	entries, key, err := s.slot(name)
-	if n := entries[key]; n != nil && len(n.children) > 0 && !all {
+	dir, key, err := s.slot(name)
+	if err != nil {
+		return err
+	}
+	if n := dir.children[key]; n != nil && len(n.children) > 0 && !all {
 		return errNotEmpty
 	}
-	delete(entries, key)
-	return err
+	dir.unlink(key)
+	return nil
 }
 
 func (*memoryStore) partition(string) (store, error) { return newMemoryStore(), nil }
