@@ -93,13 +93,18 @@ func (d *Dir) write(name string, data []byte) error {
 
 // Use calls compile with a directory for wazero, and keeps what that leaves
 // there. It reports whether the code came from an earlier Use. If the disk
-// fails, compile gets the empty string instead: a cache never fails a load.
+// fails or the directory is no longer private, compile gets the empty string
+// instead: a cache never fails a load.
 func (d *Dir) Use(key Key, compile func(dir string) error) (restored bool, err error) {
 	stage, err := os.MkdirTemp(d.path, tempPrefix)
 	if err != nil {
 		return false, compile("")
 	}
 	defer os.RemoveAll(stage)
+	// The directory may have been deleted since Open, and made again by someone else.
+	if checkPrivate(d.path) != nil {
+		return false, compile("")
+	}
 	entry := filepath.Join(d.path, hex.EncodeToString(key[:])+entrySuffix)
 	old, err := d.restore(key, entry, stage)
 	if err == nil {

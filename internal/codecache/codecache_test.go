@@ -127,3 +127,18 @@ func TestSharedDirectoriesAreRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestReplacedDirectoryIsNotUsed(t *testing.T) {
+	for name, replace := range map[string]func(path string) error{
+		"a shared one": func(path string) error { return errors.Join(os.Mkdir(path, 0o700), os.Chmod(path, 0o777)) },
+		"a link":       func(path string) error { return os.Symlink(t.TempDir(), path) },
+	} {
+		d := open(t, filepath.Join(t.TempDir(), "cache"))
+		check(t, errors.Join(os.RemoveAll(d.path), replace(d.path)))
+		var dirs []string
+		_, err := d.Use(Key{}, func(dir string) error { dirs = append(dirs, dir); return nil })
+		if err != nil || len(dirs) != 1 || dirs[0] != "" {
+			t.Errorf("%s: compiled in %q, with the error %v", name, dirs, err)
+		}
+	}
+}

@@ -11,14 +11,17 @@ import (
 )
 
 // checkPrivate refuses a directory that another user could write to, or swap for one of their own.
+// Path must hold no link.
 func checkPrivate(path string) error {
 	for dir := path; ; dir = filepath.Dir(dir) {
-		info, err := os.Stat(dir)
+		info, err := os.Lstat(dir)
 		if err != nil {
 			return err
 		}
 		owner, mode := int(info.Sys().(*syscall.Stat_t).Uid), info.Mode()
 		switch {
+		case !info.IsDir():
+			return fmt.Errorf("%s is not a directory", dir)
 		case owner != os.Geteuid() && (dir == path || owner != 0):
 			return fmt.Errorf("%s belongs to another user", dir)
 		case dir == path && mode&0o022 != 0, mode&0o002 != 0 && mode&fs.ModeSticky == 0:
