@@ -26,11 +26,14 @@ func Parse(name, text string) (*Set, error) {
 	return s, nil
 }
 
+// lineEnds covers all that an editor may show as one, so that no comment swallows the denial beneath it.
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u0085", "\n", "\u2028", "\n", "\u2029", "\n")
+
 func parse(name, text string, defaults *Set) (*Set, diag.List) {
 	s := new(Set)
 	var errs diag.List
 	withDefaults := false
-	for i, line := range strings.Split(decode(text), "\n") {
+	for i, line := range strings.Split(lineEnds.Replace(decode(text)), "\n") {
 		line, _, _ = strings.Cut(line, "#")
 		switch line = strings.TrimSpace(line); line {
 		case "":

@@ -79,7 +79,7 @@ func TestHashAndWindowsFiles(t *testing.T) {
 		little, big = append(little, byte(u), byte(u>>8)), append(big, byte(u>>8), byte(u))
 	}
 	want := mustParse(t, "os.Exit\n!fmt.Scan*\nos.Exit\n"+DefaultText).Hash()
-	for _, text := range []string{windows, string(little), string(big)} {
+	for _, text := range []string{windows, string(little), string(big), strings.ReplaceAll(windows, "\n", ""), strings.ReplaceAll(windows, "\r\n", "\u2028")} {
 		if mustParse(t, text).Hash() != want {
 			t.Errorf("%q has another hash", text)
 		}
