@@ -230,8 +230,36 @@ func readGrant(value json.RawMessage, path string) (g grant, err error) {
 		}
 		g.effects |= effect
 	}
+	if params != nil {
+		if err := checkKeys(json.NewDecoder(bytes.NewReader(params)), path+".params"); err != nil {
+			return g, err
+		}
+	}
 	g.params, err = canonicalJSON(params)
 	return g, err
+}
+
+// checkKeys reads a value of any shape, and refuses a repeated key in it, of which only one would count.
+func checkKeys(dec *json.Decoder, path string) error {
+	dec.UseNumber()
+	open, err := dec.Token()
+	if _, nested := open.(json.Delim); !nested {
+		return err
+	}
+	for seen := map[json.Token]bool{}; dec.More(); {
+		if open == json.Delim('{') {
+			key, _ := dec.Token()
+			if seen[key] {
+				return fmt.Errorf("%s has the key %q twice", path, key)
+			}
+			seen[key] = true
+		}
+		if err := checkKeys(dec, path); err != nil {
+			return err
+		}
+	}
+	_, err = dec.Token()
+	return err
 }
 
 // readUntil takes a space for the T, as RFC 3339 allows.
