@@ -1,10 +1,13 @@
 package containtest
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"runtime"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -127,5 +130,18 @@ func TestHostRunsBesideRunaways(t *testing.T) {
 				t.Errorf("got %.300v, want a cancellation", err)
 			}
 		})
+	}
+}
+
+// A long string becomes JSON in pieces, which must not cut a character.
+func TestLongStringsAsJSON(t *testing.T) {
+	in := instantiate(t, newRig(t).load(t, policy(1e9)))
+	for shift := range 4 {
+		text := strings.Repeat("x", shift) + strings.Repeat("😀", 20_000) + "\"\n" + strings.Repeat("é", 40_000)
+		want, _ := json.Marshal(text)
+		got, err := in.CallJSON(t.Context(), "Same", []json.RawMessage{want})
+		if err != nil || !bytes.Equal(got[0], want) {
+			t.Fatalf("shifted by %d, the text changed: %v", shift, err)
+		}
 	}
 }

@@ -68,3 +68,6 @@ func forever(step func()) func() {
 		}
 	}
 }
+
+// Same returns its argument.
+func Same(s string) string { return s }
