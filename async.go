@@ -12,6 +12,10 @@ import (
 // start begins a call of an async binding.
 func (l *link) start(m *engine.Memory, args engine.Addr) (func(context.Context) engine.Reply, error) {
 	in, f := m.Owner().(*Instance), l.fn.newFrame()
+	// The failure also comes with that call's reply, but a plugin need never take it.
+	if failure := in.unaudited.Load(); failure != nil {
+		return nil, failure
+	}
 	size, err := in.admit(l, m, args, f)
 	if err != nil {
 		return nil, err
@@ -33,6 +37,9 @@ func (l *link) start(m *engine.Memory, args engine.Addr) (func(context.Context) 
 		call.own = ctx
 		o := outcome{size: size}
 		l.perform(f, call, &o)
+		if o.stop != nil && o.stop.Code == ErrAuditFailed {
+			in.unaudited.Store(o.stop)
+		}
 		return func(m *engine.Memory, results engine.Addr) error {
 			in.letGo(size)
 			m.Check()

@@ -111,6 +111,24 @@ func TestAsyncCallOutlivesItsRun(t *testing.T) {
 	equal[any](t, call(t, in, "Collect")[0], 7)
 }
 
+func TestFailingSinkStopsAPluginThatTakesNoReplies(t *testing.T) {
+	pkg := assembled(t, `
+		extern test.f func(), capability a.b.c, effects Cpu|Allocates|Time|Network, async
+		func Fire() {
+			_ = start test.f
+		}
+		export Fire = Fire`)
+	b := oneBinding()
+	b.Async = true
+	failing := cordon.WithAuditSink(cordon.AuditFunc(func(context.Context, cordon.Event) error { return errors.New("disk full") }))
+	in := instantiate(t, load(t, pkg, grantAll, cordon.WithBindings(b), failing))
+	var err error
+	for ; err == nil; time.Sleep(time.Millisecond) { // at the latest, until too many replies wait
+		err = failure(t, in, "Fire")
+	}
+	wantError(t, err, cordon.ErrAuditFailed, "disk full")
+}
+
 func TestAsyncCallsAreBounded(t *testing.T) {
 	pkg := assembled(t, `
 		extern test.f func(string), async

@@ -26,6 +26,8 @@ type Instance struct {
 	err    atomic.Pointer[error]           // what finished it
 	engine atomic.Pointer[engine.Instance] // nil once it is freed
 	run    atomic.Pointer[run]             // the running call, if anything has asked for it
+	// unaudited is set once the sink has failed on an async call with side effects.
+	unaudited atomic.Pointer[Error]
 
 	// The turn guards the rest.
 	released bool
