@@ -28,9 +28,12 @@ func TestPrograms(t *testing.T) {
 	for _, name := range names {
 		t.Run(filepath.Base(name), func(t *testing.T) {
 			t.Parallel()
-			if filepath.Base(name) == "clock.go" {
+			switch filepath.Base(name) {
+			case "clock.go":
 				matchNative(t, name, rules.All(), "console.write", "time.now")
-			} else {
+			case "everyday.go":
+				matchNative(t, name, rules.Default(), "console.write")
+			default:
 				matchNative(t, name, rules.All(), "console.write")
 			}
 		})
