@@ -19,10 +19,18 @@ func generateKernel(r *rand.Rand, huge bool) *ir.Kernel {
 	}
 	b := w.begin(nil, w.signature(nil, []ir.TypeID{ir.TUint64}), 3)
 	b.main = true
-	b.statements(30)
+	b.statements(26)
 	for huge && len(b.fn.Code) < 7500 {
-		if w.oneIn(10) {
-			b.loop(func() { b.statements(250) })
+		switch w.IntN(6) {
+		case 0:
+			b.loop(func() { b.statements(150) })
+		case 1:
+			v := b.op(ir.OpVar, ir.TInt)
+			b.guard(func() {
+				b.emit(ir.OpSet, 0, regs(v, b.number(1)))
+				b.statements(150)
+			})
+			b.observe(b.op(ir.OpGet, ir.TInt, v), 0)
 		}
 		b.statements(20)
 	}

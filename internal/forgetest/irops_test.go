@@ -9,7 +9,7 @@ import (
 
 func (b *builder) statements(n int) {
 	for range n {
-		switch choice := b.IntN(20); {
+		switch choice := b.IntN(22); {
 		case choice < 3 && b.depth > 0:
 			b.depth--
 			b.construct()
@@ -28,6 +28,8 @@ func (b *builder) statements(n int) {
 			b.reflection()
 		case choice < 17:
 			b.bySignature()
+		case choice < 19:
+			b.lifetime()
 		default:
 			b.observe(b.ofKind(func(k ir.Kind) bool { return k >= ir.Array }), 2)
 		}

@@ -90,7 +90,8 @@ type world struct {
 	k     *ir.Kernel
 	named map[string]ir.TypeID
 	// pool holds the types that values are made of.
-	pool []ir.TypeID
+	pool    []ir.TypeID
+	shelves map[ir.TypeID]uint64
 	// loose allows operations whose results depend on addresses or on timing.
 	loose bool
 }
@@ -104,7 +105,7 @@ func newWorld(r *rand.Rand) *world {
 	if err != nil {
 		panic(err)
 	}
-	w := &world{Rand: r, k: k, named: map[string]ir.TypeID{}, loose: r.IntN(4) == 0}
+	w := &world{Rand: r, k: k, named: map[string]ir.TypeID{}, shelves: map[ir.TypeID]uint64{}, loose: r.IntN(4) == 0}
 	for id := ir.TBool; int(id) < len(k.Types); id++ {
 		w.named[k.Types[id].Name] = id
 		w.pool = append(w.pool, id)

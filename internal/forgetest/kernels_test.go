@@ -58,8 +58,8 @@ func (s *steered) Uint64() uint64 {
 }
 
 // forgeKernel generates a kernel, and mutates it if the seed is odd.
-func forgeKernel(t *testing.T, seed uint64, shape, edits []byte) (k *ir.Kernel, mutations int) {
-	k = generateKernel(rand.New(&steered{rand.NewPCG(seed, 1), shape}), seed%31 == 30)
+func forgeKernel(t *testing.T, seed uint64, huge bool, shape, edits []byte) (k *ir.Kernel, mutations int) {
+	k = generateKernel(rand.New(&steered{rand.NewPCG(seed, 1), shape}), huge)
 	if err := verify.Kernel(k); err != nil {
 		t.Fatalf("the generator is wrong: %v", err)
 	}
@@ -202,23 +202,24 @@ func tryKernel(t *testing.T, k *ir.Kernel, skip opt.Pass) (compared bool) {
 // somePasses leaves the optimizer whole for half of the seeds.
 func somePasses(seed uint64) opt.Pass { return opt.Pass(seed>>2) & opt.All * opt.Pass(seed>>1&1) }
 
-// FuzzKernels generates well-typed IR, mutates it under the verifier's eye, and runs it.
+// FuzzKernels generates well-typed IR, mutates it under the verifier's eye, and runs it. Huge kernels
+// are left to TestGeneratedKernels: on a busy machine they outlast the time that Go allows one input.
 func FuzzKernels(f *testing.F) {
 	for seed := range uint64(4) {
 		f.Add(1000+seed, []byte{0, 1, 2, 3}, []byte{3, 2, 1})
 	}
 	f.Fuzz(func(t *testing.T, seed uint64, shape, edits []byte) {
-		k, _ := forgeKernel(t, seed, shape, edits)
+		k, _ := forgeKernel(t, seed, false, shape, edits)
 		tryKernel(t, k, somePasses(seed))
 	})
 }
 
 func TestGeneratedKernels(t *testing.T) {
 	t.Parallel()
-	n, compared, mutations := batch(36, 400), uint64(0), 0
+	n, compared, mutations := batch(36, 330), uint64(0), 0
 	for seed := range n {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			k, kept := forgeKernel(t, seed, nil, nil)
+			k, kept := forgeKernel(t, seed, seed%15 == 14, nil, nil)
 			if mutations += kept; tryKernel(t, k, somePasses(seed)) {
 				compared++
 			}

@@ -153,8 +153,8 @@ func TestPartsKeepValuesAndExits(t *testing.T) {
 		`+filler("a")+when(1, "early = get sum; return early")+when(2, "br done")+
 		when(3, "now = get sum; limit = const 2000; more = lt now limit; if more; br again; end")+
 		filler("b")+"litter *int = new; store g litter\n"+filler("c")+"end\n"+filler("d")+"end\n"+
-		"guard\n"+filler("e")+when(4, "raise")+filler("f")+"end\n"+
+		"guard\n"+filler("e")+"was = get sum; next = add was one; set sum next\n"+when(4, "raise")+filler("f")+"end\n"+
 		"total = get sum; held = load p; both = add total held; return both; }")
 	wantSplit(t, k)
-	wantOutcomes(t, k, map[number]string{0: "3000", 1: "500", 2: "1502", 3: "4503", 4: "2504"})
+	wantOutcomes(t, k, map[number]string{0: "3001", 1: "500", 2: "1503", 3: "4504", 4: "2505"})
 }
