@@ -151,3 +151,12 @@ func TestGrowthIsBounded(t *testing.T) {
 		t.Errorf("%d instructions became %d", before, after)
 	}
 }
+
+// The limits are on packages. Inlining may pass them, and the output must still verify.
+func TestOutputMayPassTheLimits(t *testing.T) {
+	k := parse(t, "func G(b bool) {; if b; return; end; }; func F(b bool) {\n"+
+		strings.Repeat("block\n", ir.MaxNesting)+"call G b\n"+strings.Repeat("end\n", ir.MaxNesting)+"}")
+	if err := verify.Optimized(&opt.Optimize(k, opt.Inline).Kernel); err != nil {
+		t.Error(err)
+	}
+}

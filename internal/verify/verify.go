@@ -63,7 +63,8 @@ func Kernel(k *ir.Kernel) error {
 	return v.errs.Err()
 }
 
-// Optimized is Kernel for the optimizer's output, in which an extern may have lost its last call.
+// Optimized is Kernel for the optimizer's output, which may have grown past the
+// limits on a package, and in which an extern may have lost its last call.
 func Optimized(k *ir.Kernel) error {
 	v := &verifier{k: k, optimized: true}
 	v.kernel()
@@ -175,10 +176,11 @@ func (v *verifier) fail(id check, format string, args ...any) {
 
 // within reports whether n is within a limit, and fails if not.
 func (v *verifier) within(id check, n, limit int, what string) bool {
-	if n > limit {
+	ok := n <= limit || v.optimized
+	if !ok {
 		v.report(id, diag.PackageSize, remedySmaller, "more than %d %s", limit, what)
 	}
-	return n <= limit
+	return ok
 }
 
 // exists reports whether index is in a table of n entries, and fails if not.
