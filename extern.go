@@ -23,9 +23,11 @@ const failedMessage = "the host call failed"
 // adding one changes no plugin's behaviour.
 const (
 	eventFuel   = 200
-	failureFuel = 2500 // more, for the message of one that fails
+	failureFuel = 12_000 // more, for the message of one that fails
 	// An event may quote the arguments, and redaction reads the first few thousand bytes.
 	redactFuel, redactBytes = 50, 4096
+	// quoteFuel is for each byte that it does quote, and so must search for secrets.
+	quoteFuel = 300
 )
 
 // auditFuel returns the cost of the event of a call whose arguments have a size.
@@ -108,7 +110,7 @@ func (in *Instance) admit(l *link, m *engine.Memory, args engine.Addr, f *frame)
 	}
 	m.Charge(addFuel(l.Cost.Fixed, c.Size, l.Cost.PerByteIn))
 	if l.Audit >= AuditCalls {
-		m.Charge(auditFuel(c.Size))
+		m.Charge(auditFuel(c.Size) + quoteFuel*min(l.resource.quoted(f.in), redactBytes))
 	}
 	if l.counted {
 		if err := in.count(l); err != nil {

@@ -95,3 +95,13 @@ func (t resourceTemplate) expand(in unsafe.Pointer) string {
 	}
 	return string(b)
 }
+
+// quoted returns the bytes of the strings that the template takes from the arguments.
+func (t resourceTemplate) quoted(in unsafe.Pointer) (bytes int64) {
+	for _, part := range t {
+		if part.typ != nil && part.typ.Kind() == reflect.String {
+			bytes += int64(len(*(*string)(unsafe.Add(in, part.offset))))
+		}
+	}
+	return bytes
+}

@@ -18,7 +18,7 @@ import (
 // nanoseconds. It is 0 for a program that is stopped too soon for that to mean anything.
 func fuelTime(tb testing.TB, r *rig, p program, runs int) float64 {
 	tb.Helper()
-	plugin, least := r.load(tb, policy(max(p.fuel(), 30e6))), math.Inf(1)
+	plugin, least := r.load(tb, policy(max(p.fuel(), 60e6))), math.Inf(1)
 	for range runs {
 		in, start := instantiate(tb, plugin), cpuTime()
 		var usage cordon.Usage
@@ -67,7 +67,7 @@ func TestFuelBoundsTime(t *testing.T) {
 
 func BenchmarkFuel(b *testing.B) {
 	for b.Loop() {
-		plain, ratios := fuelRatios(b, 2)
+		plain, ratios := fuelRatios(b, 1)
 		b.ReportMetric(plain, "ns/plain-unit")
 		for _, name := range missesCache {
 			b.ReportMetric(ratios[name], name+"-times")

@@ -172,6 +172,8 @@ type alarm struct {
 
 // countHostCall precedes each call of an extern.
 func (in *Instance) countHostCall() {
+	const cost = 48
+	in.charge(cost)
 	in.checkFuel()
 	in.startClock()
 	c := &in.call

@@ -62,7 +62,7 @@ func (in *Instance) afterExtern(err error) {
 }
 
 func (op hostOp) start() {
-	const cost = 1000
+	const cost = 2000
 	in, a := op.in, &op.in.async
 	in.charge(cost)
 	in.countHostCall()

@@ -37,7 +37,7 @@ var imports = [lower.NumImports]api.GoFunc{
 		w[0] = t.leave()
 	},
 	lower.ImportHost: func(ctx context.Context, w []uint64) {
-		const cost = 32
+		const cost = 48
 		t := arrive(ctx, w[0], w[1], 0)
 		in, instr := t.in, &t.in.p.instrs[uint32(w[2])]
 		in.charge(cost)
@@ -73,7 +73,7 @@ var hostOps = [ir.NumOps]func(hostOp){
 
 	ir.OpCaught: func(op hostOp) {
 		cause, message := op.in.lastFault()
-		op.in.charge(int64(len(message)))
+		op.in.charge(200 + 8*int64(len(message)))
 		op.in.store64(op.results, uint64(cause))
 		op.in.storeText(op.results+8, message)
 	},

@@ -192,9 +192,13 @@ func (in *Instance) misuse(format string, args ...any) {
 
 // inChunks works through n bytes, and charges before each chunk.
 func (in *Instance) inChunks(n int, work func(from, to int)) {
+	perFuel := lower.BytesPerFuel
+	if n > 4*chunk {
+		perFuel /= 2 // so much does not fit the processor's cache
+	}
 	for from := 0; from < n; from += chunk {
 		to := min(from+chunk, n)
-		in.charge(int64((to - from) / lower.BytesPerFuel))
+		in.charge(int64((to - from) / perFuel))
 		work(from, to)
 	}
 }

@@ -127,7 +127,7 @@ func (op hostOp) storeSites(slice Addr, skip int64, sites iter.Seq[uint64]) {
 	at, room := in.loadSlice(slice)
 	n := uint32(0)
 	for id := range sites {
-		in.charge(8)
+		in.charge(20)
 		if n == room {
 			break
 		}

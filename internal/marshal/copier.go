@@ -17,7 +17,8 @@ const MaxDepth = 1000
 // allocation. It depends on the kernel's types alone, never on the host's.
 const (
 	valueFuel    = 2  // a field or an element that is copied by itself
-	indirectFuel = 16 // a pointer, slice or map
+	indirectFuel = 64 // a pointer, slice or map
+	stringFuel   = 16 // a string that the host allocates
 	entryFuel    = 32 // an entry of a map
 	compareFuel  = 8  // a comparison in sorting a map's keys
 )
@@ -146,7 +147,7 @@ func (c *Copier) descend(n int, size uintptr) error {
 	if !c.count(n, size) {
 		return ErrTooLarge
 	}
-	c.Mem.Charge(indirectFuel)
+	c.Mem.Charge(indirectFuel + int64(c.depth/8)) // depth grows the stack
 	return nil
 }
 
@@ -173,5 +174,6 @@ func (c *Copier) loadString(addr engine.Addr) (string, error) {
 		c.Mem.Read(base, b)
 		return unsafe.String(&b[0], n), nil
 	}
+	c.Mem.Charge(stringFuel)
 	return c.Mem.String(base, uint32(n)), nil
 }
