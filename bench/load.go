@@ -129,7 +129,8 @@ func startGuest(ctx context.Context, newGuest factory, program string) (guest, e
 	if err != nil {
 		return nil, err
 	}
-	got, want := 0, greeting
+	var got int
+	want := greeting
 	if program == "weather" {
 		got, err = g.(cordonInstance).scorer.Score(ctx, "Cairo")
 		want = 1

@@ -11,19 +11,22 @@ import (
 
 var (
 	poolFib = workload{name: "Fib", title: "fib(20)", n: 20, kind: general}
-	// The filter does next to nothing, so it shows what the server itself costs.
-	pooled = []workload{poolFib, filter}
+	// pooled has the filter to show what the server itself costs, and native Go to show what the machine can give.
+	pooled = map[string][]workload{ours: {poolFib, filter}, native: {poolFib}}
 )
 
 func (s *suite) pool() error {
 	if !s.has(ours) {
 		return nil
 	}
-	return s.repeat([]job{s.workJob("pool", ours)})
+	return s.repeat([]job{s.workJob("pool", native), s.workJob("pool", ours)})
 }
 
 // measurePool calls a server's pool of two instances from one goroutine, and from two.
 func measurePool(ctx context.Context, j job) (figures []figure, err error) {
+	if j.Peer == native {
+		return measureCallers(pooled[native], []guest{nativeGo, nativeGo})
+	}
 	pkg, err := peerNamed(j.Peer).source(j)
 	if err != nil {
 		return nil, err
@@ -47,7 +50,11 @@ func measurePool(ctx context.Context, j job) (figures []figure, err error) {
 			return nil, err
 		}
 	}
-	for _, w := range pooled {
+	return measureCallers(pooled[ours], callers)
+}
+
+func measureCallers(list []workload, callers []guest) (figures []figure, err error) {
+	for _, w := range list {
 		for range 3 {
 			for i, m := range []metric{oneCaller, twoCallers} {
 				ns, err := w.parallel(callers[:i+1])
@@ -89,13 +96,16 @@ func (w workload) parallel(callers []guest) (float64, error) {
 	return since(start) / float64(ops), err
 }
 
-func (r results) speedup(w workload) float64 {
-	return r.get(ours, w.name, oneCaller) / r.get(ours, w.name, twoCallers)
+func (r results) speedup(peer string, w workload) float64 {
+	return r.get(peer, w.name, oneCaller) / r.get(peer, w.name, twoCallers)
 }
 
 func (r *report) pool() {
-	r.table("A pool", "Wall time for each call of a server's pool of two instances.", "Workload", "One caller", "Two callers", "Speed-up")
-	for _, w := range pooled {
-		r.row(w.title, fmtTime(r.get(ours, w.name, oneCaller)), fmtTime(r.get(ours, w.name, twoCallers)), fmtRatio(r.speedup(w)))
+	r.table("A pool", "Wall time for each call of a server's pool of two instances. Native Go shows what the machine's second core can give.",
+		"Peer", "Workload", "One caller", "Two callers", "Speed-up")
+	for _, peer := range []string{native, ours} {
+		for _, w := range pooled[peer] {
+			r.row(peer, w.title, fmtTime(r.get(peer, w.name, oneCaller)), fmtTime(r.get(peer, w.name, twoCallers)), fmtRatio(r.speedup(peer, w)))
+		}
 	}
 }

@@ -31,9 +31,9 @@ func (s *suite) speed() error {
 	return s.repeat(jobs)
 }
 
-// scale takes one round, since its runs are long.
+// scale takes one round and leaves out the slow peers, since its runs are long.
 func (s *suite) scale() error {
-	for _, name := range []string{native, ours, plainWasm} {
+	for _, name := range []string{native, ours} {
 		if s.has(name) {
 			if err := s.spawn(s.workJob("scale", name)); err != nil {
 				return err
@@ -181,19 +181,16 @@ func (r *report) speed() {
 }
 
 func (r *report) scale() {
-	r.table("Ten times the size", "Memory is an instance's linear memory after its first run, at the size above and at this one.",
-		"Workload", "n", native, ours, plainWasm, ours+" memory", plainWasm+" memory")
+	r.table("Ten times the size", "Memory is an instance's linear memory after its first run.",
+		"Workload", "n", native, ours, "Its memory", "Its memory at the size above", plainWasm+"'s at the size above")
 	for _, w := range workloads {
 		if w.large == 0 {
 			continue
 		}
 		cells := []string{w.title, strconv.Itoa(w.large)}
-		for _, peer := range []string{native, ours, plainWasm} {
+		for _, peer := range []string{native, ours} {
 			cells = append(cells, r.relative(peer, w, largeTime))
 		}
-		for _, peer := range []string{ours, plainWasm} {
-			cells = append(cells, fmtSize(r.get(peer, w.name, memory))+" → "+fmtSize(r.get(peer, w.name, largeMemory)))
-		}
-		r.row(cells...)
+		r.row(append(cells, fmtSize(r.get(ours, w.name, largeMemory)), fmtSize(r.get(ours, w.name, memory)), fmtSize(r.get(plainWasm, w.name, memory)))...)
 	}
 }

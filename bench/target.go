@@ -86,7 +86,7 @@ func (r results) targets() []target {
 		{"Load of a cached package as a share of the cold load, at the worst" + cached.label, cached.value, below, 0.05, fmtPercent},
 		{"One more instance of the small plugin, faster than standard Go by", 1 / over(plainWasm, "small", newInstance), atLeast, 100, fmtRatio},
 		{"One more instance of the small plugin, resident memory", r.get(ours, "small", resident), atMost, 128 << 10, fmtSize},
-		{"Parallel calls of " + poolFib.title + " on a pool, two callers over one", r.speedup(poolFib), atLeast, 1.8, fmtRatio},
+		{"Parallel calls of " + poolFib.title + " on a pool, two callers over one", r.speedup(ours, poolFib), atLeast, 1.8, fmtRatio},
 		{"Warm `cordon build` of the JSON plugin over `go build`", over(plainWasm, "json", buildTime), atMost, 2, fmtRatio},
 	}
 }
