@@ -69,7 +69,7 @@ func (p program) fuel() int64 {
 	case p.code != cordon.ErrLimitFuel:
 		return 1e10
 	case strings.HasPrefix(p.name, "heap-"), p.name == "cache-misses", p.name == "argument-map":
-		return 60e6
+		return 80e6
 	case long:
 		return 20e6
 	default:

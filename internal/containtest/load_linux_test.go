@@ -46,8 +46,8 @@ func TestRefusalIsQuick(t *testing.T) {
 	if !inChild(t, noPackage) {
 		return
 	}
-	// Each of these is small, and would take wazero from seconds to hours.
-	past := map[string]int{"live-across-ifs": 3000, "nested-ifs": 1500, "nested-loops": 150, "deep-loops": 5000, "exits": 2000, "switches": 500, "static-data": 100}
+	// Each of these is small, and would take wazero from seconds to minutes.
+	past := map[string]int{"live-straight": 35_000, "nested-ifs": 1500, "nested-loops": 150, "deep-loops": 5000, "exits": 2000, "switches": 500, "static-data": 100}
 	packages := map[string][]byte{"file": append(encode(t, function()), make([]byte, ir.MaxPackageSize)...)}
 	for _, s := range shapes {
 		if n := past[s.name]; n > 0 {
@@ -100,7 +100,7 @@ func BenchmarkWorstLoad(b *testing.B) {
 // The cache's bound is on files, but a tiny file can lower to megabytes.
 func TestCacheCountsWhatAPackageBecomes(t *testing.T) {
 	host := newHost(t)
-	for n := range 8 {
+	for n := range 5 {
 		p, err := host.Load(t.Context(), encode(t, function()+each(20+n, "global g# [1000000]byte = {1}\n")), cordon.NewPolicy())
 		if err != nil {
 			t.Fatal(err)

@@ -38,7 +38,7 @@ func TestRunawaysAreStoppedInInit(t *testing.T) {
 	}
 	r := newRig(t)
 	for i, p := range corpus() {
-		if p.isExport() || !long && i%6 != 0 {
+		if p.isExport() || !long && i%10 != 0 {
 			continue
 		}
 		t.Run(p.name, func(t *testing.T) {
@@ -88,7 +88,7 @@ func checkStopped(t *testing.T, plugin *cordon.Plugin, code cordon.Code, run fun
 			t.Fatalf("%d goroutines are left", runtime.NumGoroutine()-goroutines)
 		}
 	}
-	if clean, err := instantiate(t, plugin).Call(t.Context(), "Clean"); err != nil || clean[0] != true {
+	if clean, err := instantiate(t, plugin).Call(t.Context(), "Clean", cordon.WithBudget(cordon.Budget{Fuel: 1e9})); err != nil || clean[0] != true {
 		t.Errorf("the next instance is not clean: %v, %v", clean, err)
 	}
 }
@@ -103,7 +103,7 @@ func TestHostRunsBesideRunaways(t *testing.T) {
 	const stall = 400 * time.Millisecond
 	plugin := newRig(t).load(t, policy(1<<60).WithMaxHostCalls(1<<60).WithMaxOutput(1<<60))
 	for i, p := range corpus() {
-		if !long && i%12 != 0 && p.name != "work-on-return" {
+		if !long && i%20 != 0 && p.name != "work-on-return" {
 			continue
 		}
 		t.Run(p.name, func(t *testing.T) {

@@ -79,15 +79,16 @@ func BenchmarkFuel(b *testing.B) {
 
 // BenchmarkLatency measures how long a call outlives a deadline or a cancellation.
 // Each program is interrupted at several moments, and counts with the worst of them.
+// cancel-cpu counts CPU time, which a busy machine does not stretch.
 func BenchmarkLatency(b *testing.B) {
 	plugin := newRig(b).load(b, policy(1<<60).WithMaxHostCalls(1<<60).WithMaxOutput(1<<60))
-	for _, how := range []string{"deadline", "cancel"} {
+	for _, how := range []string{"deadline", "cancel", "cancel-cpu"} {
 		b.Run(how, func(b *testing.B) {
 			for b.Loop() {
 				worst, all := map[string]float64{}, []float64{}
 				for _, p := range corpus() {
 					for _, after := range []time.Duration{2, 7, 20, 60} {
-						if late, ok := latency(b, plugin, p, after*time.Millisecond, how == "cancel"); ok {
+						if late, ok := latency(b, plugin, p, after*time.Millisecond, how); ok {
 							worst[p.name], all = max(worst[p.name], late), append(all, late)
 						}
 					}
@@ -103,24 +104,28 @@ func BenchmarkLatency(b *testing.B) {
 
 // latency interrupts a program, and returns the milliseconds until its call
 // returns. It is not ok if something else stopped the program first.
-func latency(tb testing.TB, plugin *cordon.Plugin, p program, after time.Duration, cancels bool) (_ float64, ok bool) {
+func latency(tb testing.TB, plugin *cordon.Plugin, p program, after time.Duration, how string) (_ float64, ok bool) {
 	tb.Helper()
 	in := instantiate(tb, plugin)
 	defer in.Close()
 	ctx, cancel := context.WithCancel(tb.Context())
 	defer cancel()
-	due, budget := make(chan time.Time, 1), cordon.Budget{}
-	if cancels {
-		defer time.AfterFunc(after, func() { due <- time.Now(); cancel() }).Stop()
-	} else {
+	start, due, budget := time.Now(), make(chan time.Duration, 1), cordon.Budget{}
+	now := func() time.Duration { return time.Since(start) }
+	if how == "cancel-cpu" {
+		now = cpuTime
+	}
+	if how == "deadline" {
 		budget.WallTime = after
-		due <- time.Now().Add(after)
+		due <- after
+	} else {
+		defer time.AfterFunc(after, func() { due <- now(); cancel() }).Stop()
 	}
 	err := p.call(ctx, in, cordon.WithBudget(budget))
 	if !errors.Is(err, cordon.ErrLimitTime) && !errors.Is(err, cordon.ErrCallCanceled) {
 		return 0, false
 	}
-	return time.Since(<-due).Seconds() * 1000, true
+	return (now() - <-due).Seconds() * 1000, true
 }
 
 // logWorst logs the greatest figures, and returns the first.

@@ -172,7 +172,7 @@ type alarm struct {
 
 // countHostCall precedes each call of an extern.
 func (in *Instance) countHostCall() {
-	const cost = 48
+	const cost = 96
 	in.charge(cost)
 	in.checkFuel()
 	in.startClock()

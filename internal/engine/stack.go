@@ -69,7 +69,7 @@ func (t *thread) nextSegment(word, weight uint64) uint64 {
 				in.stop(in.memoryError(weight))
 			}
 		}
-		in.charge(int64(free.size() / 2)) // for the native stack too, which wazero copies to new pages
+		in.charge(int64(free.size())) // for the native stack too, which wazero copies to new pages
 		t.segments = slices.Insert(t.segments, level+1, in.newSegment(free, lower.SiteLink))
 	}
 	next := &t.segments[level+1]

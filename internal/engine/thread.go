@@ -105,7 +105,7 @@ func (t *thread) run(entry int) {
 
 // spawn makes a thread that will call a closure, and returns its id.
 func (in *Instance) spawn(closure Addr) int {
-	const cost = 5000
+	const cost = 10_000
 	ts := &in.threads
 	in.charge(cost)
 	if closure == 0 {

@@ -124,6 +124,7 @@ func (in *Instance) numbers(at Addr, count, size uint32) iter.Seq[uint64] {
 // storeSites fills the slice at an address with the sites outside wrappers, after skipping some.
 func (op hostOp) storeSites(slice Addr, skip int64, sites iter.Seq[uint64]) {
 	in := op.in
+	in.charge(160)
 	at, room := in.loadSlice(slice)
 	n := uint32(0)
 	for id := range sites {

@@ -169,11 +169,12 @@ func (c *Copier) loadString(addr engine.Addr) (string, error) {
 		return "", nil
 	case !c.count(n, 1):
 		return "", ErrTooLarge
-	case n <= shortText && c.Text != nil:
+	}
+	c.Mem.Charge(stringFuel)
+	if n <= shortText && c.Text != nil {
 		b := c.Text.take(n)
 		c.Mem.Read(base, b)
 		return unsafe.String(&b[0], n), nil
 	}
-	c.Mem.Charge(stringFuel)
 	return c.Mem.String(base, uint32(n)), nil
 }

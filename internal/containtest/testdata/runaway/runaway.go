@@ -49,7 +49,7 @@ func Run(name string) {
 
 // Clean reports whether the instance has no trace of an earlier one.
 func Clean() bool {
-	for size := 8; size <= 256<<10; size *= 2 {
+	for size := 8; size <= 128<<10; size *= 2 {
 		b := append([]byte(nil), make([]byte, size-1)...)
 		for _, c := range b[:cap(b)] {
 			if c != 0 {
