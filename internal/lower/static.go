@@ -36,23 +36,28 @@ func (l *lowerer) placeStatic() {
 			l.poke(addr, 4, uint64(info.element))
 		}
 	}
-	// Data can point to any global, so all are placed before any is written. Only
-	// large zero globals are worth a second round: nothing is written near them.
+	// Large zero globals come last, so that nothing is written beyond them. Before them
+	// comes one that exceeds maxStaticData, which fits if only its beginning has contents.
 	const large = 4 << 10
-	var late []int
+	var early, huge, zero []int
 	for i := range l.k.Globals {
-		if g := &l.k.Globals[i]; g.Init.Form == ir.FormZero && l.size(g.Type) > large {
-			late = append(late, i)
-		} else {
-			l.static.globals[i] = l.reserve(l.size(g.Type))
+		switch g := &l.k.Globals[i]; {
+		case g.Init.Form == ir.FormZero && l.size(g.Type) > large:
+			zero = append(zero, i)
+		case l.size(g.Type) > maxStaticData:
+			huge = append(huge, i)
+		default:
+			early = append(early, i)
 		}
 	}
 	var fixups []fixup
-	for i := range l.k.Globals {
-		l.writeData(l.static.globals[i], l.k.Globals[i].Type, &l.k.Globals[i].Init, &fixups)
-	}
-	for _, i := range late {
-		l.static.globals[i] = l.reserve(l.size(l.k.Globals[i].Type))
+	for _, round := range [][]int{early, huge, zero} {
+		for _, i := range round {
+			l.static.globals[i] = l.reserve(l.size(l.k.Globals[i].Type))
+		}
+		for _, i := range round {
+			l.writeData(l.static.globals[i], l.k.Globals[i].Type, &l.k.Globals[i].Init, &fixups)
+		}
 	}
 	for _, f := range fixups {
 		l.poke(f.addr, 4, uint64(l.static.globals[f.global]))
@@ -133,7 +138,7 @@ func (l *lowerer) writeData(addr uint32, id ir.TypeID, d *ir.Data, fixups *[]fix
 	if d.Form == ir.FormZero || l.size(id) == 0 {
 		return
 	}
-	if uint64(addr)+uint64(l.size(id)) > maxStaticData {
+	if uint64(addr)+uint64(l.size(id)) > layout.MaxSize { // staticBytes bounds what is written
 		panic(tooLarge{"the package's static data"})
 	}
 	t := l.k.Under(id)
