@@ -64,7 +64,7 @@ var limitTable = [numLimits]limitInfo{
 	maxResultSize:   {"resultSize", unitBytes, 16 << 20},
 	maxArgumentSize: {"argumentSize", unitBytes, 16 << 20},
 	maxMemory:       {"memory", unitBytes, 64 << 20},
-	maxCallDepth:    {"callDepth", unitCount, 500_000},
+	maxCallDepth:    {"callDepth", unitCount, 250_000},
 	maxGoroutines:   {"goroutines", unitCount, 10_000},
 }
 
@@ -109,7 +109,7 @@ func (p Policy) WithMaxArgumentSize(bytes int64) Policy { return p.with(maxArgum
 // WithMemory bounds an instance's heap and stacks. The default is 64 MiB.
 func (p Policy) WithMemory(bytes int64) Policy { return p.with(maxMemory, bytes) }
 
-// WithMaxCallDepth bounds each goroutine's stack, counted in small frames. The default is 500,000.
+// WithMaxCallDepth bounds each goroutine's stack, counted in small frames. The default is 250,000.
 func (p Policy) WithMaxCallDepth(frames int) Policy { return p.with(maxCallDepth, int64(frames)) }
 
 // WithMaxGoroutines bounds the goroutines that an instance has at one time,

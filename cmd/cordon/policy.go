@@ -15,7 +15,11 @@ import (
 	"github.com/cordon/cordon/internal/diag"
 )
 
-const maxPolicySize = 16 << 20
+const (
+	maxPolicySize = 16 << 20
+	// runCallDepth lets stacks use half of the default memory, so that frames of some size can nest 100,000 deep.
+	runCallDepth = 500_000
+)
 
 // policyFlags are the flags of run that make its policy.
 type policyFlags struct {
@@ -51,7 +55,7 @@ func (f *policyFlags) policy(cmd *cobra.Command) (cordon.Policy, error) {
 	case f.timeout <= 0:
 		return p, usage(cmd, "--timeout must be above zero")
 	}
-	p = p.WithFuel(f.fuel).WithMemory(memory).WithWallTime(f.timeout)
+	p = p.WithFuel(f.fuel).WithMemory(memory).WithWallTime(f.timeout).WithMaxCallDepth(runCallDepth)
 
 	given := cmd.Flags().Changed
 	if given("policy") {
