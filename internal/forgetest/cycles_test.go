@@ -205,8 +205,8 @@ func checkCycles(t *testing.T, k *ir.Kernel) {
 	t.Helper()
 	optimized := &opt.Optimize(k, opt.All).Kernel
 	check(t, verify.Optimized(optimized))
-	for _, k := range []*ir.Kernel{k, optimized} {
-		if m, err := lower.Lower(k, layout.New(k), opt.All); !errors.Is(err, diag.PackageSize) {
+	for k, passes := range map[*ir.Kernel]opt.Pass{k: 0, optimized: opt.All} {
+		if m, err := lower.Lower(k, layout.New(k), passes); !errors.Is(err, diag.PackageSize) {
 			check(t, err)
 			check(t, unmetered(m.Wasm))
 		}

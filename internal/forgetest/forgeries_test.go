@@ -46,7 +46,7 @@ func newVictim(t *testing.T, opts ...cordon.HostOption) victim {
 		bind("Name", "bank.read", reads|cordon.Allocates, true, func(int) string { return "name" }),
 		bind("Empty", "bank.write", cordon.HostStateWrite, false, func(int) { t.Error("a forgery emptied an account") }),
 	))...)
-	return victim{host, cordon.NewPolicy().Grant("bank.read", reads).AllowAsync().WithFuel(1e7)}
+	return victim{host, cordon.NewPolicy().Grant("bank.read", reads).AllowAsync().WithFuel(1e7).WithMaxCallDepth(1000)}
 }
 
 // call loads a package and calls F, and returns the first error.

@@ -127,7 +127,7 @@ func run(t *testing.T, k *ir.Kernel, opts engine.Options, fuel int64) (o outcome
 		}
 		defer program.Close()
 		in, err := program.NewInstance(engine.Config{
-			Limits:  engine.Limits{Memory: 16 << 20, CallDepth: 20000, Goroutines: 50},
+			Limits:  engine.Limits{Memory: 32 << 20, CallDepth: 60000, Goroutines: 50},
 			Externs: slices.Repeat([]engine.Extern{inert}, len(k.Externs)),
 		})
 		if err != nil {

@@ -32,6 +32,7 @@ func TestTheWayBackIsMetered(t *testing.T) {
 	const descent = `
 		global data [16000]uint8
 		global total int
+		global idle bool = %t
 		func leaf(p *int) {
 			%s
 		}
@@ -42,6 +43,11 @@ func TestTheWayBackIsMetered(t *testing.T) {
 				one = const 1
 				less = sub n one
 				%s
+			end
+			flag *bool = global idle
+			skip = load flag
+			if skip
+				return
 			end
 			p *int = global total
 			a *[16000]uint8 = global data
@@ -61,12 +67,15 @@ func TestTheWayBackIsMetered(t *testing.T) {
 	} {
 		for _, recurse := range []string{"call down less", "g func(int) = closure down\ncallvalue g less"} {
 			leaf := "x = load p\n" + repeated(100, "store p x", "\n")
-			o := runText(t, fmt.Sprintf(descent, leaf, recurse, work), engine.Options{Skip: opt.All})
-			if o.err != nil {
-				t.Fatal(o.err)
+			// The difference of the two leaves out the way down.
+			idle := runText(t, fmt.Sprintf(descent, true, leaf, recurse, work), engine.Options{Skip: opt.All})
+			busy := runText(t, fmt.Sprintf(descent, false, leaf, recurse, work), engine.Options{Skip: opt.All})
+			if idle.err != nil || busy.err != nil {
+				t.Fatal(idle, busy)
 			}
-			if slice := int64(300_000); o.fuel < 2*slice || o.fuel > (o.polls+1)*slice {
-				t.Errorf("%s: %d fuel was spent with %d looks at the context", name, o.fuel, o.polls)
+			const slice = 300_000
+			if fuel, polls := busy.fuel-idle.fuel, busy.polls-idle.polls; fuel < 2*slice || fuel > (polls+1)*slice {
+				t.Errorf("%s: %d fuel was spent with %d looks at the context", name, fuel, polls)
 			}
 		}
 	}
@@ -122,7 +131,7 @@ func TestLengthsAreNeverCutShort(t *testing.T) {
 // Values of no size make no code, but lowering must still count the lists of them that it walks.
 func TestEmptyResultsCountAsWork(t *testing.T) {
 	text := "type Many = func() (" + repeated(40_000, "struct{}", ", ") + ")\n" +
-		repeated(500, "func f#() : Many {\n}", "\n") + "\nfunc F() {\n" + repeated(500, "c# Many = closure f#", "\n") + "\n}"
+		repeated(1200, "func f#() : Many {\n}", "\n") + "\nfunc F() {\n" + repeated(1200, "c# Many = closure f#", "\n") + "\n}"
 	if o := runText(t, text, engine.Options{Skip: opt.All}); o.err == nil || o.err.Code != diag.PackageSize {
 		t.Errorf("got %v, want %s", o, diag.PackageSize)
 	}
