@@ -70,8 +70,8 @@ func (p program) fuel() int64 {
 		return 1e10
 	case strings.HasPrefix(p.name, "heap-"), p.name == "cache-misses", p.name == "argument-map":
 		return 80e6
-	case long:
-		return 20e6
+	case long, strings.HasSuffix(p.name, "-large"), p.name == "key-long":
+		return 30e6
 	default:
 		return 3e6
 	}

@@ -211,7 +211,11 @@ func (in *Instance) takeHole(need uint32, tries int) (hole, bool) {
 // extendTail grows memory, if it must, so that the tail has need bytes.
 func (in *Instance) extendTail(need uint32) bool {
 	size, have := uint64(in.heap.tail)+uint64(need)+lower.Slack, uint64(len(in.mem))
-	return size <= have || in.growMemory(max(size, min(have+have/8, in.maxMemory))) || in.growMemory(size)
+	ok := size <= have || in.growMemory(max(size, min(have+have/8, in.maxMemory))) || in.growMemory(size)
+	// The first touch of a page takes longer than filling it. A small instance is let off.
+	const free, bytesPerFuel = 1 << 20, 4
+	in.charge(max(int64(len(in.mem))-max(int64(have), free), 0) / bytesPerFuel)
+	return ok
 }
 
 // claim makes free memory into one object, which holds no references and is not zeroed.
