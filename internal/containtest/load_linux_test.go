@@ -47,7 +47,7 @@ func TestRefusalIsQuick(t *testing.T) {
 		return
 	}
 	// Each of these is small, and would take wazero from seconds to minutes.
-	past := map[string]int{"live-straight": 35_000, "nested-ifs": 1500, "nested-loops": 150, "deep-loops": 5000, "exits": 2000, "switches": 500, "static-data": 100}
+	past := map[string]int{"live-straight": 35_000, "nested-ifs": 1500, "nested-loops": 150, "deep-loops": 5000, "exits": 2000, "switches": 500, "methods": 20_000, "static-data": 100}
 	packages := map[string][]byte{"file": append(encode(t, function()), make([]byte, ir.MaxPackageSize)...)}
 	for _, s := range shapes {
 		if n := past[s.name]; n > 0 {

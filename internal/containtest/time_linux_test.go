@@ -27,7 +27,7 @@ func fuelTime(tb testing.TB, r *rig, p program, runs int) float64 {
 		if _ = in.Close(); err == nil {
 			tb.Fatalf("%s was not stopped", p.name)
 		}
-		if spent < 2*time.Millisecond {
+		if spent < 10*time.Millisecond {
 			return 0
 		}
 		least = min(least, float64(spent)/float64(usage.Fuel))

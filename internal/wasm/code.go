@@ -24,6 +24,7 @@ type Code struct {
 	open []int
 	// height bounds the depth of the current point in the dominator tree.
 	height, complexity int
+	returns            int
 	flow               flow
 }
 
@@ -46,8 +47,9 @@ func (c *Code) NumLocals() int { return len(c.locals) }
 func (c *Code) Size() int { return len(c.b) }
 
 // Complexity returns the sum of the heights of all branches in the dominator
-// tree. wazero climbs that tree from each, so its time grows with this.
-func (c *Code) Complexity() int { return c.complexity }
+// tree. wazero climbs that tree from each, so its time grows with this. It
+// also grows with the square of the returns, as in a search among many methods.
+func (c *Code) Complexity() int { return c.complexity + 4*c.returns*c.returns }
 
 // Merges bounds the values that wazero makes where paths meet. Each can take a
 // place in the native frame, as each local can.
@@ -76,6 +78,9 @@ func (c *Code) Prepend(emit func()) {
 // Op writes instructions that have no immediates.
 func (c *Code) Op(ops ...Op) *Code {
 	for _, op := range ops {
+		if op == Return {
+			c.returns++
+		}
 		if op > 0xff {
 			c.b = append(c.b, byte(op>>8))
 		}
