@@ -14,11 +14,18 @@ import (
 	"github.com/cordon/cordon"
 )
 
+// aim is how many times as long as in a plain loop a unit of fuel may take.
+const aim = 20
+
 // fuelTime returns the least CPU time for a unit of a program's fuel in some runs, in
 // nanoseconds. It is 0 for a program that is stopped too soon for that to mean anything.
 func fuelTime(tb testing.TB, r *rig, p program, runs int) float64 {
 	tb.Helper()
-	plugin, least := r.load(tb, policy(max(p.fuel(), 60e6))), math.Inf(1)
+	fuel := max(p.fuel(), 60e6)
+	if p.name == "loop" {
+		fuel = 500e6 // it is the measure of the others, so it must not end too soon
+	}
+	plugin, least := r.load(tb, policy(fuel)), math.Inf(1)
 	for range runs {
 		in, start := instantiate(tb, plugin), cpuTime()
 		var usage cordon.Usage
@@ -36,12 +43,15 @@ func fuelTime(tb testing.TB, r *rig, p program, runs int) float64 {
 }
 
 // fuelRatios returns the time for a unit of fuel in a plain loop, and each program's as a multiple of that.
-func fuelRatios(tb testing.TB, runs int) (plain float64, ratios map[string]float64) {
+func fuelRatios(tb testing.TB) (plain float64, ratios map[string]float64) {
 	tb.Helper()
 	r := newRig(tb)
 	plain, ratios = fuelTime(tb, r, program{"loop", cordon.ErrLimitFuel}, 10), map[string]float64{}
 	for _, p := range corpus() {
-		ratios[p.name] = fuelTime(tb, r, p, runs) / plain
+		// One run can meet a collection of the host's, so a slow one is tried again.
+		if ratios[p.name] = fuelTime(tb, r, p, 1) / plain; ratios[p.name] > aim {
+			ratios[p.name] = fuelTime(tb, r, p, 3) / plain
+		}
 	}
 	return plain, ratios
 }
@@ -56,8 +66,8 @@ func TestFuelBoundsTime(t *testing.T) {
 	if !inChild(t, runaway) {
 		return
 	}
-	const most = 3 * 20 // the aim, with room for a busy machine
-	_, ratios := fuelRatios(t, 1)
+	const most = 3 * aim // with room for a busy machine
+	_, ratios := fuelRatios(t)
 	for name, ratio := range ratios {
 		if ratio > most && !slices.Contains(missesCache, name) {
 			t.Errorf("a unit of fuel takes %.0f times as long in %s as in a plain loop", ratio, name)
@@ -67,7 +77,7 @@ func TestFuelBoundsTime(t *testing.T) {
 
 func BenchmarkFuel(b *testing.B) {
 	for b.Loop() {
-		plain, ratios := fuelRatios(b, 1)
+		plain, ratios := fuelRatios(b)
 		b.ReportMetric(plain, "ns/plain-unit")
 		for _, name := range missesCache {
 			b.ReportMetric(ratios[name], name+"-times")
