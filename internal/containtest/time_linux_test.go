@@ -56,9 +56,6 @@ func fuelRatios(tb testing.TB) (plain float64, ratios map[string]float64) {
 	return plain, ratios
 }
 
-// missesCache names the programs whose time goes to waiting for memory, which no fixed charge can follow.
-var missesCache = []string{"cache-misses", "heap-scattered"}
-
 func TestFuelBoundsTime(t *testing.T) {
 	if !long {
 		t.Skip("set CORDON_LONG=1")
@@ -66,10 +63,10 @@ func TestFuelBoundsTime(t *testing.T) {
 	if !inChild(t, runaway) {
 		return
 	}
-	const most = 3 * aim // with room for a busy machine
+	const most = 2 * aim // with room for a busy machine
 	_, ratios := fuelRatios(t)
 	for name, ratio := range ratios {
-		if ratio > most && !slices.Contains(missesCache, name) {
+		if ratio > most {
 			t.Errorf("a unit of fuel takes %.0f times as long in %s as in a plain loop", ratio, name)
 		}
 	}
@@ -79,10 +76,6 @@ func BenchmarkFuel(b *testing.B) {
 	for b.Loop() {
 		plain, ratios := fuelRatios(b)
 		b.ReportMetric(plain, "ns/plain-unit")
-		for _, name := range missesCache {
-			b.ReportMetric(ratios[name], name+"-times")
-			delete(ratios, name)
-		}
 		b.ReportMetric(logWorst(b, ratios, "times"), "worst-times")
 	}
 }

@@ -78,7 +78,7 @@ func (in *Instance) scan(at Addr, s *shape, count uint32) {
 // mark keeps the object that p points into. A pointer just past an object's end
 // is in it, which is why the granule is that of the byte before.
 func (in *Instance) mark(p Addr) {
-	const cost = 8
+	const cost = 16 // its header and its marks may each wait for memory
 	h, g := &in.heap, (p-1)/granule
 	if int(g/64) >= len(h.marks) || h.marks.has(g) || !h.used.has(g) {
 		return

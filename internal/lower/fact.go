@@ -9,6 +9,8 @@ import (
 // A fact is what earlier code on every path has established about an address in a local.
 type fact struct {
 	nonNil bool
+	// reached says that a read there has been paid for.
+	reached bool
 	// probed is how many bytes from the address wazero knows to be in memory.
 	// It forgets that where paths meet, so this holds only while facts.merges equals merges.
 	probed uint64

@@ -39,6 +39,8 @@ type function struct {
 
 	// selfUnwinds is what a call of this function from itself assumes.
 	selfUnwinds, recursive, calls bool
+	// moved counts the bytes of code for variables that are not yet paid for.
+	moved int
 }
 
 func (l *lowerer) lowerFunc(id ir.FuncID) {
@@ -201,7 +203,13 @@ func (f *function) instruction() {
 		f.dead = true
 	}
 	// What takes no code is free, and what takes much of it costs more.
-	if size := f.c.Size() - before; size > 0 && !f.dead && controlOps[op] == nil {
+	switch size := f.c.Size() - before; {
+	case size == 0 || f.dead || controlOps[op] != nil:
+	case op == ir.OpVar || op == ir.OpGet || op == ir.OpSet:
+		f.moved += size
+		f.spend(f.moved / moveBytesPerFuel)
+		f.moved %= moveBytesPerFuel
+	default:
 		f.spend(1 + size/codeBytesPerFuel)
 	}
 }

@@ -65,6 +65,7 @@ func (f *function) storeLeaf(p operand, op wasm.Op, x operand) {
 // load reads a small value. It goes downward, as store does, so that wazero's
 // first bounds check covers the rest.
 func (f *function) load(p operand, t ir.TypeID) value {
+	f.reach(p)
 	leaves := f.form(t).leaves
 	v := make(value, len(leaves))
 	for i := len(leaves) - 1; i >= 0; i-- {
@@ -114,6 +115,7 @@ func words(size uint32) []word {
 
 // copyMemory copies between places that may overlap.
 func (f *function) copyMemory(dst, src operand, size uint32) {
+	f.reach(src)
 	if size > maxUnrolled {
 		f.c.Get(fuel)
 		f.push(dst, src).I32(size).Call(f.copyHelper()).Set(fuel)

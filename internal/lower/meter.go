@@ -5,6 +5,10 @@ import "github.com/cordon/cordon/internal/wasm"
 const (
 	// codeBytesPerFuel is how much of one instruction's code a unit of fuel pays for.
 	codeBytesPerFuel = 48
+	// moveBytesPerFuel is the same for code that only moves variables, most of which wazero drops.
+	moveBytesPerFuel = 32
+	// reachCost is for the first read at an address, which may wait for memory.
+	reachCost = 8
 	// maxPending bounds the cost that is not yet taken from the fuel. A fault pays it in full.
 	maxPending = 64
 	// maxUnchecked bounds the cost of any path between two checks of the fuel.
@@ -29,6 +33,18 @@ func (f *function) spend(cost int) {
 	} else if f.pending > maxPending {
 		f.flush()
 	}
+}
+
+// reach charges for a read at p, unless this path has read near it already.
+func (f *function) reach(p operand) {
+	if f.plan == nil || p.isConst || p.local == f.frame || f.known[p.local].reached {
+		return
+	}
+	fact := f.known[p.local]
+	fact.reached = true
+	f.learn(p.local, fact)
+	f.pending += reachCost
+	f.unchecked += reachCost
 }
 
 // returned accounts for what a direct call has done since its last check.
