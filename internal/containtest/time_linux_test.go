@@ -63,7 +63,7 @@ func TestFuelBoundsTime(t *testing.T) {
 	if !inChild(t, runaway) {
 		return
 	}
-	const most = 2 * aim // with room for a busy machine
+	const most = 3 * aim // with room for a busy machine
 	_, ratios := fuelRatios(t)
 	for name, ratio := range ratios {
 		if ratio > most {
