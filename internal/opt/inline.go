@@ -8,7 +8,8 @@ import (
 
 // The greatest costs of a body that is inlined.
 const (
-	maxInline = 40
+	// Twice this makes JSON under a tenth faster, and its load a fifth slower.
+	maxInline = 18
 	// A call that passes a known closure is worth more: the closure then needs no
 	// call and no allocation, and the variables that it captures can be locals.
 	maxInlineClosure = 200
