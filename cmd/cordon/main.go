@@ -42,6 +42,9 @@ type app struct {
 	last string
 }
 
+// commands holds the commands that their own files add.
+var commands []func(*app) *cobra.Command
+
 // execute runs a command line and returns its exit status.
 func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	a := &app{stdout: stdout, stderr: &lineWriter{w: stderr}}
@@ -79,6 +82,9 @@ Exit status: 0 success, 1 the kernel failed, 2 wrong usage or an unreadable file
 		SilenceUsage:               true,
 	}
 	root.AddCommand(a.buildCommand(), a.verifyCommand(), a.inspectCommand(), a.runCommand(), a.genCommand(), a.rulesCommand())
+	for _, command := range commands {
+		root.AddCommand(command(a))
+	}
 	for _, cmd := range append(root.Commands(), root) {
 		cmd.Flags().SetInterspersed(false)
 		cmd.DisableFlagsInUseLine = true
