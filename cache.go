@@ -11,10 +11,10 @@ import (
 	"github.com/cordon/cordon/internal/codecache"
 	"github.com/cordon/cordon/internal/diag"
 	"github.com/cordon/cordon/internal/engine"
+	"github.com/cordon/cordon/internal/hook"
 	"github.com/cordon/cordon/internal/ir"
 	"github.com/cordon/cordon/internal/layout"
 	"github.com/cordon/cordon/internal/rules"
-	"github.com/cordon/cordon/internal/stress"
 	"github.com/cordon/cordon/internal/verify"
 )
 
@@ -108,7 +108,7 @@ func digest(pkg []byte) string {
 
 // get returns the verified form of a package whose digest is hash. The caller must release it.
 func (c *cache) get(ctx context.Context, pkg []byte, hash string) (*code, error) {
-	key := cacheKey{sha256.Sum256(fmt.Append(nil, verify.Version, c.rules.Hash(), hash)), engine.Options{CollectAlways: stress.CollectsAlways(ctx)}}
+	key := cacheKey{sha256.Sum256(fmt.Append(nil, verify.Version, c.rules.Hash(), hash)), hook.From(ctx).Options}
 	c.mu.Lock()
 	if c.closed {
 		c.mu.Unlock()

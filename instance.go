@@ -57,7 +57,11 @@ func (in *Instance) start(ctx context.Context, s *settings, reserve func(uint64)
 		in.leave()
 	}()
 	image := p.image.Load()
-	e, err := p.code.program.NewInstance(engine.Config{Limits: p.engineLimits(), Externs: p.externs, Image: image, Owner: in, Reserve: reserve})
+	config := &engine.Config{Limits: p.engineLimits(), Externs: p.externs, Image: image, Owner: in, Reserve: reserve}
+	if p.configure != nil {
+		p.configure(config)
+	}
+	e, err := p.code.program.NewInstance(*config)
 	if err != nil {
 		if p.host.sink != nil {
 			in.begin(initExport, s)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/cordon/cordon/internal/engine"
+	"github.com/cordon/cordon/internal/hook"
 	"github.com/cordon/cordon/internal/ir"
 )
 
@@ -30,6 +31,7 @@ type Plugin struct {
 	quotas  []atomic.Int64  // calls so far, parallel to the policy's grants
 
 	subscriptions []*subscription
+	configure     func(*engine.Config) // see package hook
 
 	image     atomic.Pointer[engine.Image]
 	instances children[*Instance]
@@ -60,7 +62,7 @@ func (p *Plugin) load(ctx context.Context, pkg []byte) (err error) {
 	if p.code, err = p.host.cache.get(ctx, pkg, p.identity.packageHash); err != nil {
 		return err
 	}
-	p.name = cmp.Or(p.name, p.code.kernel.Name)
+	p.name, p.configure = cmp.Or(p.name, p.code.kernel.Name), hook.From(ctx).Config
 	if about, err = p.link(); err != nil {
 		return err
 	}

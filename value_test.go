@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/cordon/cordon"
-	"github.com/cordon/cordon/internal/stress"
+	"github.com/cordon/cordon/internal/hook"
 	"github.com/cordon/cordon/testdata/api"
 	"pgregory.net/rapid"
 )
@@ -94,7 +94,7 @@ func TestEveryTypeCrossesBothWays(t *testing.T) {
 		text string
 	}
 	host := newHost(t, cordon.WithBindings(mirror()))
-	for name, ctx := range map[string]context.Context{"usual": t.Context(), "collect always": stress.CollectAlways(t.Context())} {
+	for name, ctx := range map[string]context.Context{"usual": t.Context(), "collect always": hook.CollectAlways(t.Context())} {
 		t.Run(name, func(t *testing.T) {
 			plugin, err := host.Load(ctx, built("echo"), grantAll.WithFuel(1e12))
 			check(t, err)

@@ -12,7 +12,7 @@ import (
 	"github.com/cordon/cordon"
 	"github.com/cordon/cordon/internal/contracttest/plugin"
 	"github.com/cordon/cordon/internal/contracttest/zoo"
-	"github.com/cordon/cordon/internal/stress"
+	"github.com/cordon/cordon/internal/hook"
 )
 
 // fill sets v at random. References are nil, empty or full, and end when depth does.
@@ -70,7 +70,7 @@ func fill(r *rand.Rand, v reflect.Value, depth int) {
 
 func TestEveryTypeCrossesBothWays(t *testing.T) {
 	t.Run("plain", func(t *testing.T) { relayRandomValues(t.Context(), t, 300) })
-	t.Run("collecting always", func(t *testing.T) { relayRandomValues(stress.CollectAlways(t.Context()), t, 15) })
+	t.Run("collecting always", func(t *testing.T) { relayRandomValues(hook.CollectAlways(t.Context()), t, 15) })
 }
 
 func relayRandomValues(ctx context.Context, t *testing.T, seeds uint64) {
