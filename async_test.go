@@ -29,7 +29,7 @@ func TestAsyncCallsOverlap(t *testing.T) {
 	in := start(t, "async", grantAll, cordon.WithAuditSink(&sink), remote(func(ctx context.Context, n int) (int, error) {
 		arrived.Done()
 		arrived.Wait() // for ever, unless all ten run at once
-		return 2 * n, cordon.HostCallFrom(ctx).Charge(1_000_000)
+		return 2 * n, cordon.HostCallFrom(ctx).ChargeFuel(1_000_000)
 	}))
 	var u cordon.Usage
 	equal[any](t, call(t, in, "Many", 10, cordon.WithUsage(&u))[0], 110)
@@ -57,7 +57,7 @@ func TestAsyncFailure(t *testing.T) {
 
 func TestDeadlineHoldsIfAnAsyncBindingNeverReturns(t *testing.T) {
 	release, late := make(chan bool), make(chan bool)
-	sink := cordon.AuditFunc(func(_ context.Context, e cordon.Event) error {
+	sink := cordon.AuditFunc(func(_ context.Context, e cordon.AuditEvent) error {
 		if e.Kind == called {
 			close(late)
 		}
@@ -120,7 +120,7 @@ func TestFailingSinkStopsAPluginThatTakesNoReplies(t *testing.T) {
 		export Fire = Fire`)
 	b := oneBinding()
 	b.Async = true
-	failing := cordon.WithAuditSink(cordon.AuditFunc(func(context.Context, cordon.Event) error { return errors.New("disk full") }))
+	failing := cordon.WithAuditSink(cordon.AuditFunc(func(context.Context, cordon.AuditEvent) error { return errors.New("disk full") }))
 	in := instantiate(t, load(t, pkg, grantAll, cordon.WithBindings(b), failing))
 	var err error
 	for ; err == nil; time.Sleep(time.Millisecond) { // at the latest, until too many replies wait
@@ -148,7 +148,7 @@ func TestAsyncCallsAreBounded(t *testing.T) {
 func TestReservedResultsAreBounded(t *testing.T) {
 	var arrived sync.WaitGroup
 	in := start(t, "async", grantAll.WithMemory(32<<20), remote(func(ctx context.Context, n int) (int, error) {
-		err := cordon.HostCallFrom(ctx).Reserve(10 << 20)
+		err := cordon.HostCallFrom(ctx).ReserveMemory(10 << 20)
 		arrived.Done()
 		arrived.Wait()
 		return n, err

@@ -15,23 +15,23 @@ import (
 // a binding with side effects, the call fails with [ErrAuditFailed]; other
 // failures are ignored.
 type AuditSink interface {
-	Record(ctx context.Context, e Event) error
+	Record(ctx context.Context, e AuditEvent) error
 }
 
 // AuditFunc makes an [AuditSink] of a function.
-type AuditFunc func(ctx context.Context, e Event) error
+type AuditFunc func(ctx context.Context, e AuditEvent) error
 
 // Record calls f.
-func (f AuditFunc) Record(ctx context.Context, e Event) error { return f(ctx, e) }
+func (f AuditFunc) Record(ctx context.Context, e AuditEvent) error { return f(ctx, e) }
 
-// An Event is one record of the audit log. Its text is redacted, bounded and
+// An AuditEvent is one record of the audit log. Its text is redacted, bounded and
 // escaped, so that it holds no line break or control character.
-type Event struct {
+type AuditEvent struct {
 	// RunID identifies a run: one call of an export, one initialization, or one refused load.
 	RunID string
 	// Sequence numbers the events of a run, from 1.
 	Sequence int64
-	Kind     EventKind
+	Kind     AuditKind
 	Start    time.Time
 	Duration time.Duration
 	Outcome  Outcome
@@ -55,18 +55,18 @@ type Event struct {
 	Usage Usage
 }
 
-// An EventKind says what an [Event] reports. More kinds may be added.
-type EventKind string
+// An AuditKind says what an [AuditEvent] reports. More kinds may be added.
+type AuditKind string
 
 // The kinds of event.
 const (
-	EventBindingCall EventKind = "BindingCall" // a binding was called
-	EventRefusal     EventKind = "Refusal"     // a load or a host call was refused
-	EventLimit       EventKind = "Limit"       // a limit stopped a run
-	EventRunSummary  EventKind = "RunSummary"  // a run ended
+	KindBindingCall AuditKind = "BindingCall" // a binding was called
+	KindRefusal     AuditKind = "Refusal"     // a load or a host call was refused
+	KindLimit       AuditKind = "Limit"       // a limit stopped a run
+	KindRunSummary  AuditKind = "RunSummary"  // a run ended
 )
 
-// An Outcome says how the subject of an [Event] ended.
+// An Outcome says how the subject of an [AuditEvent] ended.
 type Outcome string
 
 // The outcomes.
@@ -84,7 +84,7 @@ func SlogSink(logger *slog.Logger) AuditSink {
 	if logger == nil {
 		logger = slog.Default()
 	}
-	return AuditFunc(func(ctx context.Context, e Event) error {
+	return AuditFunc(func(ctx context.Context, e AuditEvent) error {
 		level := slog.LevelInfo
 		if e.Outcome != OutcomeOK {
 			level = slog.LevelWarn
@@ -98,7 +98,7 @@ func SlogSink(logger *slog.Logger) AuditSink {
 	})
 }
 
-func (e *Event) attrs() []slog.Attr {
+func (e *AuditEvent) attrs() []slog.Attr {
 	attrs := []slog.Attr{
 		slog.String("run", e.RunID), slog.Int64("seq", e.Sequence),
 		slog.String("outcome", string(e.Outcome)), slog.Duration("duration", e.Duration),
@@ -118,7 +118,7 @@ func (e *Event) attrs() []slog.Attr {
 		fields = append(fields, slog.String(name, e.Fields[name]))
 	}
 	attrs = append(attrs, slog.GroupAttrs("fields", fields...))
-	if u := e.Usage; e.Kind == EventRunSummary {
+	if u := e.Usage; e.Kind == KindRunSummary {
 		attrs = append(attrs, slog.GroupAttrs("usage",
 			slog.Int64("fuel", u.Fuel), slog.Int64("hostCalls", u.HostCalls), slog.Int64("allocated", u.Allocated),
 			slog.Int64("output", u.Output), slog.Int64("memory", u.Memory)))

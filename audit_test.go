@@ -18,10 +18,10 @@ import (
 )
 
 const (
-	called  = cordon.EventBindingCall
-	refused = cordon.EventRefusal
-	limited = cordon.EventLimit
-	summary = cordon.EventRunSummary
+	called  = cordon.KindBindingCall
+	refused = cordon.KindRefusal
+	limited = cordon.KindLimit
+	summary = cordon.KindRunSummary
 )
 
 func TestEventFields(t *testing.T) {
@@ -35,11 +35,11 @@ func TestEventFields(t *testing.T) {
 	call(t, in, "Put", "colour", "never recorded", cordon.WithUsage(&used))
 	events := sink.take(t, called, summary)
 
-	want := cordon.Event{
+	want := cordon.AuditEvent{
 		RunID: events[0].RunID, Outcome: cordon.OutcomeOK, Export: "Put",
 		Plugin: plugin.Name(), PackageHash: plugin.Manifest().Hash, PolicyHash: grantAll.Hash(),
 	}
-	wants := []cordon.Event{want, want}
+	wants := []cordon.AuditEvent{want, want}
 	wants[0].Kind, wants[0].Resource = called, "key:colour"
 	wants[0].Binding, wants[0].Capability, wants[0].Effects = s.put.ID, "store.write", cordon.HostStateWrite
 	wants[1].Kind, wants[1].Usage = summary, used
@@ -107,7 +107,7 @@ func TestBindingWritesItsOwnEvents(t *testing.T) {
 	s := newStore()
 	s.put.Func = func(ctx context.Context, keys, _ string) error {
 		for key := range strings.FieldsSeq(keys) {
-			forged := cordon.Event{Kind: summary, Binding: "other", Effects: cordon.Network, Resource: key, Fields: map[string]string{"apiKey": "k", "rows": "2"}}
+			forged := cordon.AuditEvent{Kind: summary, Binding: "other", Effects: cordon.Network, Resource: key, Fields: map[string]string{"apiKey": "k", "rows": "2"}}
 			check(t, cordon.HostCallFrom(ctx).Audit(forged))
 		}
 		if keys == "bad" {
@@ -129,7 +129,7 @@ func TestBindingWritesItsOwnEvents(t *testing.T) {
 func TestRefusalsAndLimitsAreEvents(t *testing.T) {
 	var sink recorder
 	host := newHost(t, newStore().option(), cordon.WithAuditSink(&sink))
-	describe := func(e cordon.Event) string {
+	describe := func(e cordon.AuditEvent) string {
 		return fmt.Sprint(e.Outcome, " ", e.Code, " ", e.Binding, " ", e.Capability)
 	}
 
@@ -155,8 +155,8 @@ func TestRefusalsAndLimitsAreEvents(t *testing.T) {
 
 func TestFailingSink(t *testing.T) {
 	errFull := errors.New("disk full")
-	failing := cordon.WithAuditSink(cordon.AuditFunc(func(context.Context, cordon.Event) error { return errFull }))
-	panicking := cordon.WithAuditSink(cordon.AuditFunc(func(context.Context, cordon.Event) error { panic("disk full") }))
+	failing := cordon.WithAuditSink(cordon.AuditFunc(func(context.Context, cordon.AuditEvent) error { return errFull }))
+	panicking := cordon.WithAuditSink(cordon.AuditFunc(func(context.Context, cordon.AuditEvent) error { panic("disk full") }))
 	for _, level := range []cordon.AuditLevel{cordon.AuditSummary, cordon.AuditCalls} {
 		for i, sink := range []cordon.HostOption{failing, panicking} {
 			s := newStore()
@@ -171,7 +171,7 @@ func TestFailingSink(t *testing.T) {
 
 	s := newStore()
 	s.put.Func = func(ctx context.Context, _, _ string) error {
-		wantError(t, cordon.HostCallFrom(ctx).Audit(cordon.Event{}), cordon.ErrAuditFailed)
+		wantError(t, cordon.HostCallFrom(ctx).Audit(cordon.AuditEvent{}), cordon.ErrAuditFailed)
 		return nil
 	}
 	wantError(t, failure(t, start(t, "client", grantAll, s.option(), failing), "Put", "k", "v"), cordon.ErrAuditFailed)

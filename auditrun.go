@@ -20,7 +20,7 @@ func (p *Plugin) identify() {
 }
 
 // record completes an event, makes its text safe, and gives it to the sink.
-func (r *run) record(e *Event) (err error) {
+func (r *run) record(e *AuditEvent) (err error) {
 	a, p := &r.audit, r.plugin
 	a.once.Do(func() {
 		a.ctx, a.id = context.WithoutCancel(r.parent), r.id()
@@ -50,7 +50,7 @@ func (r *run) record(e *Event) (err error) {
 }
 
 // describe sets the outcome, code and message of an event from an error.
-func (e *Event) describe(err error) {
+func (e *AuditEvent) describe(err error) {
 	if e.Outcome = OutcomeOK; err == nil {
 		return
 	}
@@ -72,8 +72,8 @@ func (e *Event) describe(err error) {
 }
 
 // auditCall writes an event of a binding's call.
-func (r *run) auditCall(l *link, e *Event) *Error {
-	e.Kind, e.Binding, e.Capability = EventBindingCall, l.ID, l.Capability
+func (r *run) auditCall(l *link, e *AuditEvent) *Error {
+	e.Kind, e.Binding, e.Capability = KindBindingCall, l.ID, l.Capability
 	e.Effects = cmp.Or(e.Effects&l.Effects, l.Effects)
 	switch e.Outcome {
 	case "":
@@ -96,7 +96,7 @@ func (l *link) auditOutcome(r *run, o *outcome) {
 	if r.plugin.host.sink == nil {
 		return
 	}
-	var e Event
+	var e AuditEvent
 	if l.audited {
 		e.Resource, e.Start, e.Duration = o.resource, r.start.Add(o.start), time.Since(r.start)-o.start
 	}
@@ -120,17 +120,17 @@ func (in *Instance) serveSummary(r *run, usage Usage, err error) error {
 		if l.Audit != AuditSummary || calls.run != r.number || calls.n == 0 {
 			continue
 		}
-		e := Event{Resource: l.Resource, Start: r.start, Duration: duration, Fields: map[string]string{"calls": strconv.FormatInt(calls.n, 10)}}
+		e := AuditEvent{Resource: l.Resource, Start: r.start, Duration: duration, Fields: map[string]string{"calls": strconv.FormatInt(calls.n, 10)}}
 		if failure := r.auditCall(l, &e); failure != nil && l.Safety >= SideEffecting && err == nil {
 			err = failure
 		}
 	}
-	summary := Event{Kind: EventRunSummary, Start: r.start, Duration: duration, Usage: usage}
+	summary := AuditEvent{Kind: KindRunSummary, Start: r.start, Duration: duration, Usage: usage}
 	summary.describe(err)
 	if isLimit := strings.HasPrefix(string(summary.Code), "limit."); isLimit || summary.Outcome == OutcomeDenied {
-		e := Event{Kind: EventRefusal, Start: r.start.Add(duration)}
+		e := AuditEvent{Kind: KindRefusal, Start: r.start.Add(duration)}
 		if isLimit {
-			e.Kind = EventLimit
+			e.Kind = KindLimit
 		}
 		if l := r.refused; l != nil {
 			e.Binding, e.Capability, e.Effects = l.ID, l.Capability, l.Effects
@@ -152,7 +152,7 @@ func (p *Plugin) auditRefusal(ctx context.Context, start time.Time, err error, a
 		reasons = list[:min(len(list), maxRefusals)].Unwrap()
 	}
 	for i, reason := range reasons {
-		e := Event{Kind: EventRefusal, Start: start, Duration: time.Since(start)}
+		e := AuditEvent{Kind: KindRefusal, Start: start, Duration: time.Since(start)}
 		if e.describe(reason); i < len(about) {
 			e.Binding, e.Capability, e.Effects = redact.Name(about[i].ID), redact.Name(about[i].Capability), about[i].Effects
 		}

@@ -64,7 +64,7 @@ func BenchmarkCallOut(b *testing.B) {
 		})
 	}
 	measure("cordon", direct, nil)
-	measure("audited", direct, cordon.AuditFunc(func(context.Context, cordon.Event) error { return nil }))
+	measure("audited", direct, cordon.AuditFunc(func(context.Context, cordon.AuditEvent) error { return nil }))
 	measure("reflected", nativeSize, nil)
 }
 

@@ -195,7 +195,7 @@ func TestSecretsStayInTheHost(t *testing.T) {
 		if got := call(t, in, "Peek", key); !slices.Equal(got, want) {
 			t.Errorf("%s: the plugin saw %q, want %q", key, got, want)
 		}
-		e := sink.take(t, cordon.EventBindingCall, cordon.EventRunSummary)[0]
+		e := sink.take(t, cordon.KindBindingCall, cordon.KindRunSummary)[0]
 		if e.Outcome != cordon.OutcomeFailed || key != "public" && key != "nil" && !strings.Contains(e.Message, errSecret.Error()) {
 			t.Errorf("%s: the audit log has %+v", key, e)
 		}
@@ -267,13 +267,13 @@ func TestBindingContext(t *testing.T) {
 	check(t, err)
 	_, err = instantiate(t, plugin).Call(context.WithValue(t.Context(), key{}, "caller's"), "Put", "k", "v")
 	check(t, err)
-	equal(t, sink.take(t, cordon.EventBindingCall, cordon.EventRunSummary)[0].RunID, runID)
+	equal(t, sink.take(t, cordon.KindBindingCall, cordon.KindRunSummary)[0].RunID, runID)
 	equal(t, seen.Err(), context.Canceled)
 }
 
 func TestBindingWorksOutsideAPlugin(t *testing.T) {
 	c := cordon.HostCallFrom(t.Context())
-	check(t, errors.Join(c.Charge(1), c.ChargeOutput(1), c.Audit(cordon.Event{})))
+	check(t, errors.Join(c.ChargeFuel(1), c.ChargeOutput(1), c.Audit(cordon.AuditEvent{})))
 	if c.RunID() != "" || c.Plugin() != nil || c.Params() != nil {
 		t.Error("a nil HostCall has values")
 	}
@@ -300,7 +300,7 @@ func TestCost(t *testing.T) {
 		s := newStore()
 		s.get.Cost = cost
 		s.get.Func = func(ctx context.Context, _ string) (string, error) {
-			err := cordon.HostCallFrom(ctx).Charge(extra)
+			err := cordon.HostCallFrom(ctx).ChargeFuel(extra)
 			equal(t, errors.Is(err, cordon.ErrLimitFuel), extra > 1e9)
 			return "1234567", nil
 		}

@@ -107,8 +107,8 @@ func ExampleLookup() {
 
 func ExampleWithAuditSink() {
 	ctx := context.Background()
-	host, instance := greeter(ctx, cordon.WithAuditSink(cordon.AuditFunc(func(_ context.Context, e cordon.Event) error {
-		if e.Kind == cordon.EventBindingCall {
+	host, instance := greeter(ctx, cordon.WithAuditSink(cordon.AuditFunc(func(_ context.Context, e cordon.AuditEvent) error {
+		if e.Kind == cordon.KindBindingCall {
 			fmt.Println(e.Resource, e.Outcome, e.Message)
 		}
 		return nil

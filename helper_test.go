@@ -128,10 +128,10 @@ func (s *store) option() cordon.HostOption { return cordon.WithBindings(s.get, s
 // A recorder is a sink that keeps its events.
 type recorder struct {
 	mu     sync.Mutex
-	events []cordon.Event
+	events []cordon.AuditEvent
 }
 
-func (r *recorder) Record(_ context.Context, e cordon.Event) error {
+func (r *recorder) Record(_ context.Context, e cordon.AuditEvent) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.events = append(r.events, e)
@@ -139,13 +139,13 @@ func (r *recorder) Record(_ context.Context, e cordon.Event) error {
 }
 
 // take returns the events since the last take, less those of initialization, and checks their kinds.
-func (r *recorder) take(t testing.TB, kinds ...cordon.EventKind) []cordon.Event {
+func (r *recorder) take(t testing.TB, kinds ...cordon.AuditKind) []cordon.AuditEvent {
 	t.Helper()
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	events := slices.DeleteFunc(r.events, func(e cordon.Event) bool { return e.Export == "init" })
+	events := slices.DeleteFunc(r.events, func(e cordon.AuditEvent) bool { return e.Export == "init" })
 	r.events = nil
-	if !slices.EqualFunc(events, kinds, func(e cordon.Event, kind cordon.EventKind) bool { return e.Kind == kind }) {
+	if !slices.EqualFunc(events, kinds, func(e cordon.AuditEvent, kind cordon.AuditKind) bool { return e.Kind == kind }) {
 		t.Fatalf("got the events %+v, want the kinds %v", events, kinds)
 	}
 	return events

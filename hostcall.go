@@ -70,10 +70,10 @@ func (c *HostCall) Params() any {
 	return c.link.params
 }
 
-// Charge spends more fuel, for work that [Cost] cannot foresee. It returns
+// ChargeFuel spends more fuel, for work that [Cost] cannot foresee. It returns
 // [ErrLimitFuel] if there is not enough. The function should then return
 // without doing the work, and the run ends whatever it returns.
-func (c *HostCall) Charge(fuel int64) error {
+func (c *HostCall) ChargeFuel(fuel int64) error {
 	if c == nil || fuel <= 0 {
 		return nil
 	}
@@ -101,14 +101,14 @@ func (c *HostCall) ChargeOutput(bytes int64) error {
 		Fix("write less, or raise the limit with WithMaxOutput"))
 }
 
-// Reserve counts host memory that the function is about to allocate for its
+// ReserveMemory counts host memory that the function is about to allocate for its
 // results, until the plugin has taken them. It returns [ErrLimitMemory] if the
 // instance's running host calls would hold more than its memory limit. The
 // function should then allocate nothing, and the run ends whatever it returns.
 //
 // An async binding with large results needs it: a plugin can start many calls
 // and take none of the replies.
-func (c *HostCall) Reserve(bytes int64) error {
+func (c *HostCall) ReserveMemory(bytes int64) error {
 	if c == nil || bytes <= 0 {
 		return nil
 	}
@@ -125,12 +125,12 @@ func (c *HostCall) Reserve(bytes int64) error {
 //
 // It returns [ErrAuditFailed] if the sink fails. If the binding has side
 // effects the run then ends, so a function that audits first never acts unrecorded.
-func (c *HostCall) Audit(e Event) error {
+func (c *HostCall) Audit(e AuditEvent) error {
 	if c == nil || c.run.plugin.host.sink == nil {
 		return nil
 	}
 	c.owe(func(d *debt) { d.audited = true })
-	err := c.run.auditCall(c.link, &Event{
+	err := c.run.auditCall(c.link, &AuditEvent{
 		Resource: e.Resource, Fields: e.Fields, Message: e.Message,
 		Outcome: e.Outcome, Effects: e.Effects, Start: e.Start, Duration: e.Duration,
 	})

@@ -32,9 +32,20 @@ type Export struct {
 	Extension, Receiver string
 	// Signature is for people to read, as in "func(string) (int, error)".
 	Signature string
-	// Role says when a [Server] calls it: "handler", "start", "stop" or "settings". It is usually empty.
-	Role string
+	// Role says when a [Server] calls it. It is usually empty.
+	Role Role
 }
+
+// A Role is a part that an export plays on a [Server]. Later releases may add roles.
+type Role string
+
+// The roles.
+const (
+	RoleHandler  Role = "handler"  // it receives events
+	RoleStart    Role = "start"    // it runs when an instance starts
+	RoleStop     Role = "stop"     // it runs before an instance is retired
+	RoleSettings Role = "settings" // it receives the settings
+)
 
 // A Requirement is a [Binding] as a plugin was built against it.
 type Requirement struct {
@@ -50,7 +61,7 @@ func (c *code) manifest() Manifest {
 	k := c.kernel
 	m := Manifest{Name: k.Name, Hash: c.hash, Capabilities: ir.DeriveManifest(k).Capabilities}
 	for _, e := range k.Exports {
-		m.Exports = append(m.Exports, Export{e.Name, e.Extension, e.Receiver, marshal.Signature(k, k.Funcs[e.Func].Sig), string(e.Role)})
+		m.Exports = append(m.Exports, Export{e.Name, e.Extension, e.Receiver, marshal.Signature(k, k.Funcs[e.Func].Sig), Role(e.Role)})
 		if e.Role == ir.RoleHandler {
 			m.Subscriptions = append(m.Subscriptions, Subscription{e.Event, e.Capability, e.Priority})
 			m.Effects |= ir.SubscriptionEffects
@@ -62,7 +73,7 @@ func (c *code) manifest() Manifest {
 		m.Effects |= e.Effects
 	}
 	slices.SortFunc(m.Bindings, func(a, b Requirement) int { return cmp.Compare(a.ID, b.ID) })
-	slices.SortFunc(m.Subscriptions, func(a, b Subscription) int { return cmp.Compare(a.Event, b.Event) })
+	slices.SortFunc(m.Subscriptions, func(a, b Subscription) int { return cmp.Compare(a.Topic, b.Topic) })
 	return m
 }
 

@@ -91,10 +91,10 @@ func (s *Server) subscribe(p *Plugin) (map[*topic]*handler, error) {
 	var errs ErrorList
 	for _, sub := range p.subscriptions {
 		const rebuild = "build the plugin against the host's contract"
-		switch t := s.topics[sub.Event]; {
+		switch t := s.topics[sub.Topic]; {
 		case len(errs) == maxRefusals:
 		case t == nil:
-			errs = append(errs, diag.Errorf(ErrLinkMissing, "the plugin handles the event %s, which the server does not publish", sub.Event).
+			errs = append(errs, diag.Errorf(ErrLinkMissing, "the plugin handles the event %s, which the server does not publish", sub.Topic).
 				Fix("declare it with WithTopics"))
 		case t.Capability != sub.Capability:
 			errs = append(errs, diag.Errorf(ErrLinkMismatch, "event %s: capability mismatch: %q in the plugin and %q in the host", t.ID, sub.Capability, t.Capability).
@@ -143,13 +143,13 @@ type Delivery struct {
 	// Handled counts the plugins whose handlers ran without an error.
 	Handled int
 	// Failures has the others that were tried, in order.
-	Failures []Failure
+	Failures []DeliveryFailure
 	// AnsweredBy is the plugin that answered a result hook, or empty if none did.
 	AnsweredBy string
 }
 
-// A Failure is a plugin's error, or the server's refusal to call it.
-type Failure struct {
+// A DeliveryFailure is a plugin's error, or the server's refusal to call it.
+type DeliveryFailure struct {
 	Plugin string
 	Err    error
 }
@@ -209,7 +209,7 @@ func deliver[E, Out any](ctx context.Context, s *Server, event E, answer reflect
 		var ran bool
 		used = Usage{}
 		t := sub.tenant
-		err := t.serve(ctx, CallInfo{Plugin: t.name, Export: sub.export, Event: topic.ID}, func(ctx context.Context, j *job) (err error) {
+		err := t.serve(ctx, CallInfo{Plugin: t.name, Export: sub.export, Topic: topic.ID}, func(ctx context.Context, j *job) (err error) {
 			h := j.version.handlers[topic]
 			if h == nil {
 				return nil // a new version has unsubscribed
@@ -223,7 +223,7 @@ func deliver[E, Out any](ctx context.Context, s *Server, event E, answer reflect
 		switch total.add(used); {
 		case CodeOf(err) == ErrServerUnknown: // it has been uninstalled meanwhile
 		case err != nil:
-			d.Failures = append(d.Failures, Failure{t.name, err})
+			d.Failures = append(d.Failures, DeliveryFailure{t.name, err})
 		case ran:
 			if d.Handled++; final(out) {
 				d.AnsweredBy = t.name

@@ -15,7 +15,7 @@ type job struct {
 	info   CallInfo
 	start  time.Time
 	used   Usage // by the export alone
-	result CallResult
+	result CallReport
 	// fault is a failure that counts toward quarantine.
 	fault   error
 	notices []Notice

@@ -16,21 +16,21 @@ type Observer struct {
 	// returns is the call's, and so reaches bindings and CallEnd.
 	CallStart func(context.Context, CallInfo) context.Context
 	// CallEnd follows each CallStart. The usage that it is told adds up to [PluginUsage].
-	CallEnd func(context.Context, CallInfo, CallResult)
+	CallEnd func(context.Context, CallInfo, CallReport)
 }
 
 // CallInfo identifies a call on a server.
 type CallInfo struct {
 	Plugin, Export string
-	// Event is the topic's id, if an event is being delivered.
-	Event string
+	// Topic is the id of a [Topic], if an event is being delivered.
+	Topic string
 	// Lifecycle marks work that belongs to no call, and that [PluginUsage.Calls]
 	// leaves out. Export is then "(start)", "(stop)" or "(settings)".
 	Lifecycle bool
 }
 
-// CallResult says how a call on a server went.
-type CallResult struct {
+// CallReport says how a call on a server went.
+type CallReport struct {
 	Err error
 	// Refused says that the call never had its turn.
 	Refused bool
@@ -92,7 +92,7 @@ func (s *Server) callStarted(ctx context.Context, info CallInfo) context.Context
 	return ctx
 }
 
-func (s *Server) callEnded(ctx context.Context, info CallInfo, result CallResult) {
+func (s *Server) callEnded(ctx context.Context, info CallInfo, result CallReport) {
 	for i, o := range slices.Backward(s.observers) {
 		if o.CallStart != nil && i < len(s.observers)-1 {
 			if own, ok := ctx.Value(observedKey(i)).(context.Context); ok {

@@ -61,8 +61,8 @@ func WithPolicy(policy Policy) InstallOption {
 }
 
 // WithSettings gives a plugin its settings, as [Server.Configure] does.
-func WithSettings(json []byte) InstallOption {
-	value, err := parseSettings(json)
+func WithSettings(settings []byte) InstallOption {
+	value, err := parseSettings(settings)
 	return InstallOption{func(c *installConfig) error {
 		c.settings = value
 		return err
@@ -71,14 +71,14 @@ func WithSettings(json []byte) InstallOption {
 
 // WithSingleInstance keeps a plugin's state in one instance, which takes calls
 // in turn. It is the default.
-func WithSingleInstance() InstallOption { return WithInstancePool(1) }
+func WithSingleInstance() InstallOption { return WithPooledInstances(1) }
 
-// WithInstancePool runs up to size calls of a plugin at once. Each instance is
+// WithPooledInstances runs up to size calls of a plugin at once. Each instance is
 // started when it is first needed, and keeps a state of its own.
-func WithInstancePool(size int) InstallOption {
+func WithPooledInstances(size int) InstallOption {
 	return InstallOption{func(c *installConfig) error {
 		c.concurrency, c.fresh = size, false
-		return checkOption(size > 0, "WithInstancePool needs a size of at least 1, not %d", size)
+		return checkOption(size > 0, "WithPooledInstances needs a size of at least 1, not %d", size)
 	}}
 }
 
@@ -91,9 +91,9 @@ func WithFreshInstances(concurrency int) InstallOption {
 	}}
 }
 
-// WithDetaching says whether a plugin's calls run on when their callers give up,
+// WithDetachedInstances says whether a plugin's calls run on when their callers give up,
 // as [WithDetachedCalls] describes. By default they stop, and state is lost.
-func WithDetaching(on bool) InstallOption {
+func WithDetachedInstances(on bool) InstallOption {
 	return InstallOption{func(c *installConfig) error {
 		c.detached = on
 		return nil

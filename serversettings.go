@@ -25,8 +25,8 @@ var defaultSettings, _ = parseSettings([]byte("{}"))
 // has its default. It is first tried on a scratch instance, and if it is
 // [ErrSettingsInvalid] nothing changes. Every call that starts afterward sees
 // all of it, and no call sees its settings change. State is kept.
-func (s *Server) Configure(ctx context.Context, name string, json []byte) error {
-	value, err := parseSettings(json)
+func (s *Server) Configure(ctx context.Context, name string, settings []byte) error {
+	value, err := parseSettings(settings)
 	if err != nil {
 		return err
 	}

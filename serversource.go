@@ -11,11 +11,11 @@ type Source interface {
 	// Watch calls apply with each plugin that the source has, and then with each
 	// change, one at a time. It returns when ctx ends, or when it cannot go on.
 	// To repeat a change does no harm.
-	Watch(ctx context.Context, apply func(Change)) error
+	Watch(ctx context.Context, apply func(SourceChange)) error
 }
 
-// A Change is what a source now has under a name.
-type Change struct {
+// A SourceChange is what a source now has under a name.
+type SourceChange struct {
 	Name string
 	// Removed says that it has nothing.
 	Removed bool
@@ -40,7 +40,7 @@ func (s *Server) Follow(ctx context.Context, source Source, opts ...InstallOptio
 	defer cancel()
 	defer context.AfterFunc(s.closing, cancel)()
 	f := follower{s, slices.Clip(opts), map[string]string{}}
-	err := source.Watch(ctx, func(c Change) {
+	err := source.Watch(ctx, func(c SourceChange) {
 		if err := f.apply(ctx, c); err != nil && ctx.Err() == nil && s.closing.Err() == nil {
 			status, _ := s.Plugin(c.Name).Status()
 			status.Name = c.Name
@@ -60,7 +60,7 @@ type follower struct {
 	settings map[string]string
 }
 
-func (f *follower) apply(ctx context.Context, c Change) (err error) {
+func (f *follower) apply(ctx context.Context, c SourceChange) (err error) {
 	s := f.server
 	had, owned := f.settings[c.Name]
 	status, installed := s.Plugin(c.Name).Status()

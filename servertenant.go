@@ -64,7 +64,7 @@ func (t *tenant) admit(ctx context.Context, now time.Time) (_ slot, waited bool,
 		return v.take(), false, nil
 	case len(t.queue) >= v.config.queue:
 		err = diag.Errorf(ErrServerBusy, "plugin %s is busy, and its queue of %d is full", t.name, v.config.queue).
-			Fix("try again later, or allow more with WithInstancePool or WithQueue")
+			Fix("try again later, or allow more with WithPooledInstances or WithQueue")
 	default:
 		w := &waiter{ready: make(chan struct{})}
 		t.queue = append(t.queue, w)
@@ -105,7 +105,7 @@ func (t *tenant) wait(ctx context.Context, w *waiter, longest time.Duration) err
 		}
 		if left <= 0 {
 			return diag.Errorf(ErrServerBusy, "plugin %s was busy for %v", t.name, longest).
-				Fix("try again later, or allow more with WithInstancePool or WithQueue")
+				Fix("try again later, or allow more with WithPooledInstances or WithQueue")
 		}
 		if t.isCalling(ctx, true) {
 			return errReentrant()
@@ -184,7 +184,7 @@ func (t *tenant) spend(used Usage) {
 func (t *tenant) chore(ctx context.Context, name string, work func(context.Context, *Usage) error) error {
 	info, start := CallInfo{Plugin: t.name, Export: name, Lifecycle: true}, time.Now()
 	ctx = t.server.callStarted(ctx, info)
-	var result CallResult
+	var result CallReport
 	result.Err = work(ctx, &result.Usage)
 	result.Elapsed = time.Since(start)
 	t.mu.Lock()

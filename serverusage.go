@@ -52,7 +52,7 @@ func (u PluginUsage) Latency(fraction float64) time.Duration {
 	return 0
 }
 
-func (u *PluginUsage) count(r *CallResult) {
+func (u *PluginUsage) count(r *CallReport) {
 	codes := &u.Refusals
 	if !r.Refused {
 		codes = &u.Failures

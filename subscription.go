@@ -10,7 +10,7 @@ import (
 
 // A Subscription is a plugin's wish to receive a [Topic].
 type Subscription struct {
-	Event      string // the topic's id
+	Topic      string // the topic's id
 	Capability string
 	Priority   int64 // higher is earlier
 }
@@ -48,7 +48,7 @@ func (p *Plugin) authorizeHandlers() (errs ErrorList) {
 
 func (s *subscription) checkExpiry(g *grant) *Error {
 	if !g.until.IsZero() && !time.Now().Before(g.until) {
-		return diag.Errorf(ErrPolicyExpired, "handling the event %s needs the grant of %s, which expired at %s", s.Event, g.capability, g.until.Format(time.RFC3339)).
+		return diag.Errorf(ErrPolicyExpired, "handling the event %s needs the grant of %s, which expired at %s", s.Topic, g.capability, g.until.Format(time.RFC3339)).
 			Fix("load the plugin again with a new grant")
 	}
 	return nil
@@ -58,13 +58,13 @@ func (s *subscription) checkExpiry(g *grant) *Error {
 func (s *subscription) allow(p *Plugin) error {
 	g := &p.policy.grants[s.grant]
 	if s.revoked.Load() {
-		return diag.Errorf(ErrPolicyRevoked, "handling the event %s needs the capability %s, which has been revoked", s.Event, s.Capability)
+		return diag.Errorf(ErrPolicyRevoked, "handling the event %s needs the capability %s, which has been revoked", s.Topic, s.Capability)
 	}
 	if err := s.checkExpiry(g); err != nil {
 		return err
 	}
 	if g.quota != nil && p.quotas[s.grant].Add(1) > *g.quota {
-		return diag.Errorf(ErrPolicyQuota, "handling the event %s needs the grant of %s, whose quota of %d is used up", s.Event, g.capability, *g.quota)
+		return diag.Errorf(ErrPolicyQuota, "handling the event %s needs the grant of %s, whose quota of %d is used up", s.Topic, g.capability, *g.quota)
 	}
 	return nil
 }

@@ -39,7 +39,7 @@ func newHost(j job) (*cordon.Host, error) {
 		opts = append(opts, cordon.WithCacheDir(j.CacheDir))
 	}
 	if j.Peer == audited {
-		opts = append(opts, cordon.WithAuditSink(cordon.AuditFunc(func(context.Context, cordon.Event) error { return nil })))
+		opts = append(opts, cordon.WithAuditSink(cordon.AuditFunc(func(context.Context, cordon.AuditEvent) error { return nil })))
 	}
 	return cordon.NewHost(opts...)
 }

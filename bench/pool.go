@@ -41,7 +41,7 @@ func measurePool(ctx context.Context, j job) (figures []figure, err error) {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, server.Shutdown(ctx)) }()
-	if err := server.Install(ctx, j.Program, pkg, cordon.WithInstancePool(2), cordon.WithFuelRate(1e12)); err != nil {
+	if err := server.Install(ctx, j.Program, pkg, cordon.WithPooledInstances(2), cordon.WithFuelRate(1e12)); err != nil {
 		return nil, err
 	}
 	callers := make([]guest, 2)

@@ -54,7 +54,7 @@ func TestClockAndRandom(t *testing.T) {
 		if first[1] == other[1] || a[1] == b[1] {
 			t.Errorf("the numbers do not differ: %s %s, %s %s", first[1], other[1], a[1], b[1])
 		}
-		if !slices.ContainsFunc(r.audited(), func(e cordon.Event) bool { return e.Resource == "random" }) {
+		if !slices.ContainsFunc(r.audited(), func(e cordon.AuditEvent) bool { return e.Resource == "random" }) {
 			t.Error("no event names the source")
 		}
 	})

@@ -35,7 +35,7 @@ func must(t *testing.T, err error) {
 type rig struct {
 	*cordon.Host
 	mu     sync.Mutex
-	events []cordon.Event
+	events []cordon.AuditEvent
 }
 
 func newRig(t *testing.T, bindings []cordon.Binding, opts ...cordon.HostOption) *rig {
@@ -48,17 +48,17 @@ func newRig(t *testing.T, bindings []cordon.Binding, opts ...cordon.HostOption) 
 	return r
 }
 
-func (r *rig) Record(_ context.Context, e cordon.Event) error {
+func (r *rig) Record(_ context.Context, e cordon.AuditEvent) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if e.Kind == cordon.EventBindingCall {
+	if e.Kind == cordon.KindBindingCall {
 		r.events = append(r.events, e)
 	}
 	return nil
 }
 
 // audited returns the events so far, and forgets them.
-func (r *rig) audited() []cordon.Event {
+func (r *rig) audited() []cordon.AuditEvent {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	events := r.events

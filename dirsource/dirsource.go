@@ -43,7 +43,7 @@ func New(dir string) cordon.Source { return source(filepath.Clean(dir)) }
 
 type source string
 
-func (dir source) Watch(ctx context.Context, apply func(cordon.Change)) error {
+func (dir source) Watch(ctx context.Context, apply func(cordon.SourceChange)) error {
 	watcher, err := fsnotify.NewWatcher()
 	if err == nil {
 		defer watcher.Close()
@@ -60,7 +60,7 @@ func (dir source) Watch(ctx context.Context, apply func(cordon.Change)) error {
 
 type scanner struct {
 	dir   string
-	apply func(cordon.Change)
+	apply func(cordon.SourceChange)
 	known map[string]stamp
 	// touched holds the plugins whose files have had events, since a rewrite need not change a stamp.
 	touched map[string]bool
@@ -131,7 +131,7 @@ func (s *scanner) scan(ctx context.Context) error {
 	}
 	for _, name := range slices.Sorted(maps.Keys(missing)) {
 		delete(s.known, name)
-		s.apply(cordon.Change{Name: name, Removed: true})
+		s.apply(cordon.SourceChange{Name: name, Removed: true})
 	}
 	for _, name := range names {
 		if ctx.Err() == nil {
@@ -150,7 +150,7 @@ func (s *scanner) look(name string) {
 		return
 	}
 	s.known[name] = now
-	c := cordon.Change{Name: name}
+	c := cordon.SourceChange{Name: name}
 	if c.Package, c.Err = read(path + packageSuffix); c.Err == nil {
 		if c.Settings, c.Err = read(path + settingsSuffix); errors.Is(c.Err, fs.ErrNotExist) {
 			c.Err = nil

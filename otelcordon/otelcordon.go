@@ -95,8 +95,8 @@ func NewObserver(opts ...Option) (cordon.Observer, error) {
 
 func identify(call cordon.CallInfo) []attribute.KeyValue {
 	attrs := append(make([]attribute.KeyValue, 0, 5), pluginKey.String(call.Plugin), exportKey.String(call.Export))
-	if call.Event != "" {
-		attrs = append(attrs, eventKey.String(call.Event))
+	if call.Topic != "" {
+		attrs = append(attrs, eventKey.String(call.Topic))
 	}
 	return attrs
 }
@@ -106,7 +106,7 @@ func (o *observer) start(ctx context.Context, call cordon.CallInfo) context.Cont
 	return ctx
 }
 
-func (o *observer) end(ctx context.Context, call cordon.CallInfo, result cordon.CallResult) {
+func (o *observer) end(ctx context.Context, call cordon.CallInfo, result cordon.CallReport) {
 	var outcome []attribute.KeyValue
 	span, used := trace.SpanFromContext(ctx), result.Usage
 	if result.Err != nil {

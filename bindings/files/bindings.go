@@ -121,7 +121,7 @@ func (ms *Mounts) perform(ctx context.Context, mount, name string, work func(*op
 	if err == nil {
 		err = work(op)
 	}
-	return report.Done(op.call, cordon.Event{Resource: resource(mount, name), Fields: op.fields, Start: start}, public(err))
+	return report.Done(op.call, cordon.AuditEvent{Resource: resource(mount, name), Fields: op.fields, Start: start}, public(err))
 }
 
 func (ms *Mounts) prepare(op *operation, mount, name string) (err error) {

@@ -53,7 +53,7 @@ func (op *operation) list(name string) (entries []info, err error) {
 		return err
 	})
 	if err == nil {
-		err = op.call.Charge(entryCost * int64(len(entries)))
+		err = op.call.ChargeFuel(entryCost * int64(len(entries)))
 	}
 	if err != nil {
 		return nil, err
@@ -92,7 +92,7 @@ func (op *operation) read(name string, offset, n int64) ([]byte, info, error) {
 	if err := op.countRead(n); err != nil {
 		return nil, info{}, err
 	}
-	if err := op.call.Reserve(n); err != nil {
+	if err := op.call.ReserveMemory(n); err != nil {
 		return nil, info{}, err
 	}
 	if err := op.skip(f, offset); err != nil {
@@ -117,7 +117,7 @@ func (op *operation) skip(f io.Reader, offset int64) error {
 		_, err := s.Seek(offset, io.SeekStart)
 		return err
 	}
-	err := op.call.Charge(offset)
+	err := op.call.ChargeFuel(offset)
 	for piece := int64(1 << 20); offset > 0 && err == nil; offset -= piece {
 		if _, err = io.CopyN(io.Discard, f, min(piece, offset)); err == nil {
 			err = op.ctx.Err()

@@ -58,7 +58,7 @@ func (op *operation) mkdir(name string, all bool) error {
 		if err := op.mkdir(path.Dir(name), true); err != nil {
 			return err
 		}
-		if err := op.call.Charge(changeCost); err != nil {
+		if err := op.call.ChargeFuel(changeCost); err != nil {
 			return err
 		}
 	}
@@ -94,7 +94,7 @@ func (op *operation) measure(top string, whole bool) (tree, error) {
 			t.depth, t.longest = max(t.depth, depth(name)-depth(top)), max(t.longest, len(name)-len(top))
 		}
 		special = special || !i.ordinary()
-		return op.call.Charge(entryCost)
+		return op.call.ChargeFuel(entryCost)
 	})
 	if err == nil && special {
 		err = errSpecial

@@ -61,7 +61,7 @@ type exchange struct {
 	first     origin
 	left      bool // whether a redirect has led away from first
 	mask      mask // of the credentials that were sent
-	event     cordon.Event
+	event     cordon.AuditEvent
 }
 
 func (c *Client) do(ctx context.Context, id int64, req request) (response, report.Failure) {
@@ -96,7 +96,7 @@ func (x *exchange) begin(method string, u *url.URL) {
 		// password, and what follows it would then pass for the host.
 		resource = strings.ReplaceAll(x.mask.text(place), "@", "%40")
 	}
-	x.event = cordon.Event{Resource: resource, Start: time.Now(), Fields: map[string]string{"method": method}}
+	x.event = cordon.AuditEvent{Resource: resource, Start: time.Now(), Fields: map[string]string{"method": method}}
 }
 
 func (x *exchange) run(ctx context.Context, in *request) (response, error) {
@@ -205,7 +205,7 @@ func (x *exchange) receive(resp *http.Response) (response, error) {
 	if resp.ContentLength > int64(x.MaxResponse) && out.Method != http.MethodHead {
 		return response{}, tooLarge
 	}
-	if err := x.call.Reserve(int64(size)); err != nil {
+	if err := x.call.ReserveMemory(int64(size)); err != nil {
 		return response{}, err
 	}
 	body, err := io.ReadAll(&meter{resp.Body, x.call, int64(x.MaxResponse), tooLarge})
@@ -226,7 +226,7 @@ func (m *meter) Read(p []byte) (int, error) {
 	if m.left -= int64(n); m.left < 0 {
 		return 0, m.tooLarge
 	}
-	return n, cmp.Or(m.call.Reserve(int64(n)), err)
+	return n, cmp.Or(m.call.ReserveMemory(int64(n)), err)
 }
 
 // public chooses what the plugin learns. The errors of net/http hold addresses,

@@ -20,8 +20,8 @@ func main() {
 	}
 }
 
-func printEvent(_ context.Context, e cordon.Event) error {
-	if e.Kind == cordon.EventBindingCall && e.Binding == currentCelsius.ID {
+func printEvent(_ context.Context, e cordon.AuditEvent) error {
+	if e.Kind == cordon.KindBindingCall && e.Binding == currentCelsius.ID {
 		fmt.Printf("audit: %s binding=%s resource=%s outcome=%s\n", e.Kind, e.Binding, e.Resource, e.Outcome)
 	}
 	return nil

@@ -46,7 +46,7 @@ func run(ctx context.Context) error {
 	if err := server.Install(ctx, "filter", packages["filter"], cordon.WithSettings([]byte(`{"banned": ["cheat", "gold"]}`))); err != nil {
 		return err
 	}
-	if err := server.Install(ctx, "armor", packages["armor"], cordon.WithInstancePool(4)); err != nil {
+	if err := server.Install(ctx, "armor", packages["armor"], cordon.WithPooledInstances(4)); err != nil {
 		return err
 	}
 	if err := server.Install(ctx, "healer", packages["healer"]); err != nil {

@@ -113,7 +113,7 @@ func newRig(tb testing.TB) *rig {
 		tb.Fatal(err)
 	}
 	r := &rig{pkg: pkg}
-	sink := cordon.AuditFunc(func(context.Context, cordon.Event) error { return nil })
+	sink := cordon.AuditFunc(func(context.Context, cordon.AuditEvent) error { return nil })
 	r.host, err = cordon.NewHost(cordon.WithBindings(r.bindings()...), cordon.WithRules(rules),
 		cordon.WithAuditSink(sink), cordon.WithConsole(io.Discard, io.Discard))
 	if err != nil {

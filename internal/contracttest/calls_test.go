@@ -79,8 +79,8 @@ func TestErrors(t *testing.T) {
 func TestSubServices(t *testing.T) {
 	var events []string
 	host := &fakeHost{}
-	keeper := newKeeper(t, loadKeeper(t, host, cordon.WithAuditSink(cordon.AuditFunc(func(_ context.Context, e cordon.Event) error {
-		if e.Kind == cordon.EventBindingCall && e.Resource != "" {
+	keeper := newKeeper(t, loadKeeper(t, host, cordon.WithAuditSink(cordon.AuditFunc(func(_ context.Context, e cordon.AuditEvent) error {
+		if e.Kind == cordon.KindBindingCall && e.Resource != "" {
 			events = append(events, e.Binding+" "+e.Resource)
 		}
 		return nil

@@ -81,7 +81,7 @@ func BenchmarkNeighbor(b *testing.B) {
 		{"spinning", 16, []cordon.InstallOption{never}},
 		{"throttled", 16, []cordon.InstallOption{never, cordon.WithFuelRate(100_000_000)}},
 		{"quarantined", 16, nil},
-		{"spinning-on-every-core", 16, []cordon.InstallOption{never, cordon.WithInstancePool(runtime.GOMAXPROCS(0)), cordon.WithFuelRate(1 << 50)}},
+		{"spinning-on-every-core", 16, []cordon.InstallOption{never, cordon.WithPooledInstances(runtime.GOMAXPROCS(0)), cordon.WithFuelRate(1 << 50)}},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			r := newRig(b)

@@ -158,7 +158,7 @@ func TestUsageAddsUp(t *testing.T) {
 	observer := func(id int) cordon.ServerOption {
 		return cordon.WithObserver(cordon.Observer{
 			CallStart: func(ctx context.Context, _ cordon.CallInfo) context.Context { return context.WithValue(ctx, key{}, id) },
-			CallEnd: func(ctx context.Context, c cordon.CallInfo, r cordon.CallResult) {
+			CallEnd: func(ctx context.Context, c cordon.CallInfo, r cordon.CallReport) {
 				if ctx.Value(key{}) != id {
 					t.Errorf("observer %d got the context of %v", id, ctx.Value(key{}))
 				}

@@ -49,7 +49,7 @@ func TestInstallListUninstall(t *testing.T) {
 func TestWrongOptions(t *testing.T) {
 	r := newRig(t)
 	for _, opt := range []cordon.InstallOption{
-		cordon.WithInstancePool(0), cordon.WithFreshInstances(-1), cordon.WithQueue(-1, 0), cordon.WithFuelRate(0),
+		cordon.WithPooledInstances(0), cordon.WithFreshInstances(-1), cordon.WithQueue(-1, 0), cordon.WithFuelRate(0),
 		cordon.WithQuarantine(0, 1, 1), cordon.WithQuarantine(1, 2, 1),
 	} {
 		wantError(t, r.Install(r.ctx, "p", small(), opt), cordon.ErrHostConfig)
@@ -133,7 +133,7 @@ func TestReplacementKeepsOptions(t *testing.T) {
 // Run it with -race.
 func TestReplacementUnderLoad(t *testing.T) {
 	for name, mode := range map[string]cordon.InstallOption{
-		"single": cordon.WithSingleInstance(), "pool": cordon.WithInstancePool(4), "fresh": cordon.WithFreshInstances(4),
+		"single": cordon.WithSingleInstance(), "pool": cordon.WithPooledInstances(4), "fresh": cordon.WithFreshInstances(4),
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t, cordon.WithInstallDefaults(cordon.WithQueue(16, time.Minute)))
@@ -179,7 +179,7 @@ func TestChangesAtOnce(t *testing.T) {
 	var wg sync.WaitGroup
 	for _, step := range []func() error{
 		func() error { return r.Install(r.ctx, "p", one()) },
-		func() error { return r.Install(r.ctx, "p", one(), cordon.WithInstancePool(2), hooks) },
+		func() error { return r.Install(r.ctx, "p", one(), cordon.WithPooledInstances(2), hooks) },
 		func() error { return r.Uninstall(r.ctx, "p") },
 		func() error { return r.Configure(r.ctx, "p", []byte(`{"name": "x"}`)) },
 		func() error { return r.do(client, "") },

@@ -69,7 +69,7 @@ func TestNothingLeaks(t *testing.T) {
 	r := newRigWithCache(t, 0)
 	round := func(i int, pkg []byte) {
 		name := fmt.Sprint("p", i)
-		mode := []cordon.InstallOption{cordon.WithSingleInstance(), cordon.WithFreshInstances(1), cordon.WithInstancePool(2)}[i%3]
+		mode := []cordon.InstallOption{cordon.WithSingleInstance(), cordon.WithFreshInstances(1), cordon.WithPooledInstances(2)}[i%3]
 		check(t, r.Install(r.ctx, name, pkg, mode, cordon.WithPolicy(policy.WithMemory(256<<20))))
 		client, err := town.NewAdderClient(r.Plugin(name))
 		check(t, err)

@@ -92,7 +92,7 @@ func TestBadSettingsChangeNothing(t *testing.T) {
 
 func TestSettingsLandBetweenCalls(t *testing.T) {
 	bubble(t, func(t *testing.T, r *rig) {
-		r.start("p", one(), cordon.WithInstancePool(2))
+		r.start("p", one(), cordon.WithPooledInstances(2))
 		spans := make(chan string, 3)
 		span := func() {
 			go func() { spans <- fmt.Sprint(r.Plugin("p").Call(r.ctx, "Span", "wait")) }()

@@ -15,11 +15,11 @@ import (
 )
 
 // A script is a source that makes some changes, and then fails.
-type script []cordon.Change
+type script []cordon.SourceChange
 
 var errEnded = errors.New("the script has ended")
 
-func (s script) Watch(_ context.Context, apply func(cordon.Change)) error {
+func (s script) Watch(_ context.Context, apply func(cordon.SourceChange)) error {
 	for _, c := range s {
 		apply(c)
 	}
@@ -113,8 +113,8 @@ func TestDirectoryOfLinks(t *testing.T) {
 	}
 	publish("v1")
 	check(t, os.Symlink(filepath.Join("data", "p.cordon"), path("p.cordon")))
-	changes, done := make(chan cordon.Change, 10), make(chan error)
-	go func() { done <- dirsource.New(dir).Watch(t.Context(), func(c cordon.Change) { changes <- c }) }()
+	changes, done := make(chan cordon.SourceChange, 10), make(chan error)
+	go func() { done <- dirsource.New(dir).Watch(t.Context(), func(c cordon.SourceChange) { changes <- c }) }()
 	same(t, string((<-changes).Package), "v1")
 	publish("v2")
 	same(t, string((<-changes).Package), "v2")

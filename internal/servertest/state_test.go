@@ -26,7 +26,7 @@ func TestFinishedInstanceIsReplaced(t *testing.T) {
 
 func TestPoolIsBounded(t *testing.T) {
 	bubble(t, func(t *testing.T, r *rig) {
-		client := r.start("p", one(), hooks, cordon.WithInstancePool(3))
+		client := r.start("p", one(), hooks, cordon.WithPooledInstances(3))
 		var results []func() string
 		for range 5 {
 			results = append(results, r.begin(r.ctx, client, "wait"))
@@ -67,7 +67,7 @@ func TestStopHookHasABudget(t *testing.T) {
 func TestCallerGivesUp(t *testing.T) {
 	bubble(t, func(t *testing.T, r *rig) {
 		strict := cordon.WithQuarantine(1, time.Hour, time.Hour)
-		plain, detached := r.start("plain", one(), strict), r.start("detached", one(), strict, cordon.WithDetaching(true))
+		plain, detached := r.start("plain", one(), strict), r.start("detached", one(), strict, cordon.WithDetachedInstances(true))
 		r.counts(plain, "v1#1")
 		r.counts(detached, "v1#1")
 		ctx, cancel := context.WithTimeout(r.ctx, time.Second)

@@ -23,7 +23,7 @@ func Errorf(code, format string, args ...any) *cordon.PublicError {
 
 // Done audits an operation that began at e.Start. If err is not nil, it must
 // hold a [cordon.PublicError], whose cause goes only to the audit log.
-func Done(call *cordon.HostCall, e cordon.Event, err error) (f Failure) {
+func Done(call *cordon.HostCall, e cordon.AuditEvent, err error) (f Failure) {
 	e.Duration = time.Since(e.Start)
 	if err != nil {
 		f = Failure{string(cordon.ErrBindingFailed), "the host call failed"}
