@@ -1,6 +1,7 @@
 package cordon
 
 import (
+	"bytes"
 	"container/list"
 	"context"
 	"crypto/sha256"
@@ -60,6 +61,7 @@ type code struct {
 
 	// busy is held to verify or compile. Each of these is set once, under it.
 	busy    chan struct{}
+	file    []byte // for recordings
 	kernel  *ir.Kernel
 	layouts *layout.Table
 	program *engine.Program
@@ -130,7 +132,7 @@ func (c *cache) get(ctx context.Context, pkg []byte, hash string) (*code, error)
 		c.count(&c.stats.Misses)
 		k, _, err := verify.Package(pkg, c.rules)
 		if err == nil {
-			e.kernel, e.layouts = k, layout.New(k)
+			e.file, e.kernel, e.layouts = bytes.Clone(pkg), k, layout.New(k)
 		}
 		return err
 	})

@@ -9,6 +9,7 @@ import (
 	"github.com/cordon/cordon/internal/diag"
 	"github.com/cordon/cordon/internal/engine"
 	"github.com/cordon/cordon/internal/marshal"
+	"github.com/cordon/cordon/internal/record"
 )
 
 // An Instance is a running plugin. It keeps its state between calls, and runs
@@ -20,6 +21,7 @@ import (
 type Instance struct {
 	plugin   *Plugin
 	detached bool
+	recorder *record.Recorder // usually nil
 
 	turn   turn
 	closed atomic.Bool
@@ -45,10 +47,10 @@ type Instance struct {
 }
 
 // initExport stands for initialization where an export's index is expected.
-const initExport = -1
+const initExport = record.Init
 
 // start makes and initializes the engine's instance. The caller holds the turn, which start gives up.
-func (in *Instance) start(ctx context.Context, s *settings, reserve func(uint64) *Error) (err error) {
+func (in *Instance) start(ctx context.Context, s *settings, opt InstanceOption) (err error) {
 	p, started := in.plugin, false
 	defer func() {
 		if !started {
@@ -57,7 +59,12 @@ func (in *Instance) start(ctx context.Context, s *settings, reserve func(uint64)
 		in.leave()
 	}()
 	image := p.image.Load()
-	config := &engine.Config{Limits: p.engineLimits(), Externs: p.externs, Image: image, Owner: in, Reserve: reserve}
+	config := &engine.Config{Limits: p.engineLimits(), Externs: p.externs, Image: image, Owner: in, Reserve: opt.reserve}
+	if opt.recording != nil {
+		if in.recorder, err = opt.recording.attach(p, config); err != nil {
+			return err
+		}
+	}
 	if p.configure != nil {
 		p.configure(config)
 	}
@@ -144,6 +151,9 @@ func (in *Instance) execute(ctx context.Context, export int, x engine.Exchange, 
 	}()
 	e := in.engine.Load()
 	budget := engine.Budget{Fuel: s.budget.Fuel, Time: s.budget.WallTime, HostCalls: s.budget.HostCalls, Allocated: s.budget.Allocated}
+	if in.recorder != nil {
+		x = in.recorder.Begin(export, budget, x)
+	}
 	var used engine.Usage
 	if export == initExport {
 		var image *engine.Image
@@ -153,7 +163,9 @@ func (in *Instance) execute(ctx context.Context, export int, x engine.Exchange, 
 	} else {
 		used, err = e.Call(ctx, export, budget, x)
 	}
-	returned = true
+	if returned = true; in.recorder != nil {
+		in.recorder.End(used.Fuel, err)
+	}
 	if err == nil && s.usage == nil && in.run.Load() == nil {
 		return nil
 	}
@@ -187,7 +199,11 @@ func (in *Instance) abandon() {
 	if r := in.run.Swap(nil); r != nil {
 		r.end()
 	}
-	in.finish(diag.Errorf(ErrBindingPanic, "a binding ended the goroutine of its call"))
+	err := diag.Errorf(ErrBindingPanic, "a binding ended the goroutine of its call")
+	if in.recorder != nil {
+		in.recorder.End(0, err)
+	}
+	in.finish(err)
 }
 
 // runOf returns the running call's shared state, which most calls never need.

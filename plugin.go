@@ -106,9 +106,10 @@ func (p *Plugin) Revoke(capability string) error {
 
 // An InstanceOption configures [Plugin.NewInstance].
 type InstanceOption struct {
-	detached bool
-	usage    *Usage
-	reserve  func(bytes uint64) *Error // asked before memory grows
+	detached  bool
+	usage     *Usage
+	recording *Recording
+	reserve   func(bytes uint64) *Error // asked before memory grows
 }
 
 // WithDetachedCalls protects an instance's state from callers who give up. When
@@ -125,11 +126,12 @@ func WithInitUsage(u *Usage) InstanceOption { return InstanceOption{usage: u} }
 func (p *Plugin) NewInstance(ctx context.Context, opts ...InstanceOption) (*Instance, error) {
 	in := &Instance{plugin: p, links: make([]linkState, len(p.links)), grants: make([]runCount, len(p.quotas))}
 	s := settings{budget: p.budget()}
-	var reserve func(uint64) *Error
+	var extra InstanceOption
 	for _, opt := range opts {
 		if opt.reserve != nil {
-			reserve = opt.reserve
+			extra.reserve = opt.reserve
 		}
+		extra.recording = cmp.Or(opt.recording, extra.recording)
 		in.detached = in.detached || opt.detached
 		s.usage = cmp.Or(opt.usage, s.usage)
 	}
@@ -141,7 +143,7 @@ func (p *Plugin) NewInstance(ctx context.Context, opts ...InstanceOption) (*Inst
 	if !p.instances.add(in, func() { p.host.cache.retain(p.code) }) {
 		return nil, errClosed("plugin")
 	}
-	if err := in.start(ctx, &s, reserve); err != nil {
+	if err := in.start(ctx, &s, extra); err != nil {
 		return nil, err
 	}
 	return in, nil

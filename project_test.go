@@ -72,7 +72,7 @@ func TestEveryCodeIsExportedAndDocumented(t *testing.T) {
 		if !strings.Contains(doc, "\n| `"+code+"` |") {
 			t.Errorf("docs/errors.md has no row for %s", code)
 		}
-		if !strings.HasPrefix(code, "command.") && !regexp.MustCompile(`Err`+name+` += diag\.`+name+`\b`).MatchString(api) {
+		if !strings.HasPrefix(code, "command.") && !strings.HasPrefix(code, "replay.") && !regexp.MustCompile(`Err`+name+` += diag\.`+name+`\b`).MatchString(api) {
 			t.Errorf("errors.go lacks Err%s", name)
 		}
 	}

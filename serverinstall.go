@@ -115,8 +115,8 @@ func (t *tenant) prepare(ctx context.Context, pkg []byte, config installConfig) 
 	if err != nil {
 		return nil, err
 	}
-	err = t.chore(ctx, "(start)", func(ctx context.Context, used *Usage) error {
-		w, err := v.startWorker(ctx, used)
+	err = t.chore(ctx, "(start)", func(ctx context.Context, report *CallReport) error {
+		w, err := v.startWorker(ctx, report)
 		if err == nil {
 			v.idle = append(v.idle, w)
 		}

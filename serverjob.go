@@ -71,7 +71,7 @@ func (j *job) prepare(ctx context.Context) (err error) {
 		}
 	}
 	if j.worker == nil {
-		if j.worker, err = v.startWorker(ctx, used); err != nil && !isOutside(ctx, err) {
+		if j.worker, err = v.startWorker(ctx, &j.result); err != nil && !isOutside(ctx, err) {
 			j.fault = err
 		}
 	}
@@ -79,6 +79,7 @@ func (j *job) prepare(ctx context.Context) (err error) {
 }
 
 func (j *job) run(ctx context.Context, export int, x engine.Exchange, budget Budget) (Usage, error) {
+	j.result.Recording = j.worker.recording
 	err := j.worker.in.call(ctx, export, x, settings{budget: budget, usage: &j.used})
 	j.result.Usage.add(j.used)
 	return j.used, err
@@ -128,7 +129,7 @@ func (j *job) end(ctx context.Context, err error) {
 		j.lose(ctx, w.in.Err())
 	case j.version.config.fresh:
 		j.worker = nil
-		if err := j.version.stop(ctx, w, &j.result.Usage); err != nil {
+		if err := j.version.stop(ctx, w, &j.result); err != nil {
 			if j.notices = append(j.notices, Notice{Kind: NoticeStopFailed, Err: err}); CodeOf(err) != ErrKernelError && !isOutside(ctx, err) {
 				j.fault = err
 			}

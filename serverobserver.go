@@ -38,6 +38,9 @@ type CallReport struct {
 	Usage Usage
 	// Elapsed is the whole of its time, and Waited the part that it was queued.
 	Elapsed, Waited time.Duration
+	// Recording is that of the instance which ran the call, or failed to start for
+	// it. It is nil without [WithRecordedInstances].
+	Recording *Recording
 }
 
 // A Notice is a change to a plugin.

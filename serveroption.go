@@ -19,6 +19,7 @@ type installConfig struct {
 	queue           int
 	queueWait       time.Duration
 	fuelRate        int64
+	recordingLimit  int64 // 0 for none
 
 	failures            int
 	backoff, maxBackoff time.Duration
@@ -97,6 +98,18 @@ func WithDetachedInstances(on bool) InstallOption {
 	return InstallOption{func(c *installConfig) error {
 		c.detached = on
 		return nil
+	}}
+}
+
+// WithRecordedInstances gives each of a plugin's instances a [Recording] with a
+// limit in bytes, which observers find in [CallReport]. Recordings do not count
+// toward the server's memory ceiling. The default is 0, for none.
+func WithRecordedInstances(limit int64) InstallOption {
+	return InstallOption{func(c *installConfig) error {
+		if c.recordingLimit = limit; limit == 0 {
+			return nil
+		}
+		return checkRecordingLimit(limit)
 	}}
 }
 

@@ -36,8 +36,8 @@ func (s *Server) Configure(ctx context.Context, name string, settings []byte) er
 			return errNotInstalled(name)
 		}
 		v := t.latest()
-		err := t.chore(ctx, "(settings)", func(ctx context.Context, used *Usage) error {
-			w, err := v.newWorker(ctx, value, used)
+		err := t.chore(ctx, "(settings)", func(ctx context.Context, report *CallReport) error {
+			w, err := v.newWorker(ctx, value, report)
 			if err == nil {
 				v.discard(w)
 			}

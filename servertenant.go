@@ -181,11 +181,11 @@ func (t *tenant) spend(used Usage) {
 }
 
 // chore runs plugin code that belongs to no call, and bills it. The fuel rate leaves it out.
-func (t *tenant) chore(ctx context.Context, name string, work func(context.Context, *Usage) error) error {
+func (t *tenant) chore(ctx context.Context, name string, work func(context.Context, *CallReport) error) error {
 	info, start := CallInfo{Plugin: t.name, Export: name, Lifecycle: true}, time.Now()
 	ctx = t.server.callStarted(ctx, info)
 	var result CallReport
-	result.Err = work(ctx, &result.Usage)
+	result.Err = work(ctx, &result)
 	result.Elapsed = time.Since(start)
 	t.mu.Lock()
 	t.spend(result.Usage)

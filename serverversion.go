@@ -30,9 +30,10 @@ type version struct {
 
 // A worker is an instance, and what it holds of the server's. One goroutine has it at a time.
 type worker struct {
-	in       *Instance
-	memory   int64
-	settings *settingsValue // those that it has been given
+	in        *Instance
+	recording *Recording // usually nil
+	memory    int64
+	settings  *settingsValue // those that it has been given
 }
 
 func newVersion(t *tenant, plugin *Plugin, config installConfig) *version {
@@ -57,8 +58,11 @@ func (v *version) take() slot {
 }
 
 // newWorker makes and initializes an instance, and gives it settings.
-func (v *version) newWorker(ctx context.Context, value *settingsValue, used *Usage) (_ *worker, err error) {
-	t, w, ready := v.tenant, &worker{}, false
+func (v *version) newWorker(ctx context.Context, value *settingsValue, report *CallReport) (_ *worker, err error) {
+	t, w, ready, used := v.tenant, &worker{}, false, &report.Usage
+	if limit := v.config.recordingLimit; limit > 0 {
+		w.recording = NewRecording(limit)
+	}
 	defer func() {
 		if !ready {
 			v.discard(w)
@@ -76,7 +80,8 @@ func (v *version) newWorker(ctx context.Context, value *settingsValue, used *Usa
 		return nil
 	}
 	var u Usage
-	w.in, err = v.plugin.NewInstance(ctx, InstanceOption{usage: &u, reserve: reserve})
+	w.in, err = v.plugin.NewInstance(ctx, InstanceOption{usage: &u, recording: w.recording, reserve: reserve})
+	report.Recording = w.recording
 	if used.add(u); err != nil {
 		return nil, v.startError(ctx, "initialization", err)
 	}
@@ -91,8 +96,8 @@ func (v *version) newWorker(ctx context.Context, value *settingsValue, used *Usa
 }
 
 // startWorker returns a new worker that is ready for calls.
-func (v *version) startWorker(ctx context.Context, used *Usage) (*worker, error) {
-	w, err := v.newWorker(ctx, v.settings.Load(), used)
+func (v *version) startWorker(ctx context.Context, report *CallReport) (*worker, error) {
+	w, err := v.newWorker(ctx, v.settings.Load(), report)
 	if err != nil {
 		return nil, err
 	}
@@ -102,7 +107,7 @@ func (v *version) startWorker(ctx context.Context, used *Usage) (*worker, error)
 			v.discard(w)
 		}
 	}()
-	if err := v.perform(ctx, w, ir.RoleStart, nil, used); err != nil {
+	if err := v.perform(ctx, w, ir.RoleStart, nil, &report.Usage); err != nil {
 		return nil, v.startError(ctx, "start hook", err)
 	}
 	started = true
@@ -127,12 +132,13 @@ func recode(err error, code Code, prefix string) *Error {
 }
 
 // stop runs a worker's stop hook, unless its instance has ended, and frees it.
-func (v *version) stop(ctx context.Context, w *worker, used *Usage) error {
+func (v *version) stop(ctx context.Context, w *worker, report *CallReport) error {
 	defer v.discard(w)
+	report.Recording = w.recording
 	if w.in.Err() != nil {
 		return nil //nolint:nilerr // whatever ended it has been reported
 	}
-	return v.perform(context.WithoutCancel(ctx), w, ir.RoleStop, nil, used)
+	return v.perform(context.WithoutCancel(ctx), w, ir.RoleStop, nil, &report.Usage)
 }
 
 // discard frees a worker.
@@ -155,7 +161,7 @@ func (v *version) close(ctx context.Context) (failures []error) {
 	for _, w := range v.idle {
 		if !hooked {
 			v.discard(w)
-		} else if err := v.tenant.chore(ctx, "(stop)", func(ctx context.Context, used *Usage) error { return v.stop(ctx, w, used) }); err != nil {
+		} else if err := v.tenant.chore(ctx, "(stop)", func(ctx context.Context, report *CallReport) error { return v.stop(ctx, w, report) }); err != nil {
 			failures = append(failures, err)
 		}
 	}

@@ -100,6 +100,13 @@ const (
 	SettingsInvalid   Code = "settings.invalid"   // settings that do not suit the plugin
 )
 
+// A recording cannot be replayed to its end.
+const (
+	ReplayFormat     Code = "replay.format"     // damaged, not a recording, or in a newer format
+	ReplayDiverged   Code = "replay.diverged"   // the plugin does what the recording has no answer for
+	ReplayIncomplete Code = "replay.incomplete" // the recording reached its limit
+)
+
 // The command line is wrong.
 const (
 	CommandUsage Code = "command.usage" // an unknown command or flag, or wrong arguments

@@ -82,6 +82,11 @@ func (op hostOp) start() {
 	a.running++
 	t := &ticket{id: a.last, extern: op.instr.Aux}
 	a.tickets[t.id] = t
+	in.store64(op.results, uint64(t.id))
+	if in.cfg.Arrivals.Choose != nil {
+		t.reply = work(a.ctx)
+		return
+	}
 	go func() {
 		t.reply = work(a.ctx)
 		a.mu.Lock()
@@ -89,13 +94,32 @@ func (op hostOp) start() {
 		a.mu.Unlock()
 		in.signal()
 	}()
-	in.store64(op.results, uint64(t.id))
 }
 
 func (op hostOp) await() {
 	in, a := op.in, &op.in.async
+	waits := a.running > 0 && in.view.Load(op.args, 1) != 0
+	var t *ticket
+	if choose := in.cfg.Arrivals.Choose; choose != nil {
+		t = a.tickets[choose(&in.view, waits)]
+	} else {
+		t = in.nextCompleted(waits)
+	}
+	var id int64
+	if t != nil && !t.given {
+		t.given, id = true, t.id
+		a.running--
+	}
+	if seen := in.cfg.Arrivals.Seen; seen != nil {
+		seen(id)
+	}
+	in.store64(op.results, uint64(id))
+}
+
+func (in *Instance) nextCompleted(waits bool) *ticket {
+	a := &in.async
 	t := a.completed()
-	if t == nil && a.running > 0 && in.view.Load(op.args, 1) != 0 {
+	if t == nil && waits {
 		timer := time.NewTimer(time.Until(in.view.Deadline()))
 		defer timer.Stop()
 		for ; t == nil; t = a.completed() {
@@ -108,12 +132,7 @@ func (op hostOp) await() {
 		}
 		in.checkTime()
 	}
-	in.store64(op.results, 0)
-	if t != nil {
-		t.given = true
-		a.running--
-		in.store64(op.results, uint64(t.id))
-	}
+	return t
 }
 
 func (a *async) completed() *ticket {

@@ -32,6 +32,8 @@ type Config struct {
 	// Reserve, if not nil, is asked before linear memory grows. If the instance
 	// cannot do without the bytes, it fails with the refusal.
 	Reserve func(bytes uint64) *diag.Error
+	// Arrivals is zero unless the instance is recorded or replayed.
+	Arrivals Arrivals
 	// Owner is what Memory.Owner returns, so that instances can share Externs.
 	Owner any
 }

@@ -1,0 +1,173 @@
+// Package record writes down all that reaches an instance from outside, so that
+// package replay can repeat its calls without the host.
+//
+// A [Recorder] stands between the engine and the host's externs and exchanges. A
+// file is lines of JSON, compressed with gzip: a [Header], then each [Run]
+// followed by its [Step] lines. It holds values, and no addresses or layouts, so
+// it outlives the back end that made it. docs/recording.md describes the format.
+//
+// What a plugin passes to the host is untrusted, and so is a file that is read.
+package record
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/json"
+	"errors"
+	"io"
+
+	"github.com/cordon/cordon/internal/diag"
+	"github.com/cordon/cordon/internal/ir"
+)
+
+const (
+	// Version is that of the format which a Recorder writes.
+	Version    = 1
+	formatName = "cordon-recording"
+
+	// MaxSize is the highest limit that a recording can have.
+	MaxSize = 1 << 30
+	// maxFileSize also has room for the package, and for the end of a run that overshoots.
+	maxFileSize = MaxSize + 2*ir.MaxPackageSize + 16*maxText
+)
+
+// A Header says what was recorded.
+type Header struct {
+	Format  string `json:"format"`
+	Version int    `json:"version"`
+	Plugin  string `json:"plugin"` // its name on the host
+	// Full says that the limit was reached, so the instance may have done more.
+	Full bool `json:"full,omitempty"`
+
+	Memory     uint64 `json:"memory"`
+	CallDepth  int    `json:"callDepth"`
+	Goroutines int    `json:"goroutines"`
+	Package    []byte `json:"package"`
+}
+
+// Init stands for initialization where an export's index is expected.
+const Init = -1
+
+// A Run is a call of an export, or initialization. An instance that started from
+// an image has no run of the latter.
+type Run struct {
+	Export int    `json:"export"` // an index of the package's exports, or Init
+	Budget Budget `json:"budget"`
+	Steps  int    `json:"steps,omitempty"` // how many follow
+	// Refused numbers the run's requests for more memory that a server refused, from 0.
+	Refused []int `json:"refused,omitempty"`
+	// Cut says that the recording became full in this run. It then lacks steps.
+	Cut bool `json:"cut,omitempty"`
+
+	Fuel  int64    `json:"fuel"`
+	Error *Failure `json:"error,omitempty"`
+}
+
+// A Budget is what a run could use, apart from time.
+type Budget struct {
+	Fuel      int64 `json:"fuel"`
+	HostCalls int64 `json:"hostCalls"`
+	Allocated int64 `json:"allocated"`
+}
+
+// A Kind says what a step is.
+type Kind string
+
+// The kinds of step.
+const (
+	Put    Kind = "put"    // the host gives a call its arguments
+	Take   Kind = "take"   // and takes its results
+	Call   Kind = "call"   // the plugin calls a plain binding
+	Start  Kind = "start"  // or starts an async one,
+	Arrive Kind = "arrive" // learns that one has completed,
+	Finish Kind = "finish" // and takes its reply
+)
+
+// A Step is one turn of the host's within a run.
+type Step struct {
+	Kind   Kind `json:"kind"`
+	Extern int  `json:"extern,omitempty"` // an index of the package's externs
+	// Read is the values that the plugin passed. A replay only compares them.
+	Read []json.RawMessage `json:"read,omitempty"`
+	// Written is the values that the host gave it.
+	Written Values `json:"written,omitzero"`
+	// Fuel is all that the step took, for copying, the binding's cost and collection.
+	Fuel int64 `json:"fuel,omitempty"`
+	// Failed says that the run's error ended the step.
+	Failed bool `json:"failed,omitempty"`
+
+	// Ticket is the call that arrived, when the run asked for the Poll-th time.
+	Ticket int64 `json:"ticket,omitempty"`
+	Poll   int64 `json:"poll,omitempty"`
+}
+
+// appendLine appends a Header, a Run or a Step.
+func appendLine[T Header | Run | Step](b []byte, v *T) ([]byte, error) {
+	buf := bytes.NewBuffer(b)
+	enc := json.NewEncoder(buf)
+	enc.SetEscapeHTML(false)
+	err := enc.Encode(v)
+	return buf.Bytes(), err
+}
+
+// A Reader gives the lines of a file in order. Its errors are a *diag.Error.
+type Reader struct {
+	Header Header
+	rest   []byte
+}
+
+// Open checks that a file is an intact recording.
+func Open(file []byte) (*Reader, error) {
+	unzip, err := gzip.NewReader(bytes.NewReader(file))
+	switch {
+	case errors.Is(err, io.EOF):
+		return nil, diag.Errorf(diag.ReplayFormat, "the recording is empty").Fix("have the host write it again")
+	case errors.Is(err, gzip.ErrHeader):
+		return nil, errForeign()
+	case err != nil:
+		return nil, Damaged(err.Error())
+	}
+	data, err := io.ReadAll(io.LimitReader(unzip, maxFileSize+1))
+	if err != nil {
+		return nil, Damaged(err.Error())
+	}
+	if len(data) > maxFileSize {
+		return nil, Damaged("it is larger than any recording")
+	}
+	first, rest, _ := bytes.Cut(data, []byte("\n"))
+	r := &Reader{rest: rest}
+	// A later version may give the other fields other types.
+	switch err := json.Unmarshal(first, &r.Header); {
+	case r.Header.Format != formatName:
+		return nil, errForeign()
+	case r.Header.Version > Version:
+		return nil, diag.Errorf(diag.ReplayFormat, "the recording has format version %d, which is newer than this Cordon's %d", r.Header.Version, Version).
+			Fix("install a later cordon command")
+	case err != nil:
+		return nil, Damaged(err.Error())
+	}
+	return r, nil
+}
+
+func errForeign() error {
+	return diag.Errorf(diag.ReplayFormat, "not a Cordon recording").Fix("give a file that Recording.WriteTo or 'cordon run --record' wrote")
+}
+
+// Damaged returns the error for a file that no Recorder wrote as it is.
+func Damaged(why string) *diag.Error {
+	return diag.Errorf(diag.ReplayFormat, "the recording is damaged: %s", why).Fix("copy it again, as a binary file")
+}
+
+// More reports whether any line is left.
+func (r *Reader) More() bool { return len(r.rest) > 0 }
+
+// Next reads the next line.
+func Next[T Run | Step](r *Reader) (*T, *diag.Error) {
+	var line []byte
+	line, r.rest, _ = bytes.Cut(r.rest, []byte("\n"))
+	v := new(T)
+	if err := json.Unmarshal(line, v); err != nil {
+		return nil, Damaged(err.Error())
+	}
+	return v, nil
+}

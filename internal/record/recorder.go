@@ -1,0 +1,215 @@
+package record
+
+import (
+	"compress/gzip"
+	"context"
+	"io"
+	"sync"
+
+	"github.com/cordon/cordon/internal/diag"
+	"github.com/cordon/cordon/internal/engine"
+	"github.com/cordon/cordon/internal/ir"
+)
+
+// fuelPerByte bounds the work of recording, which the plugin is not charged for,
+// by the limit on its size. It is more than ordinary values take.
+const fuelPerByte = 128
+
+// A Recorder records one instance. [Recorder.Full] and [Recorder.Save] are safe
+// for concurrent use; the rest belongs to whoever runs the instance's calls.
+type Recorder struct {
+	types  Types
+	header Header
+
+	room int   // bytes that are left
+	work int64 // and fuel
+
+	// The state of the running call.
+	run             Run
+	steps           []byte
+	polls, requests int
+
+	mu   sync.Mutex
+	runs []byte // the lines of those that have ended; only ever appended to
+	full bool
+}
+
+// New returns a recorder of up to limit bytes, and changes the configuration of
+// an instance of a package so that the recorder sees what it must.
+func New(name string, pkg []byte, types Types, limit int, cfg *engine.Config) *Recorder {
+	l := cfg.Limits
+	r := &Recorder{
+		types: types, room: limit, work: fuelPerByte * int64(limit),
+		header: Header{Format: formatName, Version: Version, Plugin: name, Memory: l.Memory, CallDepth: l.CallDepth, Goroutines: l.Goroutines, Package: pkg},
+	}
+	externs := make([]engine.Extern, len(cfg.Externs))
+	for i, e := range cfg.Externs {
+		externs[i] = r.extern(i, e)
+	}
+	cfg.Externs, cfg.Arrivals.Seen = externs, r.polled
+	if reserve := cfg.Reserve; reserve != nil {
+		cfg.Reserve = func(bytes uint64) *diag.Error {
+			const numberSize = 12
+			err := reserve(bytes)
+			if err != nil && r.spend(numberSize) {
+				r.run.Refused = append(r.run.Refused, r.requests)
+			}
+			r.requests++
+			return err
+		}
+	}
+	return r
+}
+
+func (r *Recorder) extern(index int, e engine.Extern) engine.Extern {
+	k := r.types.Kernel
+	sig := k.Under(k.Externs[index].Sig)
+	if e.Call != nil {
+		return engine.Extern{Call: func(m *engine.Memory, args, results engine.Addr) error {
+			return r.step(m, Step{Kind: Call, Extern: index}, Tuple{sig.Params, args}, Tuple{sig.Results, results},
+				func() error { return e.Call(m, args, results) })
+		}}
+	}
+	return engine.Extern{Start: func(m *engine.Memory, args engine.Addr) (func(context.Context) engine.Reply, error) {
+		var work func(context.Context) engine.Reply
+		err := r.step(m, Step{Kind: Start, Extern: index}, Tuple{sig.Params, args}, Tuple{}, func() (err error) {
+			work, err = e.Start(m, args)
+			return err
+		})
+		return func(ctx context.Context) engine.Reply {
+			reply := work(ctx)
+			return func(m *engine.Memory, results engine.Addr) error {
+				return r.step(m, Step{Kind: Finish, Extern: index}, Tuple{}, Tuple{sig.Results, results},
+					func() error { return reply(m, results) })
+			}
+		}, err
+	}}
+}
+
+// Begin starts a run, and returns the exchange to use in place of x.
+func (r *Recorder) Begin(export int, b engine.Budget, x engine.Exchange) engine.Exchange {
+	if r.room < 0 {
+		return x
+	}
+	r.run = Run{Export: export, Budget: Budget{b.Fuel, b.HostCalls, b.Allocated}}
+	r.polls, r.requests = 0, 0
+	if export == Init {
+		return nil
+	}
+	k := r.types.Kernel
+	return exchange{r, x, k.Under(k.Funcs[k.Exports[export].Func].Sig)}
+}
+
+type exchange struct {
+	r     *Recorder
+	inner engine.Exchange
+	sig   *ir.Type
+}
+
+func (x exchange) Put(m *engine.Memory, args engine.Addr) error {
+	return x.r.step(m, Step{Kind: Put}, Tuple{}, Tuple{x.sig.Params, args}, func() error { return x.inner.Put(m, args) })
+}
+
+func (x exchange) Take(m *engine.Memory, results engine.Addr) error {
+	return x.r.step(m, Step{Kind: Take}, Tuple{x.sig.Results, results}, Tuple{}, func() error { return x.inner.Take(m, results) })
+}
+
+// step records the host's turn, in which do reads one tuple and writes another.
+func (r *Recorder) step(m *engine.Memory, s Step, read, written Tuple, do func() error) error {
+	r.aside(m, func() (ok bool) {
+		s.Read, ok = r.types.Show(m, read, int64(r.room))
+		return ok
+	})
+	if r.room < 0 {
+		return do()
+	}
+	// A limit leaves by a panic.
+	s.Failed = true
+	defer func(before int64) {
+		s.Fuel = before - m.Fuel()
+		r.add(&s)
+	}(m.Fuel())
+	err := do()
+	if err != nil {
+		written = Tuple{} // but what it allocated may stay in a living heap
+	}
+	r.aside(m, func() (ok bool) {
+		s.Written, ok = r.types.encode(m, written, r.room)
+		return ok
+	})
+	s.Failed = err != nil
+	return err
+}
+
+// aside does work that the plugin does not pay for, and that says whether its result fits.
+func (r *Recorder) aside(m *engine.Memory, work func() (fits bool)) {
+	if r.room < 0 {
+		return
+	}
+	var fits bool
+	spent, _ := m.Aside(r.work, func() { fits = work() })
+	if r.work -= spent; !fits {
+		r.room = -1
+	}
+}
+
+func (r *Recorder) polled(ticket int64) {
+	if r.polls++; ticket != 0 {
+		r.add(&Step{Kind: Arrive, Ticket: ticket, Poll: int64(r.polls)})
+	}
+}
+
+// spend reports whether more bytes fit. Once any do not, none will.
+func (r *Recorder) spend(bytes int) bool {
+	r.room = max(r.room-bytes, -1)
+	return r.room >= 0
+}
+
+func (r *Recorder) add(s *Step) {
+	if r.room < 0 {
+		return
+	}
+	line, err := appendLine(nil, s)
+	if err != nil {
+		r.room = -1
+	} else if r.spend(len(line)) {
+		r.steps = append(r.steps, line...)
+		r.run.Steps++
+	}
+}
+
+// End completes a run, with what the engine said of it.
+func (r *Recorder) End(fuel int64, err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.full {
+		return
+	}
+	r.run.Cut, r.run.Fuel, r.run.Error = r.room < 0, fuel, Describe(err)
+	// The line may overshoot, since it is what says how the steps before it ended.
+	line, _ := appendLine(nil, &r.run) // it has only numbers and strings
+	r.runs = append(append(r.runs, line...), r.steps...)
+	r.steps, r.full = nil, !r.spend(len(line))
+}
+
+// Full reports whether the limit was reached.
+func (r *Recorder) Full() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.full
+}
+
+// Save writes the file, with the runs that have ended.
+func (r *Recorder) Save(w io.Writer) error {
+	r.mu.Lock()
+	header, runs := r.header, r.runs
+	header.Full = r.full
+	r.mu.Unlock()
+
+	first, _ := appendLine(nil, &header) // it has only numbers, strings and bytes
+	zip := gzip.NewWriter(w)
+	// Close repeats any error of these.
+	_, _ = zip.Write(first)
+	_, _ = zip.Write(runs)
+	return zip.Close()
+}
