@@ -130,10 +130,22 @@ func operands(least, most int) cobra.PositionalArgs {
 		}
 		switch {
 		case len(args) < least:
-			return usage(cmd, "TARGET is missing").Fix("usage: cordon %s", cmd.Use)
+			return usage(cmd, "%s is missing", operandNames(cmd)[len(args)]).Fix("usage: cordon %s", cmd.Use)
 		case len(args) > most:
 			return usage(cmd, "unexpected argument %q", args[most]).Fix("usage: cordon %s", cmd.Use)
 		}
 		return nil
 	}
+}
+
+// operandNames returns the words of a command's usage line that stand for required arguments.
+func operandNames(cmd *cobra.Command) (names []string) {
+	depth := 0
+	for _, word := range strings.Fields(cmd.Use)[1:] {
+		if depth += strings.Count(word, "["); depth == 0 {
+			names = append(names, word)
+		}
+		depth -= strings.Count(word, "]")
+	}
+	return names
 }

@@ -1,0 +1,108 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/mod/modfile"
+
+	"github.com/cordon/cordon/internal/diag"
+)
+
+const (
+	sdkModule = "github.com/cordon/cordon"
+	// sdkGoVersion is the go line of Cordon's go.mod, below which no plugin's may be.
+	sdkGoVersion = "1.26.0"
+)
+
+func goMod(module, goVersion, sdkVersion string) []byte {
+	return fmt.Appendf(nil, "module %s\n\ngo %s\n\nrequire %s %s\n", modfile.AutoQuote(module), goVersion, sdkModule, sdkVersion)
+}
+
+// requireCheckout returns the go.mod and go.sum of a module that uses the Cordon in dir. It needs no network.
+func requireCheckout(module, dir string) (fileSet, error) {
+	const remedy = "give --sdk the top directory of a checkout of Cordon"
+	if dir == "" {
+		return nil, diag.Errorf(diag.CommandUsage, "--sdk is empty").Fix(remedy)
+	}
+	abs, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, fileError("read", dir, err)
+	}
+	path := filepath.Join(dir, "go.mod")
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return nil, fileError("read", path, err).Fix(remedy)
+	}
+	mod, err := modfile.ParseLax(path, text, nil)
+	if err != nil || mod.Module == nil || mod.Module.Mod.Path != sdkModule || mod.Go == nil {
+		return nil, diag.Errorf(diag.CommandUsage, "%s is not the go.mod of %s", path, sdkModule).Fix(remedy)
+	}
+	path = filepath.Join(dir, "go.sum")
+	sums, err := os.ReadFile(path)
+	if err != nil {
+		return nil, fileError("read", path, err).Fix(remedy)
+	}
+	text = fmt.Appendf(goMod(module, mod.Go.Version, "v0.0.0"), "\nreplace %s => %s\n", sdkModule, modfile.AutoQuote(abs))
+	return fileSet{"go.mod": text, "go.sum": sums}, nil
+}
+
+// requireRelease returns the go.mod and go.sum of a module that uses a version of Cordon.
+// Installing the command left that version in the module cache, so this seldom needs the network.
+func requireRelease(ctx context.Context, module, version string) (fileSet, error) {
+	if version == "" {
+		return nil, diag.Errorf(diag.CommandUsage, "this is a development build of cordon, with no version that a module could require").
+			Fix("name your checkout of Cordon with --sdk DIR")
+	}
+	scratch, err := os.MkdirTemp("", "cordon-init-")
+	if err != nil {
+		return nil, fileError("make", "a temporary directory", err)
+	}
+	defer os.RemoveAll(scratch)
+	files := fileSet{"go.mod": goMod(module, sdkGoVersion, version)}
+	if err := files.create(scratch); err != nil {
+		return nil, err
+	}
+	download := exec.CommandContext(ctx, "go", "mod", "download", sdkModule)
+	download.Dir = scratch
+	download.Env = append(download.Environ(), "GOWORK=off")
+	if _, err := goOutput(download); err != nil {
+		if err.Code == diag.BuildLoad {
+			err.Message = fmt.Sprintf("cannot get Cordon %s: %s", version, err.Message)
+			err.Remedy = "check the network and GOPROXY, or name a checkout of Cordon with --sdk DIR"
+		}
+		return nil, err
+	}
+	path := filepath.Join(scratch, "go.sum")
+	if files["go.sum"], err = os.ReadFile(path); err != nil {
+		return nil, fileError("read", path, err)
+	}
+	return files, nil
+}
+
+// goCommand runs the go command in dir, and returns what it prints.
+func goCommand(ctx context.Context, dir string, args ...string) (string, error) {
+	cmd := exec.CommandContext(ctx, "go", args...)
+	cmd.Dir = dir
+	out, err := goOutput(cmd)
+	if err != nil {
+		return "", err
+	}
+	return out, nil
+}
+
+func goOutput(cmd *exec.Cmd) (string, *diag.Error) {
+	out, err := cmd.Output()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		return "", diag.Errorf(diag.BuildLoad, "%s", strings.Join(strings.Fields(string(exit.Stderr)), " "))
+	} else if err != nil {
+		return "", diag.Errorf(diag.BuildToolchain, "cannot run the go command: %v", err).Fix("writing a plugin needs Go on the PATH: see https://go.dev/dl")
+	}
+	return string(bytes.TrimSpace(out)), nil
+}
