@@ -43,7 +43,7 @@ func TestScripts(t *testing.T) {
 			env.Setenv("CORDON", root)
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "module": module, "damage": damage, "serve": serve},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "module": makeModule, "damage": damage, "serve": serve},
 	})
 }
 
@@ -65,8 +65,8 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 	}
 }
 
-// module NAME makes the current directory a module that requires this checkout of Cordon.
-func module(ts *testscript.TestScript, _ bool, args []string) {
+// makeModule is module NAME, which makes the current directory a module that requires this checkout of Cordon.
+func makeModule(ts *testscript.TestScript, _ bool, args []string) {
 	const path = "github.com/cordon/cordon"
 	root := ts.Getenv("CORDON")
 	mod := strings.Replace(ts.ReadFile(filepath.Join(root, "go.mod")), path, args[0], 1)
