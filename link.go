@@ -59,12 +59,16 @@ func newPlan(linker *marshal.Linker, sig *ir.Type, params, results []reflect.Str
 }
 
 // link resolves every extern. If it cannot, it gives every reason, and the extern that each concerns.
-func (p *Plugin) link() (about []*ir.Extern, err error) {
+func (p *Plugin) link(stubs map[string]engine.Extern) (about []*ir.Extern, err error) {
 	k := p.code.kernel
 	linker := marshal.NewLinker(k, p.code.layouts)
 	var errs ErrorList
 	for i := 0; i < len(k.Externs) && len(errs) < maxRefusals; i++ {
 		e := &k.Externs[i]
+		if stub, ok := stubs[e.ID]; ok {
+			p.links, p.externs = append(p.links, &link{binding: new(binding), index: i}), append(p.externs, stub)
+			continue
+		}
 		l := &link{binding: p.host.bindings[e.ID], index: i}
 		problems := l.match(linker, k, e)
 		if len(problems) == 0 {

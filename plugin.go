@@ -63,7 +63,7 @@ func (p *Plugin) load(ctx context.Context, pkg []byte) (err error) {
 		return err
 	}
 	p.name, p.configure = cmp.Or(p.name, p.code.kernel.Name), hook.From(ctx).Config
-	if about, err = p.link(); err != nil {
+	if about, err = p.link(hook.From(ctx).Stubs); err != nil {
 		return err
 	}
 	if err := p.host.cache.compile(ctx, p.code); err != nil {

@@ -111,4 +111,5 @@ const (
 const (
 	CommandUsage Code = "command.usage" // an unknown command or flag, or wrong arguments
 	CommandFile  Code = "command.file"  // a file that cannot be read or written
+	CommandStub  Code = "command.stub"  // a stub file that is malformed, or has no answer for a call
 )

@@ -23,9 +23,11 @@ type Dynamic struct {
 	*Linker
 	// Strict is for JSON that people type. It refuses a duration that has no unit,
 	// and two keys for one field.
-	Strict  bool
-	nesting int
-	members map[ir.TypeID][]member
+	Strict bool
+	// TextBytes lets {"text": "..."} stand for a slice of bytes.
+	TextBytes bool
+	nesting   int
+	members   map[ir.TypeID][]member
 }
 
 // NewDynamic returns a Dynamic whose Copier the caller has still to set.

@@ -82,6 +82,9 @@ func (d *Dynamic) fromJSON(id ir.TypeID, v any) (any, error) {
 		}
 		return list, nil
 	case map[string]any:
+		if text, ok := v["text"].(string); ok && len(v) == 1 && d.TextBytes && d.leafType(id) == bytesType {
+			return []byte(text), nil
+		}
 		if key, _, ok := mapParts(d.k, id); ok && wire == ir.WireMap {
 			return d.jsonEntries(key, v), nil
 		}
