@@ -10,12 +10,14 @@ import (
 
 	"github.com/cordon/cordon"
 	"github.com/cordon/cordon/internal/diag"
+	"github.com/cordon/cordon/internal/hook"
 )
 
 func (a *app) runCommand() *cobra.Command {
 	var (
 		flags    policyFlags
 		standard standardFlags
+		profile  profiler
 		stats    bool
 	)
 	cmd := &cobra.Command{
@@ -30,6 +32,7 @@ granted unless a flag or the policy file grants more.`,
 	}
 	flags.register(cmd)
 	standard.register(cmd)
+	profile.register(cmd)
 	cmd.Flags().BoolVar(&stats, "stats", false, "end standard error with what the run used")
 	readRules := rulesFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -49,6 +52,10 @@ granted unless a flag or the policy file grants more.`,
 		if err != nil {
 			return err
 		}
+		var hooks hook.Set
+		if hooks.Options, err = profile.start(cmd, args[0], flags.file, cmd.Flag("rules").Value.String()); err != nil {
+			return err
+		}
 		data, err := a.obtain(cmd.Context(), args[0], access.text)
 		if err != nil {
 			return err
@@ -61,14 +68,14 @@ granted unless a flag or the policy file grants more.`,
 			}()
 		}
 		options := []cordon.HostOption{cordon.WithRules(access.text), cordon.WithConsole(a.stdout, a.stderr), cordon.WithBindings(standard.bindings...)}
-		results, err := a.run(cmd.Context(), data, options, policy, call, &init, &used)
+		results, err := a.run(hook.With(cmd.Context(), hooks), data, options, policy, call, &init, &used)
 		switch {
-		case err != nil || len(results) == 0:
-			return err
 		case len(results) == 1:
-			return a.printJSON(results[0], "")
+			err = a.printJSON(results[0], "")
+		case len(results) > 1:
+			err = a.printJSON(results, "")
 		}
-		return a.printJSON(results, "")
+		return profile.finish(err)
 	}
 	return cmd
 }

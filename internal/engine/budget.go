@@ -49,6 +49,7 @@ type callState struct {
 	// args is the shape of the arguments, which big values are passed in place from.
 	args     *shape
 	argsAddr Addr
+	profile  *Profile // usually nil
 }
 
 // unmetered prepares for work that no kernel code directs.
@@ -64,6 +65,9 @@ func (in *Instance) begin(ctx context.Context, b Budget) {
 	c.budget.Fuel, c.budget.Time, c.budget.HostCalls, c.budget.Allocated = b.Fuel, b.Time, b.HostCalls, b.Allocated
 	c.fuel = min(max(b.Fuel, 0), firstSlice)
 	c.reserve = max(b.Fuel, 0) - c.fuel
+	if c.profile = in.p.opts.Profile; c.profile != nil {
+		c.profile.begin(in)
+	}
 	in.checkInterrupt()
 }
 
@@ -74,6 +78,9 @@ func (in *Instance) end(u *Usage) {
 		HostCalls: c.hostCalls,
 		Allocated: int64(in.allocated() - c.allocated),
 		Memory:    uint64(len(in.mem)),
+	}
+	if c.profile != nil {
+		c.profile.end(u.Fuel)
 	}
 	if c.alarm != nil {
 		c.alarm.timer.Stop()

@@ -124,7 +124,11 @@ func (in *Instance) takeOrCollect(need, want uint32) hole {
 			return free
 		}
 	}
-	in.collect()
+	if pr := in.call.profile; pr != nil {
+		pr.collect()
+	} else {
+		in.collect()
+	}
 	free, ok := in.take(need, want)
 	if !ok {
 		in.stop(in.memoryError(uint64(need)))

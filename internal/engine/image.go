@@ -28,7 +28,7 @@ func (in *Instance) snapshot() *Image {
 	call := in.call
 	defer func() { in.call = call }()
 	// The work is free, since only one instance does it, but it must watch the time.
-	in.call.fuel, in.call.reserve = fuelSlice, math.MaxInt64/2
+	in.call.fuel, in.call.reserve, in.call.profile = fuelSlice, math.MaxInt64/2, nil
 	main := in.threads.main
 	main.dropSegments()
 	in.threads.free = nil

@@ -37,6 +37,8 @@ type Options struct {
 	// CodeDir, if not empty, is where wazero looks for the native code and leaves
 	// it. What is there is trusted blindly: see package codecache.
 	CodeDir string
+	// Profile, if not nil, records where the fuel goes.
+	Profile *Profile
 }
 
 // A Program is a kernel as native code. It is safe for concurrent use.
@@ -72,7 +74,11 @@ func Compile(ctx context.Context, k *ir.Kernel, opts Options) (_ *Program, err e
 		}
 	}
 	p.k, p.layout = k, layout.New(k)
-	if p.module, err = lower.Lower(k, p.layout, opt.All&^opts.Skip); err != nil {
+	translate := lower.Lower
+	if opts.Profile != nil {
+		translate = lower.WithProbes
+	}
+	if p.module, err = translate(k, p.layout, opt.All&^opts.Skip); err != nil {
 		return nil, err
 	}
 	p.makeShapes()
@@ -91,7 +97,7 @@ func Compile(ctx context.Context, k *ir.Kernel, opts Options) (_ *Program, err e
 			_ = p.Close() // the first error is the one to report
 		}
 	}()
-	if p.runtime, err = acquireRuntime(opts.CodeDir); err == nil {
+	if p.runtime, err = acquireRuntime(opts); err == nil {
 		p.compiled, err = p.runtime.CompileModule(ctx, p.module.Wasm)
 	}
 	if err != nil {

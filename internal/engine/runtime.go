@@ -28,15 +28,16 @@ var runtimes struct {
 	open *sharedRuntime // the one that takes more programs, or nil
 }
 
-// acquireRuntime returns a runtime, which the caller must release. One with a directory of code is not shared.
-func acquireRuntime(codeDir string) (r *sharedRuntime, err error) {
+// acquireRuntime returns a runtime, which the caller must release. One with a directory of code or a profile is not shared.
+func acquireRuntime(opts Options) (r *sharedRuntime, err error) {
 	runtimes.Lock()
 	defer runtimes.Unlock()
-	if r = runtimes.open; r == nil || r.served == programsPerRuntime || codeDir != "" {
-		if r, err = newRuntime(codeDir); err != nil {
+	shared := opts.CodeDir == "" && opts.Profile == nil
+	if r = runtimes.open; r == nil || r.served == programsPerRuntime || !shared {
+		if r, err = newRuntime(opts); err != nil {
 			return nil, err
 		}
-		if codeDir == "" {
+		if shared {
 			runtimes.open = r
 		}
 	}
@@ -45,19 +46,22 @@ func acquireRuntime(codeDir string) (r *sharedRuntime, err error) {
 	return r, nil
 }
 
-func newRuntime(codeDir string) (_ *sharedRuntime, err error) {
+func newRuntime(opts Options) (_ *sharedRuntime, err error) {
 	r, ctx := &sharedRuntime{}, context.Background()
 	config := wazero.NewRuntimeConfigCompiler().WithDebugInfoEnabled(false)
-	if codeDir != "" {
-		if r.cache, err = wazero.NewCompilationCacheWithDir(codeDir); err != nil {
+	if opts.CodeDir != "" {
+		if r.cache, err = wazero.NewCompilationCacheWithDir(opts.CodeDir); err != nil {
 			return nil, err
 		}
 		config = config.WithCompilationCache(r.cache)
 	}
 	r.Runtime = wazero.NewRuntimeWithConfig(ctx, config)
-	host := r.NewHostModuleBuilder(lower.ImportModule)
+	host, funcs := r.NewHostModuleBuilder(lower.ImportModule), imports
+	if opts.Profile != nil {
+		funcs = profiledImports()
+	}
 	for i, imp := range lower.Imports {
-		host.NewFunctionBuilder().WithGoFunction(imports[i], valueTypes(imp.Params), valueTypes(imp.Results)).Export(imp.Name)
+		host.NewFunctionBuilder().WithGoFunction(funcs[i], valueTypes(imp.Params), valueTypes(imp.Results)).Export(imp.Name)
 	}
 	if _, err := host.Instantiate(ctx); err != nil {
 		return nil, errors.Join(err, r.free())

@@ -87,6 +87,9 @@ func (t *thread) run(entry int) {
 		t.enter = in.module.ExportedFunction(lower.ExportEnter)
 	}
 	t.words = [...]uint64{uint64(in.call.fuel), t.segments[0].word(), uint64(entry), uint64(t.closure)}
+	if pr := in.call.profile; pr != nil {
+		pr.resume(t, 0)
+	}
 	err := t.enter.CallWithStack(t, t.words[:])
 	returned = true
 	switch fuel := int64(int32(t.words[0])); {
@@ -99,7 +102,9 @@ func (t *thread) run(entry int) {
 		in.call.fuel = fuel - lower.Unwinding
 		in.err = in.uncaught()
 	default:
-		in.call.fuel = fuel
+		if in.call.fuel = fuel; in.call.profile != nil {
+			in.call.profile.returned()
+		}
 	}
 }
 

@@ -124,6 +124,9 @@ type Module struct {
 	Closures [][]ir.TypeID
 	Sites    []Site
 	Frames   []Frame // parallel to Kernel.Funcs
+	// Probes and SiteProbes, which is parallel to Sites, are set by WithProbes.
+	Probes     []Probe
+	SiteProbes []ProbeID
 }
 
 // A Shape says what a heap object holds: values of the type with that id, as

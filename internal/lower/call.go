@@ -20,6 +20,8 @@ func (f *function) call(regs []ir.Reg, unwinds bool, target func()) {
 	before := f.c.Size()
 	if f.isSafepoint(f.id, f.in) {
 		f.markSite()
+	} else {
+		f.markProbe()
 	}
 	// Many roots or values are paid for first, since the callee may unwind past any later charge.
 	f.pending += 2 + (f.c.Size()-before)/(4*codeBytesPerFuel) + (len(regs)+len(f.in.Defs))/8
@@ -45,6 +47,7 @@ func (f *function) call(regs []ir.Reg, unwinds bool, target func()) {
 	if unwinds || !f.applies(opt.Checks) {
 		f.checkUnwinding()
 	}
+	f.probeHere()
 	for i, r := range f.in.Defs {
 		f.bind(r, results[i])
 	}

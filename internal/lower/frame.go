@@ -41,6 +41,8 @@ type plan struct {
 	// block is the offset at which values pass to and from the engine.
 	block uint32
 	size  uint64
+	// probeRoom follows the rest, and is not part of size.
+	probeRoom uint64
 	// late lists, for a safepoint, the registers with homeLateRoots that are live there.
 	late map[int32][]ir.Reg
 }
@@ -140,7 +142,8 @@ func (l *lowerer) planFrame(id ir.FuncID) *plan {
 		p.size += 4
 	}
 	p.size = min(roundUp(p.size, 8), layout.MaxSize)
-	l.out.Frames[id] = Frame{Size: uint32(p.size), Slots: slots}
+	p.probeRoom = l.probeRoom(id)
+	l.out.Frames[id] = Frame{Size: uint32(p.size + p.probeRoom), Slots: slots}
 	return p
 }
 

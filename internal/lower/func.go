@@ -41,6 +41,8 @@ type function struct {
 	selfUnwinds, recursive, calls bool
 	// moved counts the bytes of code for variables that are not yet paid for.
 	moved int
+	// line is the last probe on every path to this point, or 0.
+	line ProbeID
 }
 
 func (l *lowerer) lowerFunc(id ir.FuncID) {
@@ -68,11 +70,16 @@ func (f *function) emit() bool {
 	f.origin = f.c.Local(i32)
 	f.index = -1
 	f.handler = &handler{}
+	f.probeHere()
 	f.bindParams()
 	f.spend(1 + f.c.Size()/codeBytesPerFuel)
 	for i := range f.fn.Code {
 		f.index, f.in = int32(i), &f.fn.Code[i]
-		f.instruction()
+		if f.probes != nil {
+			f.probedInstruction()
+		} else {
+			f.instruction()
+		}
 		if f.c.Size() > maxFuncBytes || f.c.Tangle() > maxFuncTangle {
 			panic(tooLarge{"function " + f.k.FuncName(f.id)})
 		}
@@ -159,12 +166,13 @@ func (f *function) prologue(weight uint64) bool {
 	}
 	short := c.Block()
 	c.Get(stack).Op(wasm.I32WrapI64).I32(uint32(weight)).Op(wasm.I32Sub).Get(fuel).Op(wasm.I32Or).I32(0).Op(wasm.I32LtS).BrIf(short)
-	if f.plan.size == 0 {
+	size := f.plan.size + f.plan.probeRoom
+	if size == 0 {
 		c.Get(stack).I64(weight).Op(wasm.I64Sub).Set(stack)
 		return true
 	}
 	c.Get(stack).I64(32).Op(wasm.I64ShrU, wasm.I32WrapI64).Set(f.frame)
-	c.Get(stack).I64(f.plan.size<<32 - weight).Op(wasm.I64Add).Set(stack)
+	c.Get(stack).I64(size<<32 - weight).Op(wasm.I64Add).Set(stack)
 	return true
 }
 

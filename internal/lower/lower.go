@@ -1,6 +1,6 @@
 // Package lower turns a verified kernel into WebAssembly, with metering.
 //
-// [Lower] is the only entry. It analyses the whole kernel (which allocations
+// [Lower] is the entry. It analyses the whole kernel (which allocations
 // escape, which functions can reach the collector), plans each function's
 // frame, and then emits code in one pass. abi.go says what the code expects of
 // the engine. The kernel is trusted to be well-formed, but not to be reasonable:
@@ -49,6 +49,7 @@ type lowerer struct {
 	helpers      map[helperKey]wasm.Func
 	implementers [][]ir.TypeID // by selector, in increasing order
 	work         int           // what takes time and is not code, in bytes of code
+	probes       *prober       // nil unless there are probes
 }
 
 // funcInfo is what callers need to know about a function.
@@ -77,7 +78,16 @@ type funcInfo struct {
 type tooLarge struct{ what string }
 
 // Lower translates a verified kernel. Of the passes, it applies those that are left to it.
-func Lower(k *ir.Kernel, types *layout.Table, passes opt.Pass) (m *Module, err error) {
+func Lower(k *ir.Kernel, types *layout.Table, passes opt.Pass) (*Module, error) {
+	return translate(k, types, passes, false)
+}
+
+// WithProbes is [Lower] for a kernel that is to be profiled: see probe.go.
+func WithProbes(k *ir.Kernel, types *layout.Table, passes opt.Pass) (*Module, error) {
+	return translate(k, types, passes, true)
+}
+
+func translate(k *ir.Kernel, types *layout.Table, passes opt.Pass, probes bool) (m *Module, err error) {
 	defer func() {
 		switch r := recover().(type) {
 		case nil:
@@ -97,6 +107,9 @@ func Lower(k *ir.Kernel, types *layout.Table, passes opt.Pass) (m *Module, err e
 	for _, imp := range Imports {
 		l.mod.Import(ImportModule, imp.Name, l.mod.Sig(imp.Params, imp.Results))
 	}
+	if probes {
+		l.startProbes()
+	}
 	l.indexMethods()
 	l.findEscapes()
 	l.findObserved()
@@ -105,6 +118,9 @@ func Lower(k *ir.Kernel, types *layout.Table, passes opt.Pass) (m *Module, err e
 	l.mod.Export(ExportEnter, l.entry())
 	for i := 0; i < len(l.declared); i++ {
 		l.lowerCalleesFirst(l.declared[i])
+	}
+	if probes {
+		l.finishProbes()
 	}
 	l.out.Wasm = l.mod.Encode()
 	return l.out, nil

@@ -26,6 +26,8 @@ type Code struct {
 	height, complexity int
 	returns            int
 	flow               flow
+	// aside counts the bytes that Aside added.
+	aside int
 }
 
 // NewCode starts a body. The parameters are its first locals.
@@ -43,8 +45,21 @@ func (c *Code) Local(t Type) Local {
 // NumLocals counts the parameters and locals.
 func (c *Code) NumLocals() int { return len(c.locals) }
 
-// Size returns the bytes written.
-func (c *Code) Size() int { return len(c.b) }
+// Size returns the bytes written, apart from asides.
+func (c *Code) Size() int { return len(c.b) - c.aside }
+
+// An Offset is a place between two instructions. An aside or Prepend before it spoils it.
+type Offset int
+
+// Here returns the place after all that is written.
+func (c *Code) Here() Offset { return Offset(len(c.b)) }
+
+// Aside inserts code that no measure of c or of its module counts. The code must leave
+// the stack as it was, branch only within itself, and set no local.
+func (c *Code) Aside(at Offset, code *Code) {
+	c.b = slices.Insert(c.b, int(at), code.b...)
+	c.aside += len(code.b)
+}
 
 // Complexity returns the sum of the heights of all branches in the dominator
 // tree. wazero climbs that tree from each, so its time grows with this. It
@@ -136,6 +151,12 @@ func (c *Code) Tee(l Local) *Code {
 	c.flow.set(l)
 	return c.indexed(0x22, uint32(l))
 }
+
+// GetGlobal pushes a global.
+func (c *Code) GetGlobal(g Global) *Code { return c.indexed(0x23, uint32(g)) }
+
+// SetGlobal pops into a global.
+func (c *Code) SetGlobal(g Global) *Code { return c.indexed(0x24, uint32(g)) }
 
 // Mem writes a load or a store.
 func (c *Code) Mem(op Op, offset uint32) *Code {

@@ -21,6 +21,9 @@ type Sig uint32
 // A Func is the index of a function in its module.
 type Func uint32
 
+// A Global is the index of a global in its module.
+type Global uint32
+
 // A Module has one memory and one table of functions.
 type Module struct {
 	sigIndex map[string]Sig
@@ -28,6 +31,7 @@ type Module struct {
 	imports  [][]byte
 	funcs    [][]byte
 	bodies   [][]byte
+	globals  [][]byte
 	exports  [][]byte
 	table    [][]byte
 	size     int
@@ -83,7 +87,7 @@ func (m *Module) Define(f Func, c *Code) {
 	body := unsigned(make([]byte, 0, len(head)+len(c.b)+6), uint32(len(head)+len(c.b)+1))
 	body = append(append(append(body, head...), c.b...), opEnd)
 	m.bodies[int(f)-len(m.imports)] = body
-	m.size += len(body)
+	m.size += len(body) - c.aside
 }
 
 // Size returns about how many bytes the module has so far.
@@ -92,6 +96,14 @@ func (m *Module) Size() int { return m.size }
 // Export exports a function.
 func (m *Module) Export(name string, f Func) {
 	m.exports = append(m.exports, unsigned(append(text(nil, name), 0), uint32(f)))
+}
+
+// Global adds and exports a mutable global that starts as zero.
+func (m *Module) Global(name string, t Type) Global {
+	g := Global(len(m.globals))
+	m.globals = append(m.globals, append(append([]byte{byte(t), 1}, NewCode().Const(t, 0).b...), opEnd))
+	m.exports = append(m.exports, unsigned(append(text(nil, name), 3), uint32(g)))
+	return g
 }
 
 // Element adds a function to the table, and returns its index there.
@@ -112,6 +124,9 @@ func (m *Module) Encode() []byte {
 	section(3, m.funcs...)
 	section(4, unsigned([]byte{0x70, 0}, uint32(len(m.table))))
 	section(5, []byte{0, 1})
+	if len(m.globals) > 0 {
+		section(6, m.globals...)
+	}
 	section(7, m.exports...)
 	section(9, vector([]byte{0, opI32Const, 0, opEnd}, m.table))
 	section(10, m.bodies...)
