@@ -16,7 +16,8 @@ import (
 //	Goroutines []Goroutine // in a deadlock, where each goroutine waits
 //	Cause      error       // the underlying error, which Unwrap returns
 //
-// The fields may hold a plugin's text. The methods Error and Traceback escape it.
+// The fields may hold a plugin's text. The methods Error and Traceback escape
+// it. At and Fix set Pos and Remedy, as when a test makes an Error.
 type Error = diag.Error
 
 // An ErrorList is every reason that a package or a configuration was refused.

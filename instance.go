@@ -59,16 +59,13 @@ func (in *Instance) start(ctx context.Context, s *settings, opt InstanceOption) 
 		in.leave()
 	}()
 	image := p.image.Load()
-	config := &engine.Config{Limits: p.engineLimits(), Externs: p.externs, Image: image, Owner: in, Reserve: opt.reserve}
+	config := engine.Config{Limits: p.engineLimits(), Externs: p.externs, Image: image, Owner: in, Reserve: opt.reserve}
 	if opt.recording != nil {
-		if in.recorder, err = opt.recording.attach(p, config); err != nil {
+		if in.recorder, err = opt.recording.attach(p, &config); err != nil {
 			return err
 		}
 	}
-	if p.configure != nil {
-		p.configure(config)
-	}
-	e, err := p.code.program.NewInstance(*config)
+	e, err := p.code.program.NewInstance(config)
 	if err != nil {
 		if p.host.sink != nil {
 			in.begin(initExport, s)

@@ -31,7 +31,6 @@ type Plugin struct {
 	quotas  []atomic.Int64  // calls so far, parallel to the policy's grants
 
 	subscriptions []*subscription
-	configure     func(*engine.Config) // see package hook
 
 	image     atomic.Pointer[engine.Image]
 	instances children[*Instance]
@@ -62,7 +61,7 @@ func (p *Plugin) load(ctx context.Context, pkg []byte) (err error) {
 	if p.code, err = p.host.cache.get(ctx, pkg, p.identity.packageHash); err != nil {
 		return err
 	}
-	p.name, p.configure = cmp.Or(p.name, p.code.kernel.Name), hook.From(ctx).Config
+	p.name = cmp.Or(p.name, p.code.kernel.Name)
 	if about, err = p.link(hook.From(ctx).Stubs); err != nil {
 		return err
 	}

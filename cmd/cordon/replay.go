@@ -20,6 +20,7 @@ func (a *app) replayCommand() *cobra.Command {
 	var (
 		timeout       time.Duration
 		trace, asJSON bool
+		profile       profiler
 	)
 	cmd := &cobra.Command{
 		Use:   "replay [flags] RECORDING [TARGET]",
@@ -38,15 +39,20 @@ and says where an outcome differs from the recorded one.`,
 	cmd.Flags().BoolVar(&trace, "trace", false, "also print each call of a binding, and its reply")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print a line of JSON for each call")
 	cmd.Flags().DurationVar(&timeout, "timeout", time.Minute, "the wall time of each call")
+	profile.register(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if timeout <= 0 {
 			return usage(cmd, "--timeout must be more than 0")
+		}
+		engineOptions, err := profile.start(cmd, args...)
+		if err != nil {
+			return err
 		}
 		file, err := openRecording(args[0])
 		if err != nil {
 			return err
 		}
-		opts := replay.Options{Timeout: timeout}
+		opts := replay.Options{Engine: engineOptions, Timeout: timeout}
 		if len(args) == 2 {
 			if opts.Package, err = a.obtain(cmd.Context(), args[1], "*"); err != nil {
 				return err
@@ -60,7 +66,7 @@ and says where an outcome differs from the recorded one.`,
 		if !trace {
 			opts.Trace = nil
 		}
-		return replay.Run(cmd.Context(), file, opts)
+		return profile.finish(replay.Run(cmd.Context(), file, opts))
 	}
 	return cmd
 }

@@ -11,8 +11,6 @@ import (
 // A Set changes how one plugin is compiled and run.
 type Set struct {
 	Options engine.Options
-	// Config, if not nil, may change the configuration of each instance.
-	Config func(*engine.Config)
 	// Stubs stand in for bindings, by id. Neither the host nor the policy has a say in them.
 	Stubs map[string]engine.Extern
 }

@@ -18,7 +18,6 @@ import (
 
 	"github.com/cordon/cordon/internal/diag"
 	"github.com/cordon/cordon/internal/engine"
-	"github.com/cordon/cordon/internal/hook"
 	"github.com/cordon/cordon/internal/marshal"
 	"github.com/cordon/cordon/internal/record"
 )
@@ -28,6 +27,7 @@ type Options struct {
 	// Package, if not nil, is another build to run in place of the recorded one.
 	// Its outcomes may differ, and it may print what it likes.
 	Package []byte
+	Engine  engine.Options
 	// Timeout bounds each call.
 	Timeout time.Duration
 	// Stdout and Stderr receive what the plugin prints.
@@ -82,8 +82,7 @@ func Run(ctx context.Context, file *record.Reader, opts Options) error {
 	if err != nil {
 		return err
 	}
-	hooks := hook.From(ctx)
-	program, err := engine.Compile(ctx, b.Kernel, hooks.Options)
+	program, err := engine.Compile(ctx, b.Kernel, opts.Engine)
 	if err != nil {
 		return err
 	}
@@ -93,9 +92,6 @@ func Run(ctx context.Context, file *record.Reader, opts Options) error {
 	config := engine.Config{
 		Limits:  engine.Limits{Memory: h.Memory, CallDepth: bounded(h.CallDepth), Goroutines: bounded(h.Goroutines)},
 		Externs: p.externs(), Reserve: p.reserve, Arrivals: engine.Arrivals{Choose: p.arrival},
-	}
-	if hooks.Config != nil {
-		hooks.Config(&config)
 	}
 	if p.instance, err = program.NewInstance(config); err != nil {
 		return err

@@ -1,0 +1,6 @@
+// Package compattest keeps the promises of docs/compatibility.md.
+//
+// Each directory of testdata has what users of one version wrote and stored:
+// sources, generated glue, packages, a recording, a policy, rules and settings.
+// Nothing in one is ever changed or built again. A new format gets a new directory.
+package compattest

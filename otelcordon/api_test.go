@@ -1,0 +1,9 @@
+package otelcordon_test
+
+import (
+	"testing"
+
+	"github.com/cordon/cordon/internal/apilist"
+)
+
+func TestGoAPI(t *testing.T) { apilist.Check(t, "api.txt", apilist.Packages(t, "./...", "")) }
