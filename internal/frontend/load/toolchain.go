@@ -25,6 +25,9 @@ var buildTags = []string{"cordon", "purego", "math_big_pure_go"}
 // testedReleases are those whose library the replacements are known to fit.
 var testedReleases = []string{"go1.26"}
 
+// TestedReleases returns the Go releases that can build plugins, such as go1.26, oldest first.
+func TestedReleases() []string { return slices.Clone(testedReleases) }
+
 // A toolchain is an installed Go release.
 type toolchain struct{ root, release string }
 
