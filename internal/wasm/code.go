@@ -26,6 +26,7 @@ type Code struct {
 	height, complexity int
 	returns            int
 	flow               flow
+	masks              masks
 	// aside counts the bytes that Aside added.
 	aside int
 }
@@ -85,14 +86,21 @@ func (c *Code) branch() {
 // Prepend puts what emit writes before everything written so far.
 func (c *Code) Prepend(emit func()) {
 	rest := c.b
-	c.b, c.flow.ended = nil, true
+	c.b, c.flow.ended, c.masks = nil, true, masks{}
 	emit()
+	if c.masks.fresh {
+		panic("wasm: the result of an and may reach code that is already written")
+	}
 	c.b = append(c.b, rest...)
 }
 
 // Op writes instructions that have no immediates.
 func (c *Code) Op(ops ...Op) *Code {
 	for _, op := range ops {
+		if c.mayMerge(op) {
+			opposite, _ := op.opposite()
+			c.b, op = append(c.b, byte(opposite)), I32Eqz
+		}
 		if op == Return {
 			c.returns++
 		}
@@ -100,6 +108,7 @@ func (c *Code) Op(ops ...Op) *Code {
 			c.b = append(c.b, byte(op>>8))
 		}
 		c.b = append(c.b, byte(op))
+		c.computed(op)
 	}
 	return c
 }
@@ -111,8 +120,10 @@ func (c *Code) indexed(op byte, index uint32) *Code {
 
 // Const writes a constant, given its bits.
 func (c *Code) Const(t Type, bits uint64) *Code {
+	plain := c.plain()
 	switch t {
 	case I32:
+		bits = uint64(uint32(bits))
 		c.b = signed(append(c.b, opI32Const), int64(int32(bits)))
 	case I64:
 		c.b = signed(append(c.b, 0x42), int64(bits))
@@ -121,6 +132,8 @@ func (c *Code) Const(t Type, bits uint64) *Code {
 	case F64:
 		c.b = binary.LittleEndian.AppendUint64(append(c.b, 0x44), bits)
 	}
+	c.leaves(plain + 1)
+	c.masks.nonzero = bits != 0
 	return c
 }
 
@@ -133,7 +146,12 @@ func (c *Code) I64(v uint64) *Code { return c.Const(I64, v) }
 // Get pushes locals.
 func (c *Code) Get(locals ...Local) *Code {
 	for _, l := range locals {
+		plain := c.plain() + 1
+		if c.masks.locals[l] {
+			plain = 0
+		}
 		c.indexed(0x20, uint32(l)).flow.read(l)
+		c.leaves(plain)
 	}
 	return c
 }
@@ -141,15 +159,21 @@ func (c *Code) Get(locals ...Local) *Code {
 // Set pops into locals. The last takes the top of the stack.
 func (c *Code) Set(locals ...Local) *Code {
 	for _, l := range slices.Backward(locals) {
+		plain := max(c.plain()-1, 0)
+		c.copyTo(l)
 		c.indexed(0x21, uint32(l)).flow.set(l)
+		c.leaves(plain)
 	}
 	return c
 }
 
 // Tee copies the top of the stack to a local.
 func (c *Code) Tee(l Local) *Code {
-	c.flow.set(l)
-	return c.indexed(0x22, uint32(l))
+	plain := c.plain()
+	c.copyTo(l)
+	c.indexed(0x22, uint32(l)).flow.set(l)
+	c.leaves(plain)
+	return c
 }
 
 // GetGlobal pushes a global.
@@ -161,6 +185,7 @@ func (c *Code) SetGlobal(g Global) *Code { return c.indexed(0x24, uint32(g)) }
 // Mem writes a load or a store.
 func (c *Code) Mem(op Op, offset uint32) *Code {
 	c.b = unsigned(append(c.b, byte(op), 0), offset)
+	c.computed(op)
 	return c
 }
 
@@ -214,6 +239,7 @@ func (c *Code) Loop() Label {
 // If pops a condition and opens an if with no results.
 func (c *Code) If() Label {
 	c.branch()
+	c.masks.branched()
 	return c.begin(0x04, noResults, c.height)
 }
 
@@ -245,6 +271,7 @@ func (c *Code) Br(l Label) *Code { return c.indexed(0x0c, c.relative(l)) }
 // BrIf writes a conditional branch.
 func (c *Code) BrIf(l Label) *Code {
 	c.indexed(0x0d, c.relative(l)).branch()
+	c.masks.branched()
 	return c
 }
 
