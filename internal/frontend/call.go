@@ -88,6 +88,9 @@ func (t *translator) stub(fn *ssa.Function) (ir.FuncID, bool) {
 			t.refuse(err, true)
 			return t.declareFunc(fn, t.pkgID(obj.Pkg())), true
 		}
+		if provider == nil {
+			return ir.NoFunc, false
+		}
 		body = func(b *builder) []ir.Reg { return b.call(t.funcID(t.prog.SSA.FuncValue(provider))) }
 	} else {
 		return ir.NoFunc, false

@@ -30,35 +30,50 @@ import (
 // Compile translates target, a package directory or one Go file. The kernel is
 // verified, and obeys the access rules. The warnings name exported functions that are not exports.
 func Compile(ctx context.Context, target string, set *rules.Set) (k *ir.Kernel, warnings diag.List, err error) {
-	var t *translator
-	defer func() {
-		if r := recover(); r != nil {
-			e := diag.Errorf(diag.Internal, "the compiler failed: %v", r).
-				Fix("report this as a bug in Cordon, with the source")
-			if t != nil {
-				e.Pos = t.where(t.at)
-			}
-			if k, warnings, err = nil, nil, e; t != nil && len(t.errs) > 0 {
-				err = t.errs // the failure follows from a refusal
-			}
-		}
-	}()
+	defer contain(&err, nil)
 	prog, err := load.Load(ctx, target)
 	if err != nil {
 		return nil, nil, err
 	}
+	return CompileProgram(ctx, prog, set)
+}
+
+// CompileProgram is [Compile] for a program that is already loaded.
+func CompileProgram(ctx context.Context, prog *load.Program, set *rules.Set) (k *ir.Kernel, warnings diag.List, err error) {
+	defer contain(&err, nil)
 	entry, err := boundary.Generate(prog)
 	if err != nil {
 		return nil, nil, err
 	}
-	t = newTranslator(prog, entry)
-	if err := t.run(ctx); err != nil {
-		return nil, nil, err
-	}
-	if err := t.check(set); err != nil {
+	t := newTranslator(prog, entry)
+	if err := t.compile(ctx, set); err != nil {
 		return nil, nil, err
 	}
 	return t.k, entry.Skipped, nil
+}
+
+// contain is deferred, and turns a panic of the compiler's into an error. t may be nil.
+func contain(err *error, t *translator) {
+	r := recover()
+	if r == nil {
+		return
+	}
+	e := diag.Errorf(diag.Internal, "the compiler failed: %v", r).Fix("report this as a bug in Cordon, with the source")
+	if *err = e; t == nil {
+		return
+	}
+	if e.Pos = t.where(t.at); len(t.errs) > 0 {
+		*err = t.errs // the failure follows from a refusal
+	}
+}
+
+// compile fills the kernel, and checks it against some access rules.
+func (t *translator) compile(ctx context.Context, set *rules.Set) (err error) {
+	defer contain(&err, t)
+	if err := t.run(ctx); err != nil {
+		return err
+	}
+	return t.check(set)
 }
 
 // A translator builds one kernel. Everything is numbered in the order in which
@@ -86,6 +101,7 @@ type translator struct {
 	at      token.Pos     // the source being translated
 	blame   site          // the nearest plugin code that leads to it
 	errs    diag.List
+	refused []ir.FuncID // declared, but without a body
 }
 
 // A site is a place in the code of the plugin or of one of its dependencies.
@@ -195,10 +211,11 @@ func (t *translator) unsupported(pkg ir.PkgID, what, remedy string) {
 }
 
 func (t *translator) importChain(pkg *load.Package) string {
-	if pkg == t.prog.Main {
+	chain := t.prog.Chain(pkg)
+	if len(chain) < 2 {
 		return ""
 	}
-	return " (" + strings.Join(t.prog.Chain(pkg), " imports ") + ")"
+	return " (" + strings.Join(chain, " imports ") + ")"
 }
 
 func (t *translator) where(pos token.Pos) string {

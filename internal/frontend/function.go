@@ -58,6 +58,7 @@ func (t *translator) funcID(fn *ssa.Function) ir.FuncID {
 	if err != nil {
 		t.refuse(err, t.isLibrary(pkg))
 		t.funcs[fn] = t.declareFunc(fn, t.pkgID(pkg))
+		t.refused = append(t.refused, t.funcs[fn])
 		return t.funcs[fn]
 	}
 	id, ok := t.funcs[built]
@@ -154,7 +155,7 @@ func (t *translator) translate(fn *ssa.Function, id ir.FuncID) {
 		fused:    map[ssa.Instruction]bool{},
 		literals: map[ssa.Value]*literal{},
 	}
-	if pkg := declaringPackage(fn); !t.isLibrary(pkg) && !t.k.Funcs[id].Wrapper {
+	if pkg := declaringPackage(fn); (!t.isLibrary(pkg) || t.prog.InTestFile(fn.Pos())) && !t.k.Funcs[id].Wrapper {
 		f.source = t.prog.PackageOf(pkg)
 	}
 	f.locate(fn.Pos())

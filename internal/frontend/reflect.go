@@ -46,7 +46,7 @@ func (t *translator) reflect() bool {
 		return false
 	}
 	for _, pkg := range t.prog.Packages {
-		r.open = r.open || !pkg.Library && slices.Contains(pkg.Imports, t.prog.Lookup("reflect"))
+		r.open = r.open || (!pkg.Library || pkg == t.prog.Main) && slices.Contains(pkg.Imports, t.prog.Lookup("reflect"))
 	}
 	for i := 0; i < len(t.boxed); i++ {
 		t.blame = t.boxed[i].blame
@@ -107,7 +107,7 @@ func (r *reflection) visitParts(typ types.Type, exposed bool) {
 	case *types.Struct:
 		for f := range under.Fields() {
 			// A value of a hidden field's type can still be made with reflect.New.
-			r.visit(f.Type(), exposed && (f.Exported() || f.Embedded() || r.open && !r.t.isLibrary(f.Pkg())))
+			r.visit(f.Type(), exposed && (f.Exported() || f.Embedded() || r.open && (!r.t.isLibrary(f.Pkg()) || r.t.prog.InTestFile(f.Pos()))))
 		}
 	case *types.Array:
 		if r.visit(under.Elem(), exposed); r.slices {

@@ -13,18 +13,15 @@ const callsPerInit = 64
 // reachRoots starts the walk from the exports and from the plugin's initializers.
 func (t *translator) reachRoots() {
 	for _, pkg := range t.prog.Packages {
-		if pkg.Library && !pkg.Generated {
-			continue
-		}
 		for _, in := range pkg.Initializers {
-			if !onlyCopies(initializer{pkg, in}) {
+			if (!pkg.Library || pkg.Generated || in.Always) && !onlyCopies(initializer{pkg, in}) {
 				t.reachInitializer(initializer{pkg, in})
 			}
 		}
 	}
 	t.blame = site{}
-	if t.entry.Setup != nil {
-		t.funcID(t.prog.SSA.FuncValue(t.entry.Setup))
+	for _, fn := range t.entry.Setup {
+		t.funcID(t.prog.SSA.FuncValue(fn))
 	}
 	for _, x := range t.entry.Exports {
 		t.k.Exports = append(t.k.Exports, ir.Export{
@@ -53,8 +50,8 @@ func (t *translator) finishRoots(crash ir.FuncID) {
 			}
 		}
 	}
-	if t.entry.Setup != nil {
-		steps = append(steps, t.funcID(t.prog.SSA.FuncValue(t.entry.Setup)))
+	for _, fn := range t.entry.Setup {
+		steps = append(steps, t.funcID(t.prog.SSA.FuncValue(fn)))
 	}
 	for len(steps) > 1 {
 		var parts []ir.FuncID

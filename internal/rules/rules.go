@@ -104,6 +104,28 @@ func (s *Set) Hash() [sha256.Size]byte { return s.hash }
 // newSet takes the patterns in any order.
 func newSet(allow, deny []pattern) *Set {
 	s := &Set{allow: sorted(allow), deny: sorted(deny)}
+	s.hash = sha256.Sum256([]byte(s.String()))
+	return s
+}
+
+// forTests is what tests may name besides: the means to run, to read flags, and to fake a server.
+var forTests = []string{
+	"testing.*", "testing/fstest.*", "testing/iotest.*", "testing/quick.*", "flag.*", "os.Exit", Extern + "cordon.test.*",
+	"net/http.Error", "net/http.Handler*", "net/http.NewServeMux", "net/http.NotFound*", "net/http.Redirect*",
+	"net/http.ResponseWriter*", "net/http.ServeMux*",
+}
+
+// ForTests returns the rules for test code: s, and what only tests need. Denials still win.
+func (s *Set) ForTests() *Set {
+	allow := slices.Clone(s.allow)
+	for _, symbol := range forTests {
+		allow = append(allow, newPattern(symbol))
+	}
+	return newSet(allow, slices.Clone(s.deny))
+}
+
+// String returns a file of the same rules.
+func (s *Set) String() string {
 	var text []byte
 	for _, p := range s.allow {
 		text = fmt.Appendln(text, p.text)
@@ -111,8 +133,7 @@ func newSet(allow, deny []pattern) *Set {
 	for _, p := range s.deny {
 		text = fmt.Appendln(text, "!"+p.text)
 	}
-	s.hash = sha256.Sum256(text)
-	return s
+	return string(text)
 }
 
 // advise returns what to use instead of a symbol that the default rules leave out, or "".

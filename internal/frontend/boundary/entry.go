@@ -25,8 +25,8 @@ type Entry struct {
 	// Externs holds the functions whose bodies the host provides. Only those that
 	// are reached belong in the kernel.
 	Externs map[*types.Func]Extern
-	// Setup takes and returns nothing, and runs after every init function. It may be nil.
-	Setup *types.Func
+	// Setup lists functions that take and return nothing, and run after every init function.
+	Setup []*types.Func
 	// Host is the generic function kernel.Host, or nil if the plugin does not
 	// import it. Its instance for T returns the result of Provider(T).
 	Host *types.Func
@@ -56,9 +56,10 @@ type Extern struct {
 
 // Provider returns the function, of type func() T, that makes the proxy for a
 // service T. If T is not a service, the caller gives the error a position.
+// In a kernel of tests the function is nil, and kernel.Host keeps its own body.
 func (e *Entry) Provider(t types.Type) (*types.Func, *diag.Error) {
 	if named, ok := types.Unalias(t).(*types.Named); ok {
-		if fn := e.providers[named.Obj()]; fn != nil {
+		if fn, ok := e.providers[named.Obj()]; ok {
 			return fn, nil
 		}
 	}

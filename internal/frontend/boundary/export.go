@@ -88,7 +88,7 @@ func (g *generator) exportExtensions() {
 func (g *generator) writeSetup() {
 	if len(g.setup) > 0 {
 		g.decl("func setup() {\n%s\n}", strings.Join(g.setup, "\n"))
-		g.link("setup", func(fn *types.Func) { g.entry.Setup = fn })
+		g.link("setup", func(fn *types.Func) { g.entry.Setup = []*types.Func{fn} })
 	}
 }
 

@@ -38,6 +38,33 @@ type generator struct {
 // Generate checks the directives of a program and adds its entry package. The
 // error is a [*diag.Error] or a [diag.List].
 func Generate(prog *load.Program) (*Entry, error) {
+	g, err := newGenerator(prog)
+	if err != nil {
+		return nil, err
+	}
+	for _, svc := range g.contracts.Services {
+		g.provide(svc)
+	}
+	g.expose()
+	g.exportFunctions()
+	g.exportExtensions()
+	g.exportSettings()
+	g.writeSetup()
+	g.reportIdle()
+	if len(g.Errors) > 0 {
+		return nil, g.Errors
+	}
+	if len(g.entry.Exports) == 0 {
+		return nil, g.nothingToExport()
+	}
+	if len(g.links) == 0 {
+		return g.entry, nil
+	}
+	return g.finish()
+}
+
+// newGenerator reads the program's directives.
+func newGenerator(prog *load.Program) (*generator, error) {
 	g := &generator{
 		Report:    contract.Report{Position: func(pos token.Pos) string { return prog.Position(pos).String() }},
 		prog:      prog,
@@ -60,25 +87,12 @@ func Generate(prog *load.Program) (*Entry, error) {
 	if sdk := prog.Lookup(kernelPath); sdk != nil {
 		g.entry.Host = sdk.Types.Scope().Lookup("Host").(*types.Func)
 	}
-	for _, svc := range g.contracts.Services {
-		g.provide(svc)
-	}
-	g.expose()
-	g.exportFunctions()
-	g.exportExtensions()
-	g.exportSettings()
-	g.writeSetup()
-	g.reportIdle()
-	if len(g.Errors) > 0 {
-		return nil, g.Errors
-	}
-	if len(g.entry.Exports) == 0 {
-		return nil, g.nothingToExport()
-	}
-	if len(g.links) == 0 {
-		return g.entry, nil
-	}
-	pkg, err := prog.AddPackage(Path, g.text(), g.declare)
+	return g, nil
+}
+
+// finish adds the entry package to the program.
+func (g *generator) finish() (*Entry, error) {
+	pkg, err := g.prog.AddPackage(Path, g.text(), g.declare)
 	if err != nil {
 		return nil, &diag.Error{Code: diag.Internal, Message: fmt.Sprintf("the generated entry package is wrong: %v", err), Cause: err}
 	}

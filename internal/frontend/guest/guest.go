@@ -4,9 +4,10 @@
 //   - rt, the runtime;
 //   - std, packages that stand in for whole packages of the standard library;
 //   - _patch, files whose declarations supersede those of the same names in a
-//     package of the standard library. They compile only as part of that package.
+//     package of the standard library. They compile only as part of that package;
+//   - test and _testpatch, which are as std and _patch, but only for kernels of tests.
 //
-// [Replacements] lists every change, with its reason.
+// [Replacements] and [TestChanges] list every change, with its reason.
 package guest
 
 import (
@@ -18,18 +19,19 @@ import (
 	_ "github.com/cordon/cordon/kernel" // sets sdk.Source
 )
 
-// The import paths of Cordon, of its SDK and of the runtime.
+// The import paths of Cordon, of its SDK, of the runtime and of the harness of tests.
 const (
 	Module      = "github.com/cordon/cordon"
 	SDKPath     = Module + "/kernel"
 	RuntimePath = Module + "/internal/frontend/guest/rt"
+	HarnessPath = Module + "/internal/frontend/guest/test/harness"
 )
 
 // UnavailableFile names a file of ours whose declarations exist only so that
 // importers type-check. A build that reaches one of them is refused.
 const UnavailableFile = "unavailable.go"
 
-//go:embed rt std _patch
+//go:embed rt std _patch test _testpatch
 var source embed.FS
 
 // Embedded returns the directory of a package that does not come from GOROOT.
@@ -37,6 +39,8 @@ func Embedded(path string) (dir fs.FS, ok bool) {
 	switch {
 	case path == RuntimePath:
 		dir = subdirectory(source, "rt")
+	case path == HarnessPath:
+		dir = subdirectory(source, "test/harness")
 	case path == SDKPath:
 		dir = sdk.Source
 	case strings.HasPrefix(path, SDKPath+"/"):

@@ -9,13 +9,16 @@ import (
 
 // An Initializer is one step of a package's initialization: the expression of
 // some variables, or an init function. Those of the plugin, its dependencies and
-// generated packages all run. One of the library runs only if one of its Vars is reached.
+// generated packages all run. One of the library runs only if one of its Vars is reached,
+// unless it is an init function in a test file.
 type Initializer struct {
 	// Vars are the variables that Expr is assigned to. For an init function of the
 	// library, they are those of any package that it may set up.
 	Vars []*types.Var
 	// Expr is nil for an init function.
 	Expr ast.Expr
+	// Always marks an init function that runs even if it is the library's.
+	Always bool
 
 	owner  *types.Package
 	names  []ast.Expr // declare Vars
@@ -47,7 +50,7 @@ func (u *unit) findInitializers() {
 	}
 	u.info.InitOrder = nil
 	for i, decl := range inits {
-		in := &Initializer{owner: u.types, number: i + 1}
+		in := &Initializer{owner: u.types, number: i + 1, Always: isTestFile(u.fset, decl.Pos())}
 		if u.library && !u.generated {
 			u.findSetUp(decl, true, map[*ast.FuncDecl]bool{}, &in.Vars)
 		}

@@ -2,6 +2,7 @@ package load
 
 import (
 	"bytes"
+	"cmp"
 	"go/build"
 	"go/token"
 	"io"
@@ -26,25 +27,40 @@ type library struct {
 	srcDir  string
 	context build.Context
 	fset    *token.FileSet
+	variant
 
-	mu    sync.Mutex
-	units map[string]*unit
+	mu      sync.Mutex
+	units   map[string]*unit
+	imports map[string][]string // kept only if a package is under test
 }
 
-// libraries holds a *library for each toolchain that this process has used.
+// A variant says how a library differs for tests. See [guest.TestChanges].
+type variant struct {
+	tests, fakes bool
+	// subject is a package of the library that has its own test files, from subjectDir.
+	subject, subjectDir string
+}
+
+// libraries holds a *library for each toolchain and variant that this process has used.
 var libraries sync.Map
 
-func libraryOf(t toolchain) *library {
+func libraryOf(t toolchain) *library { return libraryFor(t, variant{}) }
+
+func libraryFor(t toolchain, v variant) *library {
 	dir := filepath.Join(t.root, "src")
 	l := &library{
 		version: t.language(), src: os.DirFS(dir), srcDir: dir, fset: token.NewFileSet(), units: map[string]*unit{},
 		context: build.Context{GOOS: goos, GOARCH: goarch, Compiler: "gc", BuildTags: buildTags},
+		variant: v, imports: map[string][]string{},
 	}
 	minor, _ := strconv.Atoi(strings.TrimPrefix(l.version, "go1."))
 	for i := range minor {
 		l.context.ReleaseTags = append(l.context.ReleaseTags, "go1."+strconv.Itoa(i+1))
 	}
-	known, _ := libraries.LoadOrStore(t, l)
+	if v.subject != "" {
+		return l // it serves one program
+	}
+	known, _ := libraries.LoadOrStore([2]any{t, v}, l)
 	return known.(*library)
 }
 
@@ -74,17 +90,31 @@ func (l *library) get(path string) *unit {
 }
 
 func (l *library) load(u *unit) error {
-	change := guest.Replacements[u.path]
+	change, forTests, context := guest.Replacements[u.path], l.testChange(u.path), l.context
+	change.Keep, change.Instead = slices.Concat(change.Keep, forTests.Keep), cmp.Or(forTests.Instead, change.Instead)
 	home, ours := guest.Embedded(u.path)
-	if !ours {
+	switch {
+	case forTests.Whole:
+		home, ours = guest.TestSource(u.path), true
+	case forTests.Native:
+		context.BuildTags = nil
+	case !ours:
 		home, _ = fs.Sub(l.src, u.path)
 	}
-	if err := l.parse(u, home, change.Omit); err != nil {
+	if err := l.parse(u, context, home, change.Omit); err != nil {
 		return err
 	}
 	theirs := len(u.files)
-	if err := l.parse(u, guest.Patch(u.path), nil); err != nil {
-		return err
+	patches := []fs.FS{guest.Patch(u.path)}
+	if forTests.Reason != "" {
+		patches = append(patches, guest.TestPatch(u.path))
+	}
+	for _, patch := range patches {
+		before := len(u.files)
+		if err := l.parse(u, context, patch, nil); err != nil {
+			return err
+		}
+		u.supersede(before)
 	}
 	if len(u.files) == 0 {
 		return diag.Errorf(diag.BuildLoad, "package %s is not available in a kernel", u.path).Fix(useOther)
@@ -92,19 +122,33 @@ func (l *library) load(u *unit) error {
 	if ours || change.Reason != "" {
 		u.replace(change, theirs)
 	}
+	if u.path == l.subject {
+		if err := l.parseTests(u, u.files[0].Name.Name); err != nil {
+			return err
+		}
+	}
 	return u.link(func(path string) *unit {
 		if slices.Contains(change.Absent, path) {
 			path = "internal/absent/" + path
 		}
-		if first, _, _ := strings.Cut(path, "/"); strings.Contains(first, ".") && !strings.HasPrefix(path, guest.Module+"/") {
-			path = "vendor/" + path
-		}
-		return l.get(path)
+		return l.importFrom(u.path, path)
 	})
 }
 
+// importFrom resolves an import in a package of the library.
+func (l *library) importFrom(from, path string) *unit {
+	if first, _, _ := strings.Cut(path, "/"); strings.Contains(first, ".") && !strings.HasPrefix(path, guest.Module+"/") {
+		path = "vendor/" + path
+	}
+	if l.subject != "" && l.closesCycle(from, path) {
+		return &unit{err: diag.Errorf(diag.BuildLoad, "in a kernel, the tests inside package %s make an import cycle", l.subject).
+			Fix("run them with go test")}
+	}
+	return l.get(path)
+}
+
 // parse adds to u the files in dir that are part of a kernel's build.
-func (l *library) parse(u *unit, dir fs.FS, omit []string) error {
+func (l *library) parse(u *unit, context build.Context, dir fs.FS, omit []string) error {
 	if dir == nil {
 		return nil
 	}
@@ -119,7 +163,7 @@ func (l *library) parse(u *unit, dir fs.FS, omit []string) error {
 		if !strings.HasSuffix(e.Name(), ".go") || strings.HasSuffix(e.Name(), "_test.go") || slices.Contains(omit, e.Name()) {
 			continue
 		}
-		text, ok, err := selectFile(l.context, e.Name(), func() ([]byte, error) { return fs.ReadFile(dir, e.Name()) })
+		text, ok, err := selectFile(context, e.Name(), func() ([]byte, error) { return fs.ReadFile(dir, e.Name()) })
 		if err != nil {
 			return diag.Errorf(diag.BuildLoad, "reading package %s: %v", u.path, err)
 		}

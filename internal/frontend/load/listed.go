@@ -16,6 +16,7 @@ import (
 	"golang.org/x/tools/go/packages"
 
 	"github.com/cordon/cordon/internal/diag"
+	"github.com/cordon/cordon/internal/frontend/guest"
 )
 
 // A listing is the go command's account of a plugin and its dependencies.
@@ -34,25 +35,41 @@ func loadListed(ctx context.Context, fset *token.FileSet, dir, pattern string) (
 	}
 	l := &listing{lib: libraryOf(t), fset: fset, units: map[*packages.Package]*unit{}}
 	l.prefetch(dir, pattern)
-	roots, err := packages.Load(&packages.Config{
-		Mode: packages.NeedName | packages.NeedFiles | packages.NeedImports | packages.NeedDeps |
-			packages.NeedModule | packages.NeedEmbedFiles,
-		Context: ctx, Dir: dir,
-		Env:        append(os.Environ(), "GOOS="+goos, "GOARCH="+goarch, "CGO_ENABLED=0", "GOPACKAGESDRIVER=off"),
-		BuildFlags: []string{"-tags=" + strings.Join(buildTags, ",")},
-	}, pattern)
-	switch {
-	case ctx.Err() != nil:
-		return nil, nil, canceled(ctx)
-	case err != nil && strings.Contains(err.Error(), "go.mod file not found"), err == nil && len(roots) != 1:
-		return nil, nil, diag.Errorf(diag.BuildLoad, "%s is not a package of any module", dir).Fix("run go mod init there, or name one .go file")
-	case err != nil:
-		_, detail, _ := strings.Cut(err.Error(), "stderr: ")
-		return nil, nil, diag.Errorf(diag.BuildLoad, "%s", oneLine(cmp.Or(detail, err.Error())))
+	roots, err := list(ctx, dir, false, pattern)
+	if err == nil && len(roots) != 1 {
+		err = noModule(dir)
+	}
+	if err != nil {
+		return nil, nil, err
 	}
 	l.root = roots[0]
 	u := l.start(l.root)
 	return u, l.lib, u.wait()
+}
+
+// list asks the go command about packages and all that they import.
+func list(ctx context.Context, dir string, tests bool, patterns ...string) ([]*packages.Package, error) {
+	roots, err := packages.Load(&packages.Config{
+		Mode: packages.NeedName | packages.NeedFiles | packages.NeedImports | packages.NeedDeps |
+			packages.NeedModule | packages.NeedEmbedFiles | packages.NeedForTest,
+		Context: ctx, Dir: dir, Tests: tests,
+		Env:        append(os.Environ(), "GOOS="+goos, "GOARCH="+goarch, "CGO_ENABLED=0", "GOPACKAGESDRIVER=off"),
+		BuildFlags: []string{"-tags=" + strings.Join(buildTags, ",")},
+	}, patterns...)
+	switch {
+	case ctx.Err() != nil:
+		return nil, canceled(ctx)
+	case err != nil && strings.Contains(err.Error(), "go.mod file not found"):
+		return nil, noModule(dir)
+	case err != nil:
+		_, detail, _ := strings.Cut(err.Error(), "stderr: ")
+		return nil, diag.Errorf(diag.BuildLoad, "%s", oneLine(cmp.Or(detail, err.Error())))
+	}
+	return roots, nil
+}
+
+func noModule(dir string) error {
+	return diag.Errorf(diag.BuildLoad, "%s is not a package of any module", dir).Fix("run go mod init there, or name one .go file")
 }
 
 // prefetch starts on the library packages that the plugin's own files import,
@@ -130,7 +147,7 @@ func (l *listing) start(p *packages.Package) *unit {
 
 // reserved reports whether p belongs to the library, though plugins are not offered it.
 func (l *listing) reserved(p *packages.Package) bool {
-	return p.PkgPath == RuntimePath || p.Module == nil && strings.HasPrefix(p.Dir, l.lib.srcDir+string(filepath.Separator))
+	return p.PkgPath == RuntimePath || p.PkgPath == guest.HarnessPath || p.Module == nil && strings.HasPrefix(p.Dir, l.lib.srcDir+string(filepath.Separator))
 }
 
 // sources reads p's files. The go command left out those that import "C". They
@@ -161,14 +178,17 @@ func (l *listing) sources(p *packages.Package) (sources []sourceFile, cgo bool, 
 
 // fileName returns the name by which kernels and errors know a file of p.
 func (l *listing) fileName(p *packages.Package, file string) string {
-	base := filepath.Base(file)
+	base, pkgPath := filepath.Base(file), p.PkgPath
+	if p.Dir == l.root.Dir {
+		pkgPath = l.root.PkgPath // p may hold its external tests
+	}
 	switch home := l.root.Module; {
-	case p == l.root && (home == nil || p.PkgPath == "command-line-arguments"):
+	case p.Dir == l.root.Dir && (home == nil || l.root.PkgPath == "command-line-arguments"):
 		return base
 	case home != nil && p.Module != nil && p.Module.Path == home.Path:
-		return path.Join(".", strings.TrimPrefix(p.PkgPath, home.Path), base)
+		return path.Join(".", strings.TrimPrefix(pkgPath, home.Path), base)
 	}
-	return path.Join(p.PkgPath, base)
+	return path.Join(pkgPath, base)
 }
 
 // listError reports the go command's complaint about p. Unless it is placed in

@@ -36,6 +36,8 @@ type Program struct {
 	// SSA instantiates generics. Use [Program.Build], not its own Build methods.
 	SSA           *ssa.Program
 	Main, Runtime *Package
+	// External holds Main's tests that are in a package of their own. It may be nil.
+	External *Package
 	// Packages are in the order of their initialization.
 	Packages []*Package
 
@@ -70,13 +72,22 @@ type Package struct {
 // Load loads target: a package's directory, or one .go file, which needs no
 // module. An error is a *diag.Error or a diag.List.
 func Load(ctx context.Context, target string) (*Program, error) {
-	// The plugin's positions lie above those of the shared library files.
-	fset := token.NewFileSet()
-	fset.AddFile("", 1<<30, 0)
+	fset := newFileSet()
 	main, lib, err := loadTarget(ctx, fset, target)
 	if err != nil {
 		return nil, err
 	}
+	return newProgram(fset, lib, main)
+}
+
+// newFileSet returns one for a plugin, whose positions lie above those of the shared library files.
+func newFileSet() *token.FileSet {
+	fset := token.NewFileSet()
+	fset.AddFile("", 1<<30, 0)
+	return fset
+}
+
+func newProgram(fset *token.FileSet, lib *library, main *unit) (*Program, error) {
 	runtime := lib.get(RuntimePath)
 	if err := runtime.wait(); err != nil {
 		return nil, err
@@ -185,7 +196,11 @@ func relative(pos token.Position) token.Position {
 // ends. It is nil if the plugin does not import pkg.
 func (p *Program) Chain(pkg *Package) []string {
 	chains := map[*Package][]string{p.Main: {p.Main.Path}}
-	for queue := []*Package{p.Main}; len(queue) > 0 && chains[pkg] == nil; queue = queue[1:] {
+	queue := []*Package{p.Main}
+	if p.External != nil {
+		chains[p.External], queue = []string{p.External.Path}, append(queue, p.External)
+	}
+	for ; len(queue) > 0 && chains[pkg] == nil; queue = queue[1:] {
 		for _, dep := range queue[0].Imports {
 			if chains[dep] == nil {
 				chains[dep] = append(slices.Clip(chains[queue[0]]), dep.Path)

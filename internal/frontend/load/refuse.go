@@ -41,7 +41,7 @@ func (u *unit) tolerate(errs []types.Error) {
 		}
 		u.damaged, u.tolerated = true, append(u.tolerated, e)
 		r := &refusal{e.Pos, "needs a part of Go's runtime that kernels lack (" + e.Msg + ")", useOther}
-		if !u.library {
+		if !u.library && !u.tolerant {
 			r = &refusal{e.Pos, "depends on cgo", usePureGo}
 		}
 		holds := func(n ast.Node) bool { return n.Pos() <= e.Pos && e.Pos < n.End() }

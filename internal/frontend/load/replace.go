@@ -10,9 +10,11 @@ import (
 	"github.com/cordon/cordon/internal/frontend/guest"
 )
 
-// replace applies a change to a parsed library package. The files after the
-// first n are its patch.
-func (u *unit) replace(change guest.Replacement, n int) {
+// supersede takes out of u's first n files what the later ones declare again.
+func (u *unit) supersede(n int) {
+	if n == len(u.files) {
+		return
+	}
 	patched := map[string]bool{}
 	for _, f := range u.files[n:] {
 		for _, decl := range f.Decls {
@@ -21,15 +23,20 @@ func (u *unit) replace(change guest.Replacement, n int) {
 			}
 		}
 	}
+	for _, f := range u.files[:n] {
+		f.Decls = slices.DeleteFunc(f.Decls, func(decl ast.Decl) bool { return dropPatched(decl, patched) })
+	}
+}
+
+// replace applies a change to a parsed library package. The files after the
+// first n are its patches.
+func (u *unit) replace(change guest.Replacement, n int) {
 	remedy := useOther
 	if change.Instead != "" {
 		remedy = change.Instead
 	}
 	for i, f := range u.files {
 		base := path.Base(u.fset.File(f.FileStart).Name())
-		if i < n {
-			f.Decls = slices.DeleteFunc(f.Decls, func(decl ast.Decl) bool { return supersede(decl, patched) })
-		}
 		if base == guest.UnavailableFile || i < n && change.Sealed && !slices.Contains(change.Keep, base) {
 			u.seal(f, change.Keep, remedy)
 		}
@@ -70,8 +77,8 @@ func specNames(spec ast.Spec) []*ast.Ident {
 	return nil
 }
 
-// supersede takes the patched names out of decl, and reports whether nothing is left.
-func supersede(decl ast.Decl, patched map[string]bool) bool {
+// dropPatched takes the patched names out of decl, and reports whether nothing is left.
+func dropPatched(decl ast.Decl, patched map[string]bool) bool {
 	gen, ok := decl.(*ast.GenDecl)
 	if !ok {
 		return patched[funcKey(decl.(*ast.FuncDecl))]

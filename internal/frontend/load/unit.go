@@ -26,6 +26,7 @@ type unit struct {
 	path               string
 	version            string // of the language, such as go1.26
 	library, generated bool
+	tolerant           bool // it holds tests of the library, which may name what a replacement lacks
 	fset               *token.FileSet
 	declare            func(*types.Package)
 
@@ -85,7 +86,7 @@ func (u *unit) parse(sources []sourceFile) error {
 	for i, src := range sources {
 		wg.Go(func() {
 			mode := parser.SkipObjectResolution
-			if !u.library || hasDirective(src.text) {
+			if !u.library || hasDirective(src.text) || strings.HasSuffix(src.name, "_test.go") {
 				mode |= parser.ParseComments
 			}
 			files[i], errs[i] = parser.ParseFile(u.fset, src.name, src.text, mode)
@@ -179,7 +180,7 @@ func (u *unit) check(imports importer) error {
 	}
 	_ = types.NewChecker(&config, u.fset, u.types, u.info).Files(u.files) // Error has them all
 
-	if cgo := slices.ContainsFunc(u.files, usesCgo); cgo || u.library && !u.generated {
+	if cgo := slices.ContainsFunc(u.files, usesCgo); cgo || u.tolerant || u.library && !u.generated {
 		u.tolerate(errs)
 		u.damaged = u.damaged || cgo
 	} else if len(errs) > 0 {

@@ -126,6 +126,9 @@ func Fail(message string) {
 	raise()
 }
 
+// Panicking reports whether a panic is unwinding the running goroutine.
+func Panicking() bool { return latest != nil && !latest.exit && !latest.recovered }
+
 // Fatal ends the instance with what Go calls a fatal error.
 func Fatal(message string) { Abort(AbortFatal, message, nil) }
 

@@ -5,6 +5,8 @@ type G struct {
 	serial    int // 0 for the goroutine that runs Init and the exports
 	coroutine int
 	next      *G // in the one Queue that holds it
+	// Test is the number of the test that it serves. The goroutines that it starts inherit it.
+	Test int
 }
 
 // A Queue is a list of goroutines, first in, first out. The zero Queue is empty.
@@ -67,6 +69,8 @@ var (
 	// pollCalls is nil unless an async call is running, and pollTimers unless a
 	// timer is. Each readies goroutines; if idle, it may wait for an event.
 	pollCalls, pollTimers func(idle bool)
+	// OnPick, if it is set, hears of each goroutine that is about to run. It must not park.
+	OnPick func(*G)
 )
 
 // Current returns the running goroutine.
@@ -90,7 +94,7 @@ func Go(f func()) {
 func NewG(f func()) *G {
 	schedule = switchAway
 	started++
-	return &G{serial: started, coroutine: spawn(func() int {
+	return &G{serial: started, Test: current.Test, coroutine: spawn(func() int {
 		if !try(f) {
 			if u := land(2); !u.exit {
 				crash(u)
@@ -151,6 +155,9 @@ func pick() *G {
 			pollCalls(runnable.head == nil && pollTimers == nil)
 		}
 		if g := runnable.pop(); g != nil {
+			if OnPick != nil {
+				OnPick(g)
+			}
 			return g
 		}
 		if pollTimers == nil && pollCalls == nil {

@@ -1,0 +1,53 @@
+package os
+
+import (
+	"internal/stringslite"
+	"syscall"
+)
+
+// A test has no arguments. Its environment starts empty, and is the kernel's own.
+
+var Args = []string{"test"}
+
+var environment []string
+
+// findEnv returns the index of a variable in environment, or -1.
+func findEnv(key string) int {
+	for i, entry := range environment {
+		if name, _, _ := stringslite.Cut(entry, "="); name == key {
+			return i
+		}
+	}
+	return -1
+}
+
+func LookupEnv(key string) (string, bool) {
+	if i := findEnv(key); i >= 0 {
+		return environment[i][len(key)+1:], true
+	}
+	return "", false
+}
+
+func Getenv(key string) string {
+	value, _ := LookupEnv(key)
+	return value
+}
+
+func Setenv(key, value string) error {
+	if key == "" || stringslite.IndexByte(key, '=') >= 0 || stringslite.IndexByte(key+value, 0) >= 0 {
+		return NewSyscallError("setenv", syscall.EINVAL)
+	}
+	Unsetenv(key)
+	environment = append(environment, key+"="+value)
+	return nil
+}
+
+func Unsetenv(key string) error {
+	if i := findEnv(key); i >= 0 {
+		environment = append(environment[:i], environment[i+1:]...)
+	}
+	return nil
+}
+
+func Clearenv()         { environment = nil }
+func Environ() []string { return append([]string{}, environment...) }

@@ -1,0 +1,53 @@
+package guest
+
+import (
+	"io/fs"
+	"strings"
+)
+
+// KerneltestPath is the import path of the SDK's fakes.
+const KerneltestPath = SDKPath + "/kerneltest"
+
+// A TestChange says how a package differs in a kernel of tests from what it is in
+// any other. Its patch, if it has one, supersedes that of its [Replacement].
+type TestChange struct {
+	Reason string
+	// Whole says that the package of the same path under test stands in for it.
+	Whole bool
+	// Native chooses its files as for a build outside the sandbox.
+	Native bool
+	// Fake says that the change applies only to tests that import kerneltest.
+	Fake bool
+	// Keep adds to the exceptions of a sealed package.
+	Keep []string
+	// Instead is the remedy that a refusal gives.
+	Instead string
+}
+
+// TestChanges is the table of all such changes, by import path.
+var TestChanges = map[string]TestChange{
+	"testing": {Whole: true, Reason: "needs flags, files, signals and the clock", Instead: "benchmarks and coverage need go test"},
+	"os":      {Reason: "tests set the environment, and package flag reads the arguments"},
+
+	SDKPath:            {Reason: "there is no host, so a service is the context's fake"},
+	KerneltestPath:     {Native: true, Reason: "is written for go test; types are exposed by their directives"},
+	SDKPath + "/web":   {Fake: true, Reason: "the context's handler answers"},
+	SDKPath + "/files": {Fake: true, Reason: "a mount is a test's temporary directory, which is in memory"},
+	"net/http": {
+		Fake: true, Reason: "a fake server is often a ServeMux",
+		Keep: []string{
+			"mapping.go", "pattern.go", "routing_index.go", "routing_tree.go", "servemux121.go",
+			"NewServeMux", "ServeMux.Handle", "ServeMux.HandleFunc", "ServeMux.Handler", "ServeMux.ServeHTTP", "ServeMux.findHandler",
+			"ServeMux.matchOrRedirect", "ServeMux.matchingMethods", "ServeMux.register", "ServeMux.registerErr", "exactMatch",
+			"cleanPath", "stripHostPort", "NotFoundHandler", "Redirect", "RedirectHandler", "redirectHandler.ServeHTTP", "htmlEscape",
+		},
+	},
+}
+
+// TestSource returns the directory of a package that is [TestChange.Whole].
+func TestSource(path string) fs.FS { return subdirectory(source, "test/"+path) }
+
+// TestPatch returns the directory of the patch that a package has in tests, or nil.
+func TestPatch(path string) fs.FS {
+	return subdirectory(source, "_testpatch/"+strings.TrimPrefix(path, Module+"/"))
+}
