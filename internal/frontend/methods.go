@@ -122,6 +122,14 @@ func (t *translator) method(recv types.Type, pkg *types.Package, name string) ir
 	return t.funcID(t.prog.SSA.LookupMethod(recv, pkg, name))
 }
 
+// methodsOf lists the methods that a type has at run time. A generic method is
+// not one: it satisfies no interface, and reflection does not see it.
+func (t *translator) methodsOf(typ types.Type) []*types.Selection {
+	return slices.DeleteFunc(slices.Collect(t.prog.SSA.MethodSets.MethodSet(typ).Methods()), func(m *types.Selection) bool {
+		return m.Obj().(*types.Func).Signature().TypeParams() != nil
+	})
+}
+
 // finishMethods gives each boxed type the methods that some interface asks for.
 // Those that are never invoked have no code, and only answer type assertions.
 func (t *translator) finishMethods() {
@@ -146,7 +154,7 @@ func (t *translator) finishMethods() {
 			def := &t.k.Types[typ.id]
 			def.Methods = append(def.Methods, ir.Method{Selector: sel, Func: fn})
 		}
-		for m := range t.prog.SSA.MethodSets.MethodSet(t.goTypes[typ.id]).Methods() {
+		for _, m := range t.methodsOf(t.goTypes[typ.id]) {
 			for _, sel := range t.byName[m.Obj().Id()] {
 				if types.Identical(m.Type(), t.selectors[sel].Type()) {
 					add(sel)

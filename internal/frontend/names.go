@@ -199,6 +199,9 @@ func funcName(fn *ssa.Function) string {
 	if obj, ok := fn.Object().(*types.Func); ok && recv == nil {
 		recv = obj.Signature().Recv()
 	}
+	if obj, ok := fn.Object().(*types.Func); ok && recv != nil && obj.Origin().Signature().TypeParams() != nil {
+		name += "[...]"
+	}
 	switch {
 	case recv != nil && strings.HasSuffix(fn.Name(), "$bound"):
 		return receiverName(recv.Type()) + "." + name + "-fm"

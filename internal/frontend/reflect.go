@@ -88,10 +88,10 @@ func (r *reflection) visit(typ types.Type, exposed bool) {
 	if exposed {
 		t.noteBoxed(id)
 	}
-	if pointer := types.NewPointer(typ); r.points && t.prog.SSA.MethodSets.MethodSet(pointer).Len() > 0 {
+	if pointer := types.NewPointer(typ); r.points && len(t.methodsOf(pointer)) > 0 {
 		r.visit(pointer, exposed)
 	}
-	for m := range t.prog.SSA.MethodSets.MethodSet(typ).Methods() {
+	for _, m := range t.methodsOf(typ) {
 		if r.open && m.Obj().Exported() {
 			t.selectorID(m.Obj().(*types.Func))
 			if r.methods {
@@ -205,7 +205,7 @@ func (b *builder) applyRefs(fn, args, results ir.Reg) {
 func (b *builder) findMethod(recv, name ir.Reg) {
 	t := b.t
 	typ := t.goTypes[b.typeOf(recv)]
-	for m := range t.prog.SSA.MethodSets.MethodSet(typ).Methods() {
+	for _, m := range t.methodsOf(typ) {
 		if !m.Obj().Exported() {
 			continue
 		}

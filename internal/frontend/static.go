@@ -6,6 +6,7 @@ import (
 	"go/token"
 	"go/types"
 	"math/big"
+	"slices"
 
 	"github.com/cordon/cordon/internal/ir"
 )
@@ -208,8 +209,9 @@ func (ev evaluator) literal(lit *ast.CompositeLit, typ types.Type) recipe {
 		switch under := typ.Underlying().(type) {
 		case *types.Struct:
 			if key != nil {
-				for next = 0; under.Field(int(next)).Name() != key.(*ast.Ident).Name; {
-					next++
+				named := func(f *types.Var) bool { return f.Name() == key.(*ast.Ident).Name }
+				if next = int64(slices.IndexFunc(slices.Collect(under.Fields()), named)); next < 0 {
+					return nil // a promoted field, which is left to code
 				}
 			}
 			to = under.Field(int(next)).Type()

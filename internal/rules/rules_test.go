@@ -149,6 +149,7 @@ func TestDefaultsExist(t *testing.T) {
 	}
 	entry := regexp.MustCompile(`^pkg ([\w/]+), (?:method \(\*?(\w+)\) (\w+)|type (\w+) (?:struct|interface), (\w+)|\w+ (\w+))`)
 	symbols := []string{"net/http.noBody", "extern:a", "github.com/cordon/cordon/kernel.Host", "github.com/cordon/cordon/kernel/typelib.Find"}
+	symbols = append(symbols, "encoding/json/v2.Marshal", "uuid.Parse") // which Go 1.26 lacks
 	for _, file := range files {
 		data, err := os.ReadFile(file)
 		if err != nil {

@@ -31,11 +31,7 @@ func (g *generator) exportFunctions() {
 			continue
 		}
 		sig := contract.Split(fn)
-		bad := &contract.Refusal{Message: "it is generic", Remedy: "export a function that calls it"}
-		if fn.Signature().TypeParams().Len() == 0 {
-			bad = sig.Check()
-		}
-		switch {
+		switch bad := checkExport(fn, sig); {
 		case bad != nil:
 			g.entry.Skipped = append(g.entry.Skipped, diag.Errorf(diag.BuildDirective, "the host cannot call %s: %s", name, bad.Message).
 				At(g.Position(fn.Pos())).Fix("unexport it, or %s", bad.Remedy))
@@ -45,6 +41,14 @@ func (g *generator) exportFunctions() {
 			g.export(Export{Name: name}, g.pkg(pkg.Path)+"."+name, sig)
 		}
 	}
+}
+
+// checkExport says why the host cannot call a function or a method, or returns nil.
+func checkExport(fn *types.Func, sig contract.Signature) *contract.Refusal {
+	if fn.Signature().TypeParams().Len() > 0 {
+		return &contract.Refusal{Message: "it is generic", Remedy: "export a function that calls it"}
+	}
+	return sig.Check()
 }
 
 // plain reports whether the host can call a function with no adapter.
@@ -102,7 +106,7 @@ func (g *generator) exportMethods(ext *contract.Extension, value string) {
 			continue
 		}
 		sig := contract.Split(fn)
-		if bad := sig.Check(); bad != nil {
+		if bad := checkExport(fn, sig); bad != nil {
 			g.Errorf(fn.Pos(), "%s.%s is an export: %s", ext.Type.Name(), fn.Name(), bad.Message).Fix("unexport it, or %s", bad.Remedy)
 			continue
 		}

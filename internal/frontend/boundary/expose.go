@@ -81,7 +81,7 @@ func (g *generator) exposedType(obj *types.TypeName) exposedType {
 			Fix("expose a struct with fields of your own")
 	}
 	for fn := range obj.Type().(*types.Named).Methods() {
-		if fn.Exported() {
+		if fn.Exported() && fn.Signature().TypeParams() == nil {
 			t.methods = append(t.methods, fn)
 		}
 	}

@@ -100,7 +100,8 @@ func shape(t types.Type) string {
 var needs = map[string][]string{
 	"context": {"time.now"}, "time": {"time.now"}, "fmt": {"console.write"}, "os": {"console.write"},
 	"math/rand": {"random.read"}, "math/rand/v2": {"random.read"},
-	"log": {"log.write", "time.now"}, "log/slog": {"log.write", "time.now"},
+	"uuid": {"random.read", "time.now"},
+	"log":  {"log.write", "time.now"}, "log/slog": {"log.write", "time.now"},
 	"net/http": {"time.now"}, // Request.Write gives a body a moment to show whether it is empty
 }
 

@@ -7,9 +7,11 @@ import (
 	"go/doc"
 	"go/parser"
 	"go/token"
+	"go/version"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -128,11 +130,11 @@ type exampleModule struct {
 func extractExamples(t *testing.T, pkg goPackage) *exampleModule {
 	t.Helper()
 	m := &exampleModule{dir: t.TempDir()}
-	writeFile(t, filepath.Join(m.dir, "go.mod"), "module examples\n\ngo 1.26\n")
+	writeFile(t, filepath.Join(m.dir, "go.mod"), "module examples\n\ngo "+strings.TrimPrefix(version.Lang(runtime.Version()), "go")+"\n")
 	writeFile(t, filepath.Join(m.dir, "main.go"), `package main; import x "examples/x"; func main() { x.Run() }`)
 	m.dir = filepath.Join(m.dir, "x")
 	names, _ := filepath.Glob(filepath.Join(pkg.dir, "*example*_test.go"))
-	portable := build.Context{GOOS: "wasip1", GOARCH: "wasm", Compiler: "gc", ReleaseTags: build.Default.ReleaseTags}
+	portable := build.Context{GOOS: "wasip1", GOARCH: "wasm", Compiler: "gc", ReleaseTags: build.Default.ReleaseTags, ToolTags: build.Default.ToolTags}
 	for _, name := range names {
 		if ok, _ := portable.MatchFile(filepath.Split(name)); !ok {
 			continue

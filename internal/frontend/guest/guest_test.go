@@ -2,6 +2,7 @@ package guest_test
 
 import (
 	"fmt"
+	"go/build"
 	"math/rand/v2"
 	"os"
 	"os/exec"
@@ -28,10 +29,13 @@ func TestPrograms(t *testing.T) {
 	for _, name := range names {
 		t.Run(filepath.Base(name), func(t *testing.T) {
 			t.Parallel()
+			if ok, _ := build.Default.MatchFile(filepath.Split(name)); !ok {
+				t.Skip("it needs a later Go")
+			}
 			switch filepath.Base(name) {
 			case "clock.go":
 				matchNative(t, name, rules.All(), "console.write", "time.now")
-			case "everyday.go":
+			case "everyday.go", "go127.go":
 				matchNative(t, name, rules.Default(), "console.write")
 			default:
 				matchNative(t, name, rules.All(), "console.write")

@@ -15,6 +15,11 @@ type Replacement struct {
 	Omit []string
 	// Absent lists imports that mean the package of that name under internal/absent.
 	Absent []string
+	// Rewrite lists pairs of old and new text within a line of GOROOT's files. It
+	// leads a call to the patch, where superseding the whole caller would mean copying it.
+	Rewrite []string
+	// Since names the first release that has the package, if some supported one lacks it.
+	Since string
 	// Instead is the remedy that a refusal gives.
 	Instead string
 }
@@ -49,6 +54,12 @@ var Replacements = map[string]Replacement{
 	"internal/strconv":     {Reason: "casts floats to bits"},
 	"internal/stringslite": {Reason: "Clone casts bytes to a string"},
 
+	// Types made at run time.
+	"encoding/json/v2": {
+		Reason: "makes map and slice types for scratch space", Since: "go1.27",
+		Rewrite: []string{"reflect.MapOf(", "keySetType(", "reflect.MakeSlice(reflect.SliceOf(", "makeScratch(("},
+	},
+
 	// Random numbers and cryptography.
 	"math/rand":                      {Reason: "its source is Go's runtime"},
 	"math/rand/v2":                   {Reason: "its source is Go's runtime"},
@@ -62,7 +73,7 @@ var Replacements = map[string]Replacement{
 	"crypto/internal/fips140/alias":  {Reason: "finds overlap by pointer arithmetic"},
 	"crypto/internal/fips140/sha256": {Reason: "the engine has the processor's instructions for it"},
 	"crypto/internal/fips140/subtle": {Reason: "casts bytes to words"},
-	"crypto/internal/fips140/drbg":   {Reason: "gathers entropy from the system", Sealed: true, Keep: []string{"ReadWithReader"}},
+	"crypto/internal/fips140/drbg":   {Reason: "gathers entropy from the system", Sealed: true, Keep: []string{"rand.go"}},
 	"crypto/internal/fips140hash":    {Reason: "reaches into crypto/sha3 by linkname"},
 
 	// The operating system.
@@ -93,7 +104,7 @@ var Replacements = map[string]Replacement{
 		},
 	},
 	"net/http": {
-		Reason: "opens sockets; only its data types work", Sealed: true, Absent: []string{"log"}, Instead: useWeb,
+		Reason: "opens sockets; only its data types work, and they use linkname", Sealed: true, Absent: []string{"log"}, Instead: useWeb,
 		Keep: []string{
 			"clone.go", "cookie.go", "header.go", "http.go", "request.go", "response.go", "sniff.go", "status.go", "transfer.go",
 			"basicAuth", "getCopyBuf", "putCopyBuf", "foreachHeaderElement", "HandlerFunc.ServeHTTP", "Error", "NotFound",

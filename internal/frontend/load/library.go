@@ -50,7 +50,7 @@ func libraryFor(t toolchain, v variant) *library {
 	dir := filepath.Join(t.root, "src")
 	l := &library{
 		version: t.language(), src: os.DirFS(dir), srcDir: dir, fset: token.NewFileSet(), units: map[string]*unit{},
-		context: build.Context{GOOS: goos, GOARCH: goarch, Compiler: "gc", BuildTags: buildTags},
+		context: build.Context{GOOS: goos, GOARCH: goarch, Compiler: "gc", BuildTags: buildTags, ToolTags: releases[t.language()]},
 		variant: v, imports: map[string][]string{},
 	}
 	minor, _ := strconv.Atoi(strings.TrimPrefix(l.version, "go1."))
@@ -101,7 +101,7 @@ func (l *library) load(u *unit) error {
 	case !ours:
 		home, _ = fs.Sub(l.src, u.path)
 	}
-	if err := l.parse(u, context, home, change.Omit); err != nil {
+	if err := l.parse(u, context, home, change); err != nil {
 		return err
 	}
 	theirs := len(u.files)
@@ -111,7 +111,7 @@ func (l *library) load(u *unit) error {
 	}
 	for _, patch := range patches {
 		before := len(u.files)
-		if err := l.parse(u, context, patch, nil); err != nil {
+		if err := l.parse(u, context, patch, guest.Replacement{}); err != nil {
 			return err
 		}
 		u.supersede(before)
@@ -148,7 +148,7 @@ func (l *library) importFrom(from, path string) *unit {
 }
 
 // parse adds to u the files in dir that are part of a kernel's build.
-func (l *library) parse(u *unit, context build.Context, dir fs.FS, omit []string) error {
+func (l *library) parse(u *unit, context build.Context, dir fs.FS, change guest.Replacement) error {
 	if dir == nil {
 		return nil
 	}
@@ -160,12 +160,15 @@ func (l *library) parse(u *unit, context build.Context, dir fs.FS, omit []string
 	entries, _ := fs.ReadDir(dir, ".") // a missing directory has no files
 	var sources []sourceFile
 	for _, e := range entries {
-		if !strings.HasSuffix(e.Name(), ".go") || strings.HasSuffix(e.Name(), "_test.go") || slices.Contains(omit, e.Name()) {
+		if !strings.HasSuffix(e.Name(), ".go") || strings.HasSuffix(e.Name(), "_test.go") || slices.Contains(change.Omit, e.Name()) {
 			continue
 		}
 		text, ok, err := selectFile(context, e.Name(), func() ([]byte, error) { return fs.ReadFile(dir, e.Name()) })
 		if err != nil {
 			return diag.Errorf(diag.BuildLoad, "reading package %s: %v", u.path, err)
+		}
+		if ok && change.Rewrite != nil {
+			text = []byte(strings.NewReplacer(change.Rewrite...).Replace(string(text)))
 		}
 		if ok {
 			sources = append(sources, sourceFile{path.Join(prefix, e.Name()), text})

@@ -2,6 +2,7 @@ package load
 
 import (
 	"go/ast"
+	"go/version"
 	"io/fs"
 	"maps"
 	"os"
@@ -73,8 +74,8 @@ func TestStandardLibraryLoads(t *testing.T) {
 			}
 		}
 	}
-	for path := range guest.Replacements {
-		if !seen[lib.get(path)] {
+	for path, r := range guest.Replacements {
+		if version.Compare(r.Since, lib.version) <= 0 && !seen[lib.get(path)] {
 			t.Errorf("nothing imports %s, which has a replacement", path)
 		}
 	}
@@ -101,6 +102,9 @@ func TestTableListsEveryReplacement(t *testing.T) {
 		r := guest.Replacements[pkg]
 		if !found[pkg] && !r.Sealed && r.Absent == nil {
 			t.Errorf("%s is in the table, but is not changed", pkg)
+		}
+		if version.Compare(r.Since, lib.version) > 0 {
+			continue
 		}
 		u := lib.get(pkg)
 		if err := u.wait(); err != nil {

@@ -3,9 +3,12 @@ package load
 import (
 	"bytes"
 	"context"
+	"go/types"
 	"go/version"
+	"maps"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -20,13 +23,20 @@ const (
 	goarch = "wasm"
 )
 
+// Sizes are those that source code sees, which are a 64-bit machine's.
+var Sizes = types.SizesFor("gc", goarch)
+
 var buildTags = []string{"cordon", "purego", "math_big_pure_go"}
 
-// testedReleases are those whose library the replacements are known to fit.
-var testedReleases = []string{"go1.26"}
+// releases are those whose library the replacements are known to fit, each with
+// the tags of the experiments that it turns on and that change the library.
+var releases = map[string][]string{
+	"go1.26": nil,
+	"go1.27": {"goexperiment.jsonv2"},
+}
 
 // TestedReleases returns the Go releases that can build plugins, such as go1.26, oldest first.
-func TestedReleases() []string { return slices.Clone(testedReleases) }
+func TestedReleases() []string { return slices.Sorted(maps.Keys(releases)) }
 
 // A toolchain is an installed Go release.
 type toolchain struct{ root, release string }
@@ -44,7 +54,9 @@ func findToolchain(ctx context.Context, dir string) (toolchain, error) {
 	}
 	cmd := exec.CommandContext(ctx, "go", "env", "GOROOT", "GOVERSION")
 	if cmd.Dir = dir; dir == "" {
-		cmd.Env = append(os.Environ(), "GO111MODULE=off")
+		// Turning modules off instead would make the go command ignore GOTOOLCHAIN.
+		cmd.Dir = filepath.VolumeName(os.TempDir()) + string(filepath.Separator)
+		cmd.Env = append(os.Environ(), "GOWORK=off")
 	}
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
@@ -79,6 +91,7 @@ func (t toolchain) language() string {
 
 func (t toolchain) check() error {
 	own := toolchain{release: runtime.Version()}.language()
+	testedReleases := TestedReleases()
 	switch {
 	case !slices.Contains(testedReleases, t.language()):
 		return diag.Errorf(diag.BuildToolchain, "Cordon has not been tested with %s", t.release).

@@ -171,7 +171,7 @@ func (u *unit) check(imports importer) error {
 	}
 	var errs []types.Error
 	config := types.Config{
-		GoVersion: u.version, Importer: imports, FakeImportC: true, Sizes: types.SizesFor("gc", goarch),
+		GoVersion: u.version, Importer: imports, FakeImportC: true, Sizes: Sizes,
 		Error: func(err error) {
 			if e, ok := errors.AsType[types.Error](err); ok {
 				errs = append(errs, e)

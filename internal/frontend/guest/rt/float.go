@@ -74,9 +74,9 @@ func shortest(mantissa uint64, exp int, lopsided bool) (d string, point int) {
 			rest.subtract(unit)
 		}
 		down, up := rest.excess(none, below)-tie < 0, rest.excess(above, unit)+tie > 0
-		// Halfway goes to the even digit, except that Go takes a float32 power of two up.
+		// Halfway goes to the even digit, except that Go 1.26 takes a float32 power of two up.
 		half := rest.excess(rest, unit)
-		if up && (!down || half > 0 || half == 0 && (digit&1 != 0 || lopsided && mantissa == 1<<23)) {
+		if up && (!down || half > 0 || half == 0 && (digit&1 != 0 || roundsPowersUp && lopsided && mantissa == 1<<23)) {
 			digit++
 		}
 		if digit == '0' && len(out) == 0 {

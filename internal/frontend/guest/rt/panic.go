@@ -177,7 +177,7 @@ func (*TypeAssertionError) RuntimeError() {}
 // A PanicNilError is the value of panic(nil).
 type PanicNilError struct{ _ [0]*PanicNilError }
 
-func (*PanicNilError) Error() string { return "panic called with nil argument" }
+func (*PanicNilError) Error() string { return panicNilPrefix + "panic called with nil argument" }
 
 // RuntimeError marks a runtime.Error.
 func (*PanicNilError) RuntimeError() {}

@@ -1,0 +1,9 @@
+//go:build !go1.27
+
+package rt
+
+// What Go's own runtime prints differs between releases.
+const (
+	panicNilPrefix = ""
+	roundsPowersUp = true
+)
