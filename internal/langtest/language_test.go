@@ -14,16 +14,24 @@ import (
 	"github.com/cordon/cordon/internal/engine"
 )
 
-// TestPrograms compares programs of one file with their native builds.
-func TestPrograms(t *testing.T) {
-	t.Parallel()
-	programs := readArchive(t, "testdata/crashes.txtar").Files
-	crashes := len(programs)
+// languagePrograms returns the programs of one file. The first few crash.
+func languagePrograms(t *testing.T) (programs []txtar.File, crashes int) {
+	t.Helper()
+	programs = readArchive(t, "testdata/crashes.txtar").Files
+	crashes = len(programs)
 	for _, name := range glob(t, "testdata/programs/*.go") {
 		programs = append(programs, txtar.File{Name: filepath.Base(name), Data: readFile(t, name)})
 	}
-	programs = append(programs, txtar.File{Name: "random.go", Data: randomProgram(1, 80)})
-	programs = append(programs, txtar.File{Name: "long.go", Data: longProgram(400)})
+	return append(programs,
+		txtar.File{Name: "random.go", Data: randomProgram(1, 80)},
+		txtar.File{Name: "long.go", Data: longProgram(400)},
+	), crashes
+}
+
+// TestPrograms compares programs of one file with their native builds.
+func TestPrograms(t *testing.T) {
+	t.Parallel()
+	programs, crashes := languagePrograms(t)
 
 	// One module holds them all, so that one go command builds them.
 	module := &txtar.Archive{Files: []txtar.File{{Name: "go.mod", Data: []byte("module programs\n\ngo 1.26\n")}}}

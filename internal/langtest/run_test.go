@@ -1,6 +1,7 @@
 package langtest
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -16,25 +17,36 @@ import (
 	"github.com/cordon/cordon/internal/verify"
 )
 
-// runToEnd builds and runs a program, and returns all that it printed. Most
-// programs are silent, so it is an error if main does not reach its return.
+// runToEnd builds and runs a program, and returns all that it printed.
 func runToEnd(t *testing.T, target string, opts engine.Options) (string, error) {
-	ctx := t.Context()
-	data, err := compiler.Build(ctx, target)
+	data, err := compiler.Build(t.Context(), target)
 	if err != nil {
 		return "", err
 	}
+	got, err := runPackage(t.Context(), data, opts)
+	return got.Output, err
+}
+
+// A trace is what a run printed and used.
+type trace struct {
+	Output     string
+	Init, Main engine.Usage
+}
+
+// runPackage runs a package's main. Most programs are silent, so it is an error
+// if main does not reach its return.
+func runPackage(ctx context.Context, data []byte, opts engine.Options) (got trace, err error) {
 	k, _, err := verify.Package(data, rules.All())
 	if err != nil {
-		return "", err
+		return got, err
 	}
 	markReturnsOfMain(k)
 	if err := verify.Kernel(k); err != nil {
-		return "", err
+		return got, err
 	}
 	prog, err := engine.Compile(ctx, k, opts)
 	if err != nil {
-		return "", err
+		return got, err
 	}
 	defer prog.Close()
 
@@ -43,7 +55,7 @@ func runToEnd(t *testing.T, target string, opts engine.Options) (string, error) 
 	for _, extern := range k.Externs {
 		call := w.binding(extern.ID)
 		if call == nil {
-			return "", fmt.Errorf("the program needs the extern %s", extern.ID)
+			return got, fmt.Errorf("the program needs the extern %s", extern.ID)
 		}
 		cfg.Externs = append(cfg.Externs, engine.Extern{Call: func(m *engine.Memory, args, results engine.Addr) error {
 			call(m, args, results)
@@ -52,17 +64,18 @@ func runToEnd(t *testing.T, target string, opts engine.Options) (string, error) 
 	}
 	instance, err := prog.NewInstance(cfg)
 	if err != nil {
-		return "", err
+		return got, err
 	}
 	defer instance.Close()
 	budget := engine.Budget{Fuel: 10e9, Time: 2 * time.Minute, HostCalls: 1 << 20, Allocated: 1 << 40}
-	if _, _, err = instance.Init(ctx, budget); err == nil {
-		_, err = instance.Call(ctx, 0, budget, noValues{})
+	if _, got.Init, err = instance.Init(ctx, budget); err == nil {
+		got.Main, err = instance.Call(ctx, 0, budget, noValues{})
 	}
 	if err == nil && !w.ended {
 		err = errors.New("main did not run to its end")
 	}
-	return w.output.String(), err
+	got.Output = w.output.String()
+	return got, err
 }
 
 // A world is all that a program can reach: a console, a log, a simulated clock and seeded random numbers.
