@@ -3,6 +3,7 @@ package langtest
 import (
 	"bytes"
 	"errors"
+	"flag"
 	"fmt"
 	"go/build/constraint"
 	"go/parser"
@@ -25,6 +26,8 @@ import (
 
 // suiteFolders are the parts of $GOROOT/test that the conformance test reads.
 var suiteFolders = []string{".", "ken", "chan", "interface", "typeparam", "typeparam/mdempsky", "fixedbugs", "abi"}
+
+var suiteDir = flag.String("suite", "", "the `directory` of Go's test suite, for a toolchain that was downloaded without one")
 
 const knownFailuresFile = "testdata/known_failures.txt"
 
@@ -80,7 +83,9 @@ func openSuite(t *testing.T) *suite {
 		t.Fatalf("go env GOROOT: %v", err)
 	}
 	s := &suite{dir: filepath.Join(strings.TrimSpace(string(root)), "test"), known: map[string]string{}}
-	if _, err := os.Stat(s.dir); errors.Is(err, fs.ErrNotExist) {
+	if *suiteDir != "" {
+		s.dir = *suiteDir
+	} else if _, err := os.Stat(s.dir); errors.Is(err, fs.ErrNotExist) {
 		t.Skipf("this Go installation has no test suite at %s; the archives from go.dev include it", s.dir)
 	}
 	for _, folder := range suiteFolders {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"go/build"
 	"io"
 	"os"
 	"os/exec"
@@ -65,7 +66,9 @@ func TestArm64(t *testing.T) {
 		record("modules/"+stem(name), extract(t, readArchive(t, name)), true)
 	}
 	for _, name := range glob(t, "../frontend/guest/testdata/*.go") {
-		record("library/"+filepath.Base(name), name, true)
+		if ok, _ := build.Default.MatchFile(filepath.Split(name)); ok {
+			record("library/"+filepath.Base(name), name, true)
+		}
 	}
 	s := openSuite(t)
 	for _, name := range slices.Concat(sample(s.plain, 3), sample(s.importing, 19)) {
@@ -74,9 +77,9 @@ func TestArm64(t *testing.T) {
 	writeFile(t, filepath.Join(dir, "outcomes"), file.Bytes())
 
 	binary := filepath.Join(dir, "arm64.test")
-	build := exec.CommandContext(t.Context(), "go", "test", "-c", "-o", binary)
-	build.Env = append(os.Environ(), "GOOS=linux", "GOARCH=arm64", "CGO_ENABLED=0")
-	if out, err := build.CombinedOutput(); err != nil {
+	compile := exec.CommandContext(t.Context(), "go", "test", "-c", "-o", binary)
+	compile.Env = append(os.Environ(), "GOOS=linux", "GOARCH=arm64", "CGO_ENABLED=0")
+	if out, err := compile.CombinedOutput(); err != nil {
 		t.Fatalf("building for arm64: %v\n%s", err, out)
 	}
 	repeat := exec.CommandContext(t.Context(), *emulator, binary, "-test.v", "-test.run=^TestOutcomesRepeat$", "-outcomes", filepath.Join(dir, "outcomes"))

@@ -1,6 +1,7 @@
 package langtest
 
 import (
+	"go/build"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -20,7 +21,9 @@ func languagePrograms(t *testing.T) (programs []txtar.File, crashes int) {
 	programs = readArchive(t, "testdata/crashes.txtar").Files
 	crashes = len(programs)
 	for _, name := range glob(t, "testdata/programs/*.go") {
-		programs = append(programs, txtar.File{Name: filepath.Base(name), Data: readFile(t, name)})
+		if ok, _ := build.Default.MatchFile(filepath.Split(name)); ok { // some need a later Go
+			programs = append(programs, txtar.File{Name: filepath.Base(name), Data: readFile(t, name)})
+		}
 	}
 	return append(programs,
 		txtar.File{Name: "random.go", Data: randomProgram(1, 80)},
