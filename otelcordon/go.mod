@@ -3,7 +3,7 @@ module github.com/cordon/cordon/otelcordon
 go 1.26.0
 
 require (
-	github.com/cordon/cordon v0.0.0
+	github.com/cordon/cordon v1.0.0
 	go.opentelemetry.io/otel v1.48.0
 	go.opentelemetry.io/otel/metric v1.48.0
 	go.opentelemetry.io/otel/sdk v1.48.0
@@ -25,4 +25,5 @@ require (
 	golang.org/x/tools v0.53.0 // indirect
 )
 
+// Only this checkout sees the replacement. Users get the release that is required above.
 replace github.com/cordon/cordon => ../
