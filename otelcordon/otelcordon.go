@@ -28,7 +28,7 @@ const scope = "github.com/cordon/cordon/otelcordon"
 const (
 	pluginKey  = attribute.Key("cordon.plugin")
 	exportKey  = attribute.Key("cordon.export")
-	eventKey   = attribute.Key("cordon.event")
+	topicKey   = attribute.Key("cordon.topic")
 	refusedKey = attribute.Key("cordon.refused")
 	noticeKey  = attribute.Key("cordon.notice")
 	errorKey   = attribute.Key("error.type")
@@ -96,7 +96,7 @@ func NewObserver(opts ...Option) (cordon.Observer, error) {
 func identify(call cordon.CallInfo) []attribute.KeyValue {
 	attrs := append(make([]attribute.KeyValue, 0, 5), pluginKey.String(call.Plugin), exportKey.String(call.Export))
 	if call.Topic != "" {
-		attrs = append(attrs, eventKey.String(call.Topic))
+		attrs = append(attrs, topicKey.String(call.Topic))
 	}
 	return attrs
 }

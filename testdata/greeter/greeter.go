@@ -22,6 +22,14 @@ func Greet(ctx context.Context, id int) string {
 	return "Hello, " + name
 }
 
+// Initial has a bug: it panics if the name is empty.
+func Initial(name string) (string, error) {
+	if name[0] < 'A' {
+		return "", &kernel.Error{Code: "name.invalid", Message: "not a letter"}
+	}
+	return name[:1], nil
+}
+
 func Spin() {
 	for {
 	}
