@@ -15,6 +15,7 @@ import (
 )
 
 // Effects is a set of things that a binding may do. Combine them with |.
+// The methods String and Names spell them as policies and directives do, in which CPU is Cpu.
 type Effects = ir.Effects
 
 // The effects. All but CPU and Allocates must be granted.

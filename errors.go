@@ -30,7 +30,8 @@ type Frame = diag.Frame
 // A Goroutine is a parked goroutine of a plugin: its ID, what it is Waiting for, and its Stack.
 type Goroutine = diag.Goroutine
 
-// A Code names a kind of [Error], and never changes. It is an error itself:
+// A Code names a kind of [Error], and never changes. It is a string, made of the
+// words of its constant: ErrLimitFuel is "limit.fuel". It is an error itself:
 //
 //	if errors.Is(err, cordon.ErrLimitFuel) { ... }
 type Code = diag.Code
@@ -146,6 +147,7 @@ func Public(err error) error {
 	return &PublicError{Message: err.Error(), Cause: err}
 }
 
+// Error returns the message, and the cause's if that adds to it.
 func (e *PublicError) Error() string {
 	if e.Cause == nil || e.Cause.Error() == e.Message {
 		return e.Message
@@ -162,6 +164,7 @@ type PluginError struct {
 	Code, Message string
 }
 
+// Error returns the message, with control characters escaped.
 func (e *PluginError) Error() string { return diag.Escape(e.Message) }
 
 // causedBy sets the cause of e, and returns e.

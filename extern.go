@@ -234,6 +234,7 @@ type PanicError struct {
 	Stack []byte // the host's, as [debug.Stack] gives it
 }
 
+// Error returns the value as text, without the stack.
 func (e *PanicError) Error() string { return fmt.Sprint("panic: ", e.Value) }
 
 // Unwrap returns the value if it is an error.

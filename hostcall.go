@@ -53,7 +53,8 @@ func (c *HostCall) RunID() string {
 	return c.run.id()
 }
 
-// Plugin returns the plugin that is calling.
+// Plugin returns the plugin that is calling. One that is installed on a [Server]
+// is the server's to close.
 func (c *HostCall) Plugin() *Plugin {
 	if c == nil {
 		return nil
