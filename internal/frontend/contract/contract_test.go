@@ -23,7 +23,14 @@ var (
 	imports = importer.ForCompiler(fset, "gc", nil)
 )
 
+func position(pos token.Pos) string { return fset.Position(pos).String() }
+
 func read(t *testing.T, name, src string) (*Set, error) {
+	t.Helper()
+	return Read([]Package{check(t, name, src)}, position)
+}
+
+func check(t *testing.T, name, src string) Package {
 	t.Helper()
 	file, err := parser.ParseFile(fset, name, src, parser.ParseComments)
 	if err != nil {
@@ -33,7 +40,7 @@ func read(t *testing.T, name, src string) (*Set, error) {
 	if p.Types, err = (&types.Config{Importer: imports}).Check("example.com/p", fset, p.Files, p.Info); err != nil {
 		t.Fatal(err)
 	}
-	return Read([]Package{p}, func(pos token.Pos) string { return fset.Position(pos).String() })
+	return p
 }
 
 // Each file in testdata has an error on exactly those lines that end in an ERROR comment.

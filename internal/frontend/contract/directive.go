@@ -6,13 +6,18 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"unicode"
 )
+
+const prefix = "//cordon:"
 
 // A directive is one //cordon: comment.
 type directive struct {
 	pos  token.Pos
 	name string
 	args []string
+	// meant is set for a comment that only looks like a directive: it is the right text.
+	meant string
 }
 
 // A place is a set of the kinds of declaration that can carry directives.
@@ -60,6 +65,7 @@ var forms = map[string]form{
 }
 
 var (
+	names         = slices.Sorted(maps.Keys(forms))
 	auditLevels   = []string{"none", "summary", "call", "resource"}
 	safetyClasses = []string{"readonly", "sideeffect", "dangerous"}
 )
@@ -67,7 +73,7 @@ var (
 // directives holds those of one declaration, by name.
 type directives map[string]*directive
 
-// scan returns the well-formed directives of a file, and reports the others.
+// scan returns the directives of a file, and reports those that are malformed.
 func (r *reader) scan(file *ast.File) map[*ast.Comment]*directive {
 	found := map[*ast.Comment]*directive{}
 	for _, group := range file.Comments {
@@ -81,51 +87,56 @@ func (r *reader) scan(file *ast.File) map[*ast.Comment]*directive {
 }
 
 func (r *reader) parse(c *ast.Comment) *directive {
-	text, ok := strings.CutPrefix(c.Text, "//cordon:")
-	if !ok || text != strings.TrimLeft(text, " \t") {
-		r.lookAlike(c)
-		return nil
+	text, ok := strings.CutPrefix(c.Text, prefix)
+	if !ok || text != strings.TrimLeftFunc(text, unicode.IsSpace) {
+		d, sure := lookAlike(c)
+		if sure {
+			r.reportLookAlike(c, d)
+			return nil
+		}
+		return d
 	}
-	text, _, _ = strings.Cut(text, " //")
-	words := strings.Fields(text)
-	if len(words) == 0 {
-		words = []string{""}
-	}
-	d := &directive{pos: c.Pos(), name: words[0], args: words[1:]}
+	words := append(wordsOf(text), "")
+	d := &directive{pos: c.Pos(), name: words[0], args: words[1:max(1, len(words)-1)]}
 	f, ok := forms[d.name]
 	switch {
 	case !ok:
-		suggest(r.Errorf(d.pos, "unknown directive //cordon:%s", d.name), d.name, slices.Sorted(maps.Keys(forms)))
+		err, meant := r.Errorf(d.pos, "unknown directive //cordon:%s", d.name), ""
+		if name := suggest(err, d.name, names); name != "" {
+			meant = prefix + name + text[len(d.name):]
+		}
+		r.malformed(c, err, meant)
 	case len(d.args) < f.min:
-		r.usage(d, "//cordon:%s lacks an argument", d.name)
+		r.malformed(c, r.usage(d, "//cordon:%s lacks an argument", d.name), "")
 	case len(d.args) > f.max:
-		r.usage(d, "//cordon:%s does not take %q", d.name, d.args[f.max])
+		r.malformed(c, r.usage(d, "//cordon:%s does not take %q", d.name, d.args[f.max]), "")
 	default:
 		return d
 	}
-	// Later complaints about the declaration would only be echoes of this one.
-	r.malformed = true
 	return nil
 }
 
-// lookAlike reports a comment that was surely meant as a directive, but is not one to Go's tools.
-func (r *reader) lookAlike(c *ast.Comment) {
-	text := strings.TrimSuffix(c.Text[len("//"):], "*/")
-	prefix, rest, ok := strings.Cut(text, ":")
-	if !ok || distance(strings.ToLower(strings.TrimSpace(prefix)), "cordon") > 1 {
-		return
+// wordsOf splits what follows the prefix, up to any remark.
+func wordsOf(text string) []string {
+	words := strings.Fields(text)
+	if i := slices.IndexFunc(words, func(word string) bool { return strings.HasPrefix(word, "//") }); i >= 0 {
+		return words[:i]
 	}
-	words := strings.Fields(rest)
-	if len(words) == 0 {
-		return
-	}
-	// With a space on both sides of the prefix it may well be prose.
-	if prefix[0] == ' ' && rest[0] == ' ' && len(words) > 1 {
-		return
-	}
-	if _, ok := forms[words[0]]; ok {
-		r.Errorf(c.Pos(), "this comment is not a directive").Fix("write exactly //cordon:%s", strings.Join(words, " "))
-		r.malformed = true
+	return words
+}
+
+// malformed records that a comment is no usable directive.
+func (r *reader) malformed(c *ast.Comment, err Mistake, meant string) {
+	r.typos = append(r.typos, Typo{c, err.err, meant})
+}
+
+func (r *reader) reportLookAlike(c *ast.Comment, d *directive) {
+	err := r.Errorf(c.Pos(), "this comment is not a directive")
+	err.Fix("write exactly %s", d.meant)
+	if strings.Contains(c.Text, "\n") {
+		r.malformed(c, err, "") // the comment holds more than the directive
+	} else {
+		r.malformed(c, err, d.meant)
 	}
 }
 
@@ -141,6 +152,13 @@ func (r *reader) take(pending map[*ast.Comment]*directive, doc *ast.CommentGroup
 			continue
 		}
 		delete(pending, c)
+		if d.meant != "" {
+			// Beside the real thing, it is prose about it.
+			if !slices.ContainsFunc(doc.List, func(c *ast.Comment) bool { return strings.HasPrefix(c.Text, prefix+d.name) }) {
+				r.reportLookAlike(c, d)
+			}
+			continue
+		}
 		if ds[d.name] != nil {
 			r.Errorf(d.pos, "//cordon:%s is given twice", d.name).Fix("keep one")
 			continue
@@ -150,48 +168,8 @@ func (r *reader) take(pending map[*ast.Comment]*directive, doc *ast.CommentGroup
 	return ds
 }
 
-func (r *reader) usage(d *directive, format string, args ...any) {
-	r.Errorf(d.pos, format, args...).Fix("write %s", strings.TrimSpace("//cordon:"+d.name+" "+forms[d.name].usage))
-}
-
-// suggest gives err a remedy for a word that is not among the choices.
-func suggest(err Mistake, word string, choices []string) {
-	best, least := "", min(3, len(word)/2+1)
-	for _, choice := range choices {
-		if d := distance(strings.ToLower(word), strings.ToLower(choice)); d < least {
-			best, least = choice, d
-		}
-	}
-	if best != "" {
-		err.Fix("did you mean %s?", best)
-	} else {
-		err.Fix("use one of %s", strings.Join(choices, ", "))
-	}
-}
-
-// distance counts the insertions, deletions, changes and swaps of bytes that
-// turn a into b. It gives up on words whose lengths are far apart.
-func distance(a, b string) int {
-	if gap := max(len(a)-len(b), len(b)-len(a)); gap > 3 {
-		return gap
-	}
-	d := make([][]int, len(a)+1)
-	for i := range d {
-		d[i] = make([]int, len(b)+1)
-		for j := range d[i] {
-			if i == 0 || j == 0 {
-				d[i][j] = i + j
-				continue
-			}
-			change := d[i-1][j-1]
-			if a[i-1] != b[j-1] {
-				change++
-			}
-			d[i][j] = min(change, d[i-1][j]+1, d[i][j-1]+1)
-			if i > 1 && j > 1 && a[i-1] == b[j-2] && a[i-2] == b[j-1] {
-				d[i][j] = min(d[i][j], d[i-2][j-2]+1)
-			}
-		}
-	}
-	return d[len(a)][len(b)]
+func (r *reader) usage(d *directive, format string, args ...any) Mistake {
+	err := r.Errorf(d.pos, format, args...)
+	err.Fix("write %s", strings.TrimSpace(prefix+d.name+" "+forms[d.name].usage))
+	return err
 }

@@ -12,11 +12,15 @@ import (
 
 type reader struct {
 	Report
-	set       Set
-	types     []markedType
-	methods   map[*types.Func]directives
-	used      map[*types.Func]bool // methods that belong to a service
-	malformed bool
+	set     Set
+	types   []markedType
+	methods map[*types.Func]directives
+	used    map[*types.Func]bool // methods that belong to a service
+	typos   []Typo
+}
+
+func newReader(position func(token.Pos) string) *reader {
+	return &reader{Report: Report{Position: position}, methods: map[*types.Func]directives{}, used: map[*types.Func]bool{}}
 }
 
 // A markedType is a type declaration that has directives.
@@ -30,12 +34,12 @@ type markedType struct {
 // of any interface that a contract embeds or returns. position formats the
 // positions of errors. The error is a diag.List.
 func Read(pkgs []Package, position func(token.Pos) string) (*Set, error) {
-	r := &reader{Report: Report{Position: position}, methods: map[*types.Func]directives{}, used: map[*types.Func]bool{}}
+	r := newReader(position)
 	for _, pkg := range pkgs {
 		r.collect(pkg)
 	}
-	if r.malformed {
-		return nil, r.Errors
+	if len(r.typos) > 0 {
+		return nil, r.Errors // any more would only be echoes of these
 	}
 	// A method can return a service that is declared later.
 	for _, t := range r.types {
@@ -82,10 +86,10 @@ func (r *reader) collect(pkg Package) {
 		}
 		for _, group := range file.Comments {
 			for _, c := range group.List {
-				if d := pending[c]; d != nil {
-					r.Errorf(d.pos, "misplaced directive //cordon:%s", d.name).
-						Fix("put it in the comment directly above %s", forms[d.name].where)
-					r.malformed = true
+				if d := pending[c]; d != nil && d.meant == "" {
+					err := r.Errorf(d.pos, "misplaced directive //cordon:%s", d.name)
+					err.Fix("put it in the comment directly above %s", forms[d.name].where)
+					r.malformed(c, err, "")
 				}
 			}
 		}

@@ -16,8 +16,11 @@ import (
 	"github.com/cordon/cordon/internal/frontend/contract"
 )
 
-// guestPath holds the runtime that the SDK imports, which only the compiler reads.
-const guestPath = "github.com/cordon/cordon/internal/frontend/guest/"
+// The SDK, and the runtime that it imports, have directives that only the compiler reads.
+const (
+	sdkPath   = "github.com/cordon/cordon/kernel/"
+	guestPath = "github.com/cordon/cordon/internal/frontend/guest/"
+)
 
 type program struct {
 	dir   string
@@ -78,7 +81,7 @@ func load(ctx context.Context, dir, pattern string) (*program, error) {
 // sources returns root and the packages beneath it that may hold contracts.
 func sources(root *packages.Package) (all []contract.Package) {
 	for pkg := range packages.Postorder([]*packages.Package{root}) {
-		if pkg == root || pkg.Module != nil && !strings.HasPrefix(pkg.PkgPath, guestPath) {
+		if pkg == root || pkg.Module != nil && !strings.HasPrefix(pkg.PkgPath, guestPath) && !strings.HasPrefix(pkg.PkgPath, sdkPath) {
 			all = append(all, contract.Package{Files: pkg.Syntax, Types: pkg.Types, Info: pkg.TypesInfo})
 		}
 	}
