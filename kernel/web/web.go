@@ -95,4 +95,5 @@ type StatusError struct {
 	Body       []byte
 }
 
+// Error gives the status.
 func (e *StatusError) Error() string { return "the server answered " + e.Status }
