@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"go/types"
 	"slices"
+	"strings"
 )
 
 // A Signature is a function's type as the boundary sees it.
@@ -196,4 +197,6 @@ func isNamed(t types.Type, path, name string) bool {
 }
 
 // TypeString spells a type for a message, with package names rather than paths.
-func TypeString(t types.Type) string { return types.TypeString(t, (*types.Package).Name) }
+func TypeString(t types.Type) string {
+	return strings.ReplaceAll(types.TypeString(t, (*types.Package).Name), "interface{}", "any")
+}
