@@ -19,8 +19,10 @@ func (a *app) buildCommand() *cobra.Command {
 		Short: "Compile a plugin to a .cordon package",
 		Long: `Build compiles a plugin and writes its package. The same source and Go
 toolchain give the same bytes, in any directory.`,
-		Example: "  cordon build -o score.cordon ./plugin",
-		Args:    operands(1, 1),
+		Example: `  cordon build .
+  cordon build -o score.cordon ./plugin
+  cordon build --rules host.rules sign.go`,
+		Args: operands(1, 1),
 	}
 	cmd.Flags().StringVarP(&output, "output", "o", "", "write the package to `FILE` (default: TARGET's name, ending in .cordon)")
 	readRules := rulesFlag(cmd)

@@ -18,8 +18,9 @@ func (a *app) genCommand() *cobra.Command {
 //cordon:service, and a typed client for each //cordon:client. Plugins never link
 that file. PACKAGE is a directory, an import path or a pattern such as ./...; the
 default is the current directory.`,
-		Example: "  cordon gen ./weather",
-		Args:    operands(0, 1),
+		Example: `  cordon gen ./weather
+  cordon gen ./...`,
+		Args: operands(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			pattern := append(args, ".")[0]
 			if (strings.HasPrefix(pattern, ".") || filepath.IsAbs(pattern)) && !strings.Contains(pattern, "...") {

@@ -52,7 +52,7 @@ A command that was built in a checkout has none, and needs --sdk.`,
 		if cmd.Flags().Changed("sdk") {
 			files, err = requireCheckout(p.Module, *checkout)
 		} else {
-			files, err = requireRelease(ctx, p.Module, installedVersion())
+			files, err = requireRelease(ctx, p.Module, releasedVersion(ownModule()))
 		}
 		if err != nil {
 			return err

@@ -26,7 +26,7 @@ const (
 
 // statuses gives the exit status of a code, or else of the word before its dot.
 var statuses = map[diag.Code]int{
-	"command": exitUsage, "call": exitUsage, "host": exitUsage, "rules": exitUsage, diag.PolicyInvalid: exitUsage,
+	"command": exitUsage, "call": exitUsage, "host": exitUsage, "rules": exitUsage, diag.PolicyInvalid: exitUsage, diag.ReplayFormat: exitUsage,
 	"build": exitRefused, "package": exitRefused, "verify": exitRefused, "link": exitRefused, "policy": exitRefused,
 	"limit":           exitLimit,
 	diag.CallCanceled: exitInterrupted,
@@ -63,9 +63,15 @@ func details(err error) diag.List {
 // report prints an error, if there is one.
 func (a *app) report(err error) {
 	for _, e := range details(err) {
-		a.stderr.line("cordon: " + e.Error())
+		place, cause, _ := strings.Cut(e.Error(), string(e.Code)+":")
+		a.stderr.line(a.colors.paint(bold, "cordon: "+place) + a.colors.paint(red, string(e.Code)+":") + cause)
 		fmt.Fprint(a.stderr, e.Traceback())
 	}
+}
+
+// warn prints a problem that does not stop the command.
+func (a *app) warn(err error) {
+	a.stderr.line(a.colors.paint(bold, "cordon: ") + a.colors.paint(yellow, "warning:") + " " + diag.Escape(err.Error()))
 }
 
 // fileError describes a failure to read or write path.

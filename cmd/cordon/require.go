@@ -102,7 +102,11 @@ func goOutput(cmd *exec.Cmd) (string, *diag.Error) {
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		return "", diag.Errorf(diag.BuildLoad, "%s", strings.Join(strings.Fields(string(exit.Stderr)), " "))
 	} else if err != nil {
-		return "", diag.Errorf(diag.BuildToolchain, "cannot run the go command: %v", err).Fix("writing a plugin needs Go on the PATH: see https://go.dev/dl")
+		return "", noGo(err)
 	}
 	return string(bytes.TrimSpace(out)), nil
+}
+
+func noGo(err error) *diag.Error {
+	return diag.Errorf(diag.BuildToolchain, "cannot run the go command: %v", err).Fix("writing a plugin needs Go on the PATH: see https://go.dev/dl")
 }

@@ -17,7 +17,8 @@ func (a *app) rulesCommand() *cobra.Command {
 		Long: `Rules prints the default access rules: the symbols of the standard library and
 the SDK that a plugin may name. A file given to --rules replaces them, and takes
 them in with the line @default.`,
-		Example: `  printf '@default\ncrypto/hmac.*\n' > host.rules
+		Example: `  cordon rules
+  printf '@default\ncrypto/hmac.*\n' > host.rules
   cordon run --rules host.rules sign.go`,
 		Args: operands(0, 0),
 		RunE: func(*cobra.Command, []string) error { return a.print(rules.DefaultText) },

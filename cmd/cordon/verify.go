@@ -29,8 +29,9 @@ func (a *app) verifyCommand() *cobra.Command {
 		Short: "Check a package as a host would",
 		Long: `Verify checks a package as a host would before linking it, and lists every
 violation. No code of the plugin runs.`,
-		Example: "  cordon verify --json score.cordon",
-		Args:    operands(1, 1),
+		Example: `  cordon verify score.cordon
+  cordon verify --json --rules host.rules ./plugin`,
+		Args: operands(1, 1),
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the verdict as JSON")
 	readRules := rulesFlag(cmd)

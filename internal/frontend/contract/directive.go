@@ -132,7 +132,7 @@ func (r *reader) malformed(c *ast.Comment, err Mistake, meant string) {
 
 func (r *reader) reportLookAlike(c *ast.Comment, d *directive) {
 	err := r.Errorf(c.Pos(), "this comment is not a directive")
-	err.Fix("write exactly %s", d.meant)
+	err.Fix("write exactly %s", strings.Join(append([]string{prefix + d.name}, d.args...), " "))
 	if strings.Contains(c.Text, "\n") {
 		r.malformed(c, err, "") // the comment holds more than the directive
 	} else {
