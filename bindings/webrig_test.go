@@ -78,7 +78,7 @@ func newWebRig(t *testing.T) *webRig {
 	t.Cleanup(r.secure.Close)
 	roots := x509.NewCertPool()
 	roots.AddCert(r.secure.Certificate())
-	client, err := web.NewClient(web.WithResolver(r), web.WithDialer(r), web.WithTLS(&tls.Config{RootCAs: roots}),
+	client, err := web.NewClient(web.WithResolver(r), web.WithDialer(r), web.WithTLSConfig(&tls.Config{RootCAs: roots}),
 		web.WithCredential(web.Credential{Name: "api", Host: "api.example.com", Value: "Bearer " + token}))
 	must(t, err)
 	t.Cleanup(func() { must(t, client.Close()) })

@@ -18,6 +18,8 @@ import (
 	"os"
 	"regexp"
 	"sync"
+
+	"github.com/cordon/cordon/bindings/internal/report"
 )
 
 // The capabilities that a policy grants, each with a [Grant].
@@ -93,11 +95,12 @@ type mount struct {
 }
 
 // Open opens mounts. None is visible to a plugin until its grant names it.
+// Its error has the code [cordon.ErrHostConfig].
 func Open(mounts ...Mount) (*Mounts, error) {
 	ms := &Mounts{mounts: map[string]*mount{}}
 	for _, m := range mounts {
 		if err := ms.add(m); err != nil {
-			return nil, errors.Join(fmt.Errorf("mount %q: %w", m.name, err), ms.Close())
+			return nil, report.Config(errors.Join(fmt.Errorf("mount %q: %w", m.name, err), ms.Close()))
 		}
 	}
 	return ms, nil

@@ -50,7 +50,7 @@ func TestIdleConnectionsAreBounded(t *testing.T) {
 	defer s.Close()
 	roots := x509.NewCertPool()
 	roots.AddCert(s.Certificate())
-	c, _ := NewClient(WithResolver(s), WithDialer(s), WithTLS(&tls.Config{RootCAs: roots}))
+	c, _ := NewClient(WithResolver(s), WithDialer(s), WithTLSConfig(&tls.Config{RootCAs: roots}))
 	defer c.Close()
 	transport, _ := c.transport(&permit{})
 	for i := range 2*maxIdle + 10 {

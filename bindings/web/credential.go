@@ -9,6 +9,8 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+
+	"github.com/cordon/cordon/internal/origin"
 )
 
 // A Credential is a header that the host adds to plugins' requests to one server.
@@ -29,7 +31,7 @@ type Credential struct {
 }
 
 type credential struct {
-	origin origin
+	origin origin.Origin
 	field  field
 	// spellings are those of its secret that a server might repeat.
 	spellings []string
@@ -37,32 +39,32 @@ type credential struct {
 
 // WithCredential offers a credential to the plugins whose grants name it.
 func WithCredential(cred Credential) Option {
-	return func(c *Client) error {
+	return Option{func(c *Client) error {
 		parsed, err := cred.parse()
 		if err == nil && c.credentials[cred.Name] != nil {
 			err = errors.New("two have this name")
 		}
 		if err != nil {
-			return fmt.Errorf("credential %q: %w", cred.Name, err)
+			return fmt.Errorf("the web credential %q: %w", cred.Name, err)
 		}
 		c.credentials[cred.Name] = parsed
 		return nil
-	}
+	}}
 }
 
 func (c Credential) parse() (*credential, error) {
-	p, err := parsePattern(c.Host)
+	p, err := origin.ParsePattern(c.Host)
 	f := field{cmp.Or(c.Header, "Authorization"), strings.Trim(c.Value, " \t")}
 	switch {
 	case err != nil:
 		return nil, err
-	case p.wildcard:
+	case p.Wildcard:
 		return nil, errors.New("its Host must be one host, and not a pattern")
 	case c.Name == "" || f.Value == "":
 		return nil, errors.New("it needs a Name and a Value")
 	}
-	p.scheme = cmp.Or(p.scheme, "https")
-	p.port = cmp.Or(p.port, defaultPorts[p.scheme])
+	p.Scheme = cmp.Or(p.Scheme, "https")
+	p.Port = cmp.Or(p.Port, origin.DefaultPort(p.Scheme))
 
 	// In "Bearer x" the secret is x, unless that is so short that it would turn up by chance.
 	secret := f.Value
@@ -73,7 +75,7 @@ func (c Credential) parse() (*credential, error) {
 	inJSON := string(quoted[1 : len(quoted)-1])
 	spellings := []string{secret, url.QueryEscape(secret), url.PathEscape(secret), inJSON, strings.ReplaceAll(inJSON, "/", `\/`)}
 	slices.Sort(spellings)
-	return &credential{p.origin, f, slices.Compact(spellings)}, checkField(f)
+	return &credential{p.Origin, f, slices.Compact(spellings)}, checkField(f)
 }
 
 // A mask hides secrets behind as many asterisks.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/cordon/cordon"
 	"github.com/cordon/cordon/bindings/internal/report"
+	"github.com/cordon/cordon/internal/origin"
 )
 
 // fallbackAfter is how long a dial may take while there are other addresses to try.
@@ -61,7 +62,7 @@ func (c *Client) dial(ctx context.Context, address string, networks []netip.Pref
 	if err != nil {
 		return nil, err
 	}
-	port, err := parsePort(service)
+	port, err := origin.ParsePort(service)
 	if err != nil {
 		return nil, err
 	}

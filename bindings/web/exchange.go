@@ -17,6 +17,7 @@ import (
 
 	"github.com/cordon/cordon"
 	"github.com/cordon/cordon/bindings/internal/report"
+	"github.com/cordon/cordon/internal/origin"
 )
 
 // The codes that package kernel/web knows.
@@ -58,7 +59,7 @@ type exchange struct {
 	transport *http.Transport
 
 	redirects int
-	first     origin
+	first     origin.Origin
 	left      bool // whether a redirect has led away from first
 	mask      mask // of the credentials that were sent
 	event     cordon.AuditEvent
@@ -171,7 +172,7 @@ func (x *exchange) redirect(next *http.Request, via []*http.Request) error {
 	if via[0].Header.Get("Referer") == "" {
 		next.Header.Del("Referer")
 	}
-	o, _ := originOf(next.URL) // RoundTrip reports the error
+	o, _ := origin.Of(next.URL) // RoundTrip reports the error
 	switch target := next.URL.String(); {
 	case err != nil:
 		return err

@@ -12,6 +12,7 @@ import (
 
 	"github.com/cordon/cordon/bindings"
 	"github.com/cordon/cordon/bindings/internal/report"
+	"github.com/cordon/cordon/internal/origin"
 )
 
 // A Grant holds the parameters of [Capability]. What is zero has its default.
@@ -44,31 +45,10 @@ type Grant struct {
 	MaxConcurrent int `json:"maxConcurrent,omitempty"`
 }
 
-// Validate reports the mistakes in a grant that need no [Client] to be seen.
-func (g Grant) Validate() error { return (&permit{Grant: g}).compile() }
-
-// OptIn adds the hosts that are themselves IP addresses, or localhost, to Networks.
-func (g Grant) OptIn() Grant {
-	g.Networks = slices.Clone(g.Networks)
-	for _, host := range g.Hosts {
-		p, _ := parsePattern(host) // a malformed one is for Validate
-		spellings := []string{p.host}
-		if p.host == "localhost" && !p.wildcard {
-			spellings = []string{"127.0.0.1", "::1"}
-		}
-		for _, s := range spellings {
-			if addr, err := netip.ParseAddr(s); err == nil {
-				g.Networks = append(g.Networks, netip.PrefixFrom(addr, addr.BitLen()))
-			}
-		}
-	}
-	return g
-}
-
 // A permit is one plugin's grant, checked and with its defaults.
 type permit struct {
 	Grant
-	patterns    []pattern
+	patterns    []origin.Pattern
 	credentials []*credential
 	pool        string        // the key of its transport
 	slots       chan struct{} // holds a value for each request under way
@@ -101,7 +81,7 @@ func (p *permit) compile() error {
 		return errNoHosts
 	}
 	for _, host := range p.Hosts {
-		pattern, err := parsePattern(host)
+		pattern, err := origin.ParsePattern(host)
 		if err != nil {
 			return fmt.Errorf("the host %q: %w", host, err)
 		}
@@ -114,7 +94,7 @@ func (p *permit) compile() error {
 		p.Methods = []string{http.MethodGet, http.MethodHead}
 	}
 	for _, scheme := range p.Schemes {
-		if defaultPorts[scheme] == 0 {
+		if origin.DefaultPort(scheme) == 0 {
 			return fmt.Errorf("the scheme %q is not https or http", scheme)
 		}
 	}
@@ -146,8 +126,8 @@ func (p *permit) compile() error {
 }
 
 // check decides on one request, or one redirect. Its address is checked when it is dialled.
-func (p *permit) check(req *http.Request) (origin, error) {
-	o, err := originOf(req.URL)
+func (p *permit) check(req *http.Request) (origin.Origin, error) {
+	o, err := origin.Of(req.URL)
 	switch {
 	case err != nil:
 		return o, report.Errorf(codeDenied, "denied: %v", err)
@@ -157,26 +137,26 @@ func (p *permit) check(req *http.Request) (origin, error) {
 	return o, p.checkOrigin(o)
 }
 
-func (p *permit) checkOrigin(o origin) error {
+func (p *permit) checkOrigin(o origin.Origin) error {
 	named := false
 	for _, pattern := range p.patterns {
-		if !pattern.covers(o.host) {
+		if !pattern.Covers(o.Host) {
 			continue
 		}
 		named = true
 		schemes, ports := p.Schemes, p.Ports
-		if pattern.scheme != "" {
-			schemes = []string{pattern.scheme}
+		if pattern.Scheme != "" {
+			schemes = []string{pattern.Scheme}
 		}
-		if pattern.port != 0 || len(ports) == 0 {
-			ports = []int{cmp.Or(pattern.port, defaultPorts[o.scheme])}
+		if pattern.Port != 0 || len(ports) == 0 {
+			ports = []int{cmp.Or(pattern.Port, origin.DefaultPort(o.Scheme))}
 		}
-		if slices.Contains(schemes, o.scheme) && slices.Contains(ports, o.port) {
+		if slices.Contains(schemes, o.Scheme) && slices.Contains(ports, o.Port) {
 			return nil
 		}
 	}
 	if named {
-		return report.Errorf(codeDenied, "denied: the grant does not allow %s with port %d for the host %s", o.scheme, o.port, o.host)
+		return report.Errorf(codeDenied, "denied: the grant does not allow %s with port %d for the host %s", o.Scheme, o.Port, o.Host)
 	}
-	return report.Errorf(codeDenied, "denied: the grant does not name the host %s", o.host)
+	return report.Errorf(codeDenied, "denied: the grant does not name the host %s", o.Host)
 }

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/cordon/cordon"
 )
 
 // No test in this file has a real resolver or dialer.
@@ -117,7 +119,7 @@ func TestValidate(t *testing.T) {
 		bad = append(bad, Grant{Hosts: []string{host}})
 	}
 	for _, g := range bad {
-		if g.Validate() == nil {
+		if (&permit{Grant: g}).compile() == nil {
 			t.Errorf("%+v was accepted", g)
 		}
 	}
@@ -125,13 +127,14 @@ func TestValidate(t *testing.T) {
 		{Name: "n", Host: "*.a.test", Value: "v"}, {Name: "n", Host: "a.test"}, {Host: "a.test", Value: "v"},
 		{Name: "n", Host: "a.test", Header: "Host", Value: "v"}, {Name: "n", Host: "a.test", Value: "hunter2\n"},
 	} {
-		if _, err := NewClient(WithCredential(cred)); err == nil || strings.Contains(err.Error(), "hunter2") {
+		if _, err := NewClient(WithCredential(cred)); !errors.Is(err, cordon.ErrHostConfig) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%+v: %v", cred, err)
 		}
 	}
-	got := Grant{Hosts: []string{"a.test", "http://10.0.0.5:81", "localhost", "*.localhost"}}.OptIn().Networks
-	if want := []string{"10.0.0.5/32", "127.0.0.1/32", "::1/128"}; !slices.EqualFunc(got, want, func(p netip.Prefix, s string) bool { return p.String() == s }) {
-		t.Errorf("opted in to %v, want %v", got, want)
+	for _, opt := range []Option{WithResolver(nil), WithDialer(nil)} {
+		if _, err := NewClient(Option{}, opt); !errors.Is(err, cordon.ErrHostConfig) {
+			t.Errorf("a nil resolver or dialer gave %v", err)
+		}
 	}
 }
 

@@ -13,13 +13,14 @@ package web
 import (
 	"context"
 	"crypto/tls"
-	"fmt"
+	"errors"
 	"net"
 	"net/http"
 	"net/netip"
 	"sync"
 
 	"github.com/cordon/cordon"
+	"github.com/cordon/cordon/bindings/internal/report"
 )
 
 // Capability is what a policy grants, with the effect [cordon.Network] and a [Grant].
@@ -54,20 +55,25 @@ type Dialer interface {
 }
 
 // An Option configures [NewClient].
-type Option func(*Client) error
+type Option struct{ apply func(*Client) error }
 
 // WithResolver replaces the system's resolver. Its answers are checked all the same.
-func WithResolver(r Resolver) Option { return func(c *Client) error { c.resolver = r; return nil } }
+func WithResolver(r Resolver) Option {
+	return Option{func(c *Client) error { c.resolver = r; return nil }}
+}
 
 // WithDialer replaces the plain dialer.
-func WithDialer(d Dialer) Option { return func(c *Client) error { c.dialer = d; return nil } }
+func WithDialer(d Dialer) Option {
+	return Option{func(c *Client) error { c.dialer = d; return nil }}
+}
 
-// WithTLS sets the TLS configuration, as for private roots. Any client certificate in it serves every plugin.
-func WithTLS(config *tls.Config) Option {
-	return func(c *Client) error { c.tls = config.Clone(); return nil }
+// WithTLSConfig sets the TLS configuration, as for private roots. Any client certificate in it serves every plugin.
+func WithTLSConfig(config *tls.Config) Option {
+	return Option{func(c *Client) error { c.tls = config.Clone(); return nil }}
 }
 
 // NewClient returns a client, which reaches nothing until a grant names a host.
+// Its error has the code [cordon.ErrHostConfig].
 func NewClient(opts ...Option) (*Client, error) {
 	c := &Client{
 		resolver: net.DefaultResolver, dialer: new(net.Dialer), credentials: map[string]*credential{},
@@ -75,9 +81,15 @@ func NewClient(opts ...Option) (*Client, error) {
 		conns: connSet{open: map[*heldConn]struct{}{}},
 	}
 	for _, opt := range opts {
-		if err := opt(c); err != nil {
-			return nil, fmt.Errorf("web: %w", err)
+		if opt.apply == nil {
+			continue
 		}
+		if err := opt.apply(c); err != nil {
+			return nil, report.Config(err)
+		}
+	}
+	if c.resolver == nil || c.dialer == nil {
+		return nil, report.Config(errors.New("the web client's resolver or dialer is nil"))
 	}
 	return c, nil
 }

@@ -2,8 +2,10 @@ package main
 
 import (
 	"encoding/json"
+	"errors"
 	"io"
 	"log/slog"
+	"net/netip"
 	"slices"
 	"strings"
 
@@ -16,6 +18,7 @@ import (
 	"github.com/cordon/cordon/bindings/random"
 	"github.com/cordon/cordon/bindings/web"
 	"github.com/cordon/cordon/internal/diag"
+	"github.com/cordon/cordon/internal/origin"
 )
 
 // standardFlags are the flags of run that concern the standard bindings.
@@ -62,7 +65,7 @@ func (f *standardFlags) open(cmd *cobra.Command, p cordon.Policy, stderr io.Writ
 	}
 	mounts, err := files.Open(dirs...)
 	if err != nil {
-		return p, usage(cmd, "--%v", err)
+		return p, usage(cmd, "--%v", errors.Unwrap(err))
 	}
 	logger := slog.New(slog.NewTextHandler(stderr, &slog.HandlerOptions{Level: slog.LevelDebug}))
 	f.bindings = slices.Concat(client.Bindings(), mounts.Bindings(), clock.Bindings(), random.Bindings(), log.Bindings(logger))
@@ -80,13 +83,17 @@ func (f *standardFlags) grantHosts(cmd *cobra.Command, p cordon.Policy) (cordon.
 	if len(f.hosts) == 0 {
 		return p, nil
 	}
-	named := web.Grant{Hosts: f.hosts}.OptIn()
-	if err := named.Validate(); err != nil {
-		return p, usage(cmd, "--allow-host: %v", err)
+	var networks []netip.Prefix
+	for _, host := range f.hosts {
+		pattern, err := origin.ParsePattern(host)
+		if err != nil {
+			return p, usage(cmd, "--allow-host: the host %q: %v", host, err)
+		}
+		networks = append(networks, pattern.Networks()...)
 	}
 	defaults := web.Grant{Methods: []string{"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"}}
 	return amend(p.AllowAsync(), web.Capability, cordon.Network, defaults, func(g *web.Grant) {
-		g.Hosts, g.Networks = append(g.Hosts, named.Hosts...), append(g.Networks, named.Networks...)
+		g.Hosts, g.Networks = append(g.Hosts, f.hosts...), append(g.Networks, networks...)
 	})
 }
 

@@ -39,3 +39,8 @@ func Done(call *cordon.HostCall, e cordon.AuditEvent, err error) (f Failure) {
 	_ = call.Audit(e) // if this matters, the runtime ends the run
 	return f
 }
+
+// Config gives a mistake in setting up a binding the code that NewHost's have.
+func Config(cause error) error {
+	return &cordon.Error{Code: cordon.ErrHostConfig, Message: cause.Error(), Cause: cause}
+}
