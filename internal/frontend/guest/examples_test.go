@@ -118,6 +118,7 @@ func (ex example) normalize(output string) string {
 // preludes supply what examples take from their package's other test files.
 var preludes = map[string]string{
 	"context": "const shortDuration = 1e6",
+	"os":      "func isOSSymlinkUnsupportedError(error) bool { return true }",
 	"time":    `import "time"; func init() { time.Local, _ = time.LoadLocation("America/Los_Angeles") }`,
 }
 

@@ -107,7 +107,7 @@ var Replacements = map[string]Replacement{
 		Reason: "opens sockets; only its data types work, and they use linkname", Sealed: true, Absent: []string{"log"}, Instead: useWeb,
 		Keep: []string{
 			"clone.go", "cookie.go", "header.go", "http.go", "request.go", "response.go", "sniff.go", "status.go", "transfer.go",
-			"basicAuth", "getCopyBuf", "putCopyBuf", "foreachHeaderElement", "HandlerFunc.ServeHTTP", "Error", "NotFound",
+			"basicAuth", "getCopyBuf", "putCopyBuf", "foreachHeaderElement", "validateHeaders", "HandlerFunc.ServeHTTP", "Error", "NotFound",
 		},
 	},
 	"mime/multipart":      {Reason: "keeps large forms in temporary files, and uses linkname", Absent: []string{"os"}},

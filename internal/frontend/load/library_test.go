@@ -116,6 +116,9 @@ func TestTableListsEveryReplacement(t *testing.T) {
 				names = append(names, declared(decl)...)
 			}
 		}
+		if lib.version == "go1.26" {
+			names = append(names, "validateHeaders") // which net/http gains in Go 1.27
+		}
 		for _, name := range slices.Concat(r.Keep, r.Omit) {
 			if _, err := fs.Stat(lib.src, pkg+"/"+name); err != nil && !slices.Contains(names, name) {
 				t.Errorf("%s has no %s", pkg, name)
