@@ -44,8 +44,8 @@ type Server struct {
 	// Lock mu before any tenant's mutex.
 	mu        sync.RWMutex
 	installed map[string]*tenant
-	live      map[*tenant]bool         // those, and the uninstalled that are still draining
-	changing  map[string]chan struct{} // the names that are being changed
+	live      map[*tenant]bool   // those, and the uninstalled that are still draining
+	changing  map[string]*change // the names that are being changed
 }
 
 // A ServerOption configures [NewServer].
@@ -103,7 +103,7 @@ func NewServer(host *Host, policy Policy, opts ...ServerOption) (*Server, error)
 	s := &Server{
 		host: host, defaults: defaults, observers: c.observers, ceiling: c.ceiling,
 		gate: gate{empty: make(chan struct{})}, done: make(chan struct{}),
-		installed: map[string]*tenant{}, live: map[*tenant]bool{}, changing: map[string]chan struct{}{},
+		installed: map[string]*tenant{}, live: map[*tenant]bool{}, changing: map[string]*change{},
 	}
 	if err := s.declare(c.topics); err != nil {
 		return nil, err
@@ -219,6 +219,9 @@ func (g *gate) enter(ctx context.Context) error {
 		}
 	}
 }
+
+// share admits more work on behalf of some that has not left yet.
+func (g *gate) share() { g.state.Add(1) }
 
 func (g *gate) leave() {
 	if g.state.Add(-1) == gateClosed {

@@ -94,6 +94,10 @@ func retryAfter(d time.Duration, err *Error) *Error {
 // RetryAfter returns how long the reason for an [ErrServerThrottled] or an
 // [ErrServerQuarantined] will last. It is zero for other errors.
 func RetryAfter(err error) time.Duration {
+	// Another error may have one among its causes, from a binding that called another plugin.
+	if code := CodeOf(err); code != ErrServerThrottled && code != ErrServerQuarantined {
+		return 0
+	}
 	d, _ := errors.AsType[delay](err)
 	return time.Duration(d)
 }

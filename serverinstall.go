@@ -61,6 +61,13 @@ func (s *Server) install(ctx context.Context, name string, pkg []byte, opts []In
 	return idle, err
 }
 
+// A change is an installation, a configuration or a removal that is under way.
+type change struct {
+	done chan struct{}
+	// notices, which the server's mutex guards, are those of calls that ended meanwhile.
+	notices []Notice
+}
+
 // change runs work on the plugin of a name, or on nil if there is none, once no
 // other change to that name is under way. A shutdown's deadline ends its context.
 func (s *Server) change(ctx context.Context, name string, work func(context.Context, *tenant) error) error {
@@ -72,12 +79,12 @@ func (s *Server) change(ctx context.Context, name string, work func(context.Cont
 	defer cancel()
 	defer context.AfterFunc(s.aborted, cancel)()
 
-	mine := make(chan struct{})
+	mine := &change{done: make(chan struct{})}
 	s.mu.Lock()
 	for s.changing[name] != nil {
 		other := s.changing[name]
 		s.mu.Unlock()
-		if !await(ctx, other) {
+		if !await(ctx, other.done) {
 			return errCanceled(ctx)
 		}
 		s.mu.Lock()
@@ -87,9 +94,12 @@ func (s *Server) change(ctx context.Context, name string, work func(context.Cont
 	s.mu.Unlock()
 	defer func() {
 		s.mu.Lock()
-		defer s.mu.Unlock()
 		delete(s.changing, name)
-		close(mine)
+		s.mu.Unlock()
+		close(mine.done)
+		for _, n := range mine.notices {
+			s.notify(n)
+		}
 	}()
 	return work(ctx, t)
 }

@@ -89,8 +89,11 @@ func (j *job) run(ctx context.Context, export int, x engine.Exchange, budget Bud
 func (j *job) detach(ctx context.Context, export int, x engine.Exchange, s settings) error {
 	j.detached = true
 	err, put, done := errAbandoned, make(chan struct{}), make(chan struct{})
+	gate := &j.tenant.server.gate
+	gate.share()
 	go func() {
 		ctx := context.WithoutCancel(ctx)
+		defer gate.leave()
 		defer close(done)
 		defer func() { j.end(ctx, err) }()
 		_, err = j.run(ctx, export, signalingExchange{x, put}, s.budget)
@@ -106,14 +109,23 @@ func (j *job) detach(ctx context.Context, export int, x engine.Exchange, s setti
 	return err
 }
 
-// lose discards the job's worker, whose state cannot be kept.
+// stop lets go of the job's worker, after its stop hook if it is healthy.
+func (j *job) stop(ctx context.Context) {
+	w := j.worker
+	j.worker = nil
+	if err := j.version.stop(ctx, w, &j.result); err != nil {
+		if j.notices = append(j.notices, Notice{Kind: NoticeStopFailed, Err: err}); CodeOf(err) != ErrKernelError && !isOutside(ctx, err) {
+			j.fault = err
+		}
+	}
+}
+
+// lose stops the job's worker, whose state cannot be kept.
 func (j *job) lose(ctx context.Context, err error) {
-	v := j.version
-	v.discard(j.worker)
-	if j.worker = nil; !isOutside(ctx, err) {
+	if j.stop(ctx); !isOutside(ctx, err) {
 		j.fault = err
 	}
-	if !v.config.fresh {
+	if !j.version.config.fresh {
 		j.notices = append(j.notices, Notice{Kind: NoticeStateLost, Err: err})
 	}
 }
@@ -128,12 +140,7 @@ func (j *job) end(ctx context.Context, err error) {
 	case w.in.Err() != nil:
 		j.lose(ctx, w.in.Err())
 	case j.version.config.fresh:
-		j.worker = nil
-		if err := j.version.stop(ctx, w, &j.result); err != nil {
-			if j.notices = append(j.notices, Notice{Kind: NoticeStopFailed, Err: err}); CodeOf(err) != ErrKernelError && !isOutside(ctx, err) {
-				j.fault = err
-			}
-		}
+		j.stop(ctx)
 	}
 }
 
@@ -165,6 +172,6 @@ func (j *job) release() {
 func (j *job) report(ctx context.Context) {
 	j.tenant.server.callEnded(ctx, j.info, j.result)
 	for _, n := range j.notices {
-		j.tenant.notify(n.Kind, n.Err)
+		j.tenant.notifyOfCall(n.Kind, n.Err)
 	}
 }

@@ -10,7 +10,8 @@ import (
 // are called from many goroutines, and whoever caused the call waits for them.
 type Observer struct {
 	// Notice is told of each change to a plugin. It may install, configure and
-	// uninstall plugins, but must not wait for the server to shut down.
+	// uninstall plugins, but must not wait for the server to shut down. While a
+	// plugin is being installed or configured, notices of its calls wait for that.
 	Notice func(Notice)
 	// CallStart precedes a call, and its wait in the queue. The context that it
 	// returns is the call's, and so reaches bindings and CallEnd.
@@ -78,6 +79,22 @@ func (s *Server) notify(n Notice) {
 func (t *tenant) notify(kind NoticeKind, err error) {
 	if len(t.server.observers) > 0 {
 		t.server.notify(Notice{kind, t.status(), err})
+	}
+}
+
+// notifyOfCall is notify, unless the plugin is being changed, which puts it off
+// until that ends. The change's own hooks may be waiting for the call, so an
+// observer that began another change would wait for ever.
+func (t *tenant) notifyOfCall(kind NoticeKind, err error) {
+	s, n := t.server, Notice{kind, t.status(), err}
+	s.mu.Lock()
+	c := s.changing[t.name]
+	if c != nil {
+		c.notices = append(c.notices, n)
+	}
+	s.mu.Unlock()
+	if c == nil {
+		s.notify(n)
 	}
 }
 

@@ -119,3 +119,12 @@ func TestInstanceThatCannotTakeSettingsIsReplaced(t *testing.T) {
 	same(t, r.show("p").Name, "new")
 	r.logged("p:configured p:state-lost:settings.invalid")
 }
+
+func TestInstanceThatRejectsSettingsIsStopped(t *testing.T) {
+	r := newRig(t)
+	client := r.start("p", one(), hooks)
+	r.counts(client, "v1#1")
+	check(t, r.Configure(r.ctx, "p", []byte(`{"OnValidate": "unused"}`)))
+	r.counts(client, "v1#1")
+	r.logged("p:configured p>stop p:state-lost:settings.invalid")
+}

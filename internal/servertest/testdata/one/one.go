@@ -35,6 +35,9 @@ func (s *Settings) Validate() error {
 	if s.Range.Low > s.Range.High {
 		return errors.New("the range is upside down")
 	}
+	if s.OnValidate == "unused" && counted {
+		return errors.New("it is too late for that")
+	}
 	if s.OnValidate == "panic" || s.OnValidate == "used" && counted {
 		panic("as ordered")
 	}
