@@ -13,7 +13,7 @@ import (
 
 // The standard bindings show how to write one, so they may have no private door.
 func TestOnlyThePublicAPI(t *testing.T) {
-	textOnly := map[string]bool{"diag": true, "bytesize": true} // for Escape, and for reading sizes
+	textOnly := map[string]bool{"diag": true, "bytesize": true, "origin": true} // for Escape, and for reading sizes and URLs
 	for _, dir := range []string{".", "clock", "files", "log", "random", "web", "internal/report"} {
 		pkg, err := gobuild.ImportDir(filepath.FromSlash(dir), 0)
 		must(t, err)

@@ -42,12 +42,12 @@ func public(err error) error {
 	}
 	e := &cordon.PublicError{Code: codeFailed, Message: "the host could not complete the operation", Cause: err}
 	switch {
+	case errors.Is(err, fs.ErrNotExist): // first, since on Windows ENOTDIR is one of these
+		e.Code, e.Message = codeNotExist, fs.ErrNotExist.Error()
 	case errors.Is(err, syscall.ENOTDIR):
 		return errNotDir
 	case errors.Is(err, syscall.ENOTEMPTY):
 		return errNotEmpty
-	case errors.Is(err, fs.ErrNotExist):
-		e.Code, e.Message = codeNotExist, fs.ErrNotExist.Error()
 	case errors.Is(err, fs.ErrExist):
 		e.Code, e.Message = codeExist, fs.ErrExist.Error()
 	case errors.Is(err, fs.ErrPermission):
