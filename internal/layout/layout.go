@@ -76,12 +76,9 @@ func Part(t *ir.Type, i int) ir.TypeID {
 
 // Parts returns the type of every part of a struct or complex number.
 func Parts(t *ir.Type) []ir.TypeID {
-	ids := make([]ir.TypeID, len(t.Fields))
-	if t.Kind.IsComplex() {
-		ids = make([]ir.TypeID, 2)
-	}
+	ids := make([]ir.TypeID, t.NumParts())
 	for i := range ids {
-		ids[i] = Part(t, i)
+		ids[i] = t.Part(i)
 	}
 	return ids
 }

@@ -29,21 +29,14 @@ func Describe(err error) *Failure {
 	if !ok {
 		e = &diag.Error{Code: diag.Internal}
 	}
-	f := &Failure{Code: e.Code, Message: "the host's own log has the cause", Traceback: clip(e.Traceback())}
+	f := &Failure{Code: e.Code, Message: "the host's own log has the cause", Traceback: diag.Clip(e.Traceback(), maxText)}
 	switch class, _, _ := strings.Cut(string(e.Code), "."); {
 	case class == "kernel", class == "limit", class == "policy", e.Code == diag.CallCanceled, e.Code == diag.CallClosed:
-		f.Message, f.Remedy = diag.Escape(clip(e.Message)), diag.Escape(clip(e.Remedy))
+		f.Message, f.Remedy = diag.Escape(diag.Clip(e.Message, maxText)), diag.Escape(diag.Clip(e.Remedy, maxText))
 	case e.Code == diag.CallArgument:
 		f.Message = "the host's arguments did not suit the export"
 	case e.Code == diag.ServerMemory:
 		f.Message = "the server had no memory to spare"
 	}
 	return f
-}
-
-func clip(s string) string {
-	if len(s) > maxText {
-		return strings.ToValidUTF8(s[:maxText], "") + "..."
-	}
-	return s
 }

@@ -71,10 +71,7 @@ func Spell(values []json.RawMessage) string {
 	const most = 200
 	var parts []string
 	for _, v := range values {
-		if len(v) > most {
-			v = []byte(strings.ToValidUTF8(string(v[:most]), "") + "...")
-		}
-		parts = append(parts, string(v))
+		parts = append(parts, diag.Clip(string(v), most))
 	}
 	return strings.Join(parts, ", ")
 }
