@@ -103,7 +103,8 @@ func WithDetachedInstances(on bool) InstallOption {
 
 // WithRecordedInstances gives each of a plugin's instances a [Recording] with a
 // limit in bytes, which observers find in [CallReport]. Recordings do not count
-// toward the server's memory ceiling. The default is 0, for none.
+// toward the server's memory ceiling, nor their work toward the fuel rate. The
+// default is 0, for none.
 func WithRecordedInstances(limit int64) InstallOption {
 	return InstallOption{func(c *installConfig) error {
 		if c.recordingLimit = limit; limit == 0 {
