@@ -14,6 +14,8 @@ type Extern struct {
 	// Start copies the arguments out and returns the work, which runs on a
 	// goroutine of its own. ctx ends when the instance does.
 	Start func(m *Memory, args Addr) (work func(ctx context.Context) Reply, err error)
+	// Prompt says that the work never waits. It is then done at once, so its reply does not depend on timing.
+	Prompt bool
 }
 
 // A Reply copies an async extern's results in, on the kernel's thread.
@@ -87,13 +89,18 @@ func (op hostOp) start() {
 		t.reply = work(a.ctx)
 		return
 	}
-	go func() {
+	complete := func() {
 		t.reply = work(a.ctx)
 		a.mu.Lock()
 		a.done = append(a.done, t)
 		a.mu.Unlock()
 		in.signal()
-	}()
+	}
+	if in.cfg.Externs[op.instr.Aux].Prompt {
+		complete()
+	} else {
+		go complete()
+	}
 }
 
 func (op hostOp) await() {

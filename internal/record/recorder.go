@@ -70,7 +70,7 @@ func (r *Recorder) extern(index int, e engine.Extern) engine.Extern {
 				func() error { return e.Call(m, args, results) })
 		}}
 	}
-	return engine.Extern{Start: func(m *engine.Memory, args engine.Addr) (func(context.Context) engine.Reply, error) {
+	return engine.Extern{Prompt: e.Prompt, Start: func(m *engine.Memory, args engine.Addr) (func(context.Context) engine.Reply, error) {
 		var work func(context.Context) engine.Reply
 		err := r.step(m, Step{Kind: Start, Extern: index}, Tuple{sig.Params, args}, Tuple{}, func() (err error) {
 			work, err = e.Start(m, args)
