@@ -21,7 +21,8 @@ func (m *Memory) Aside(fuel int64, f func()) (spent int64, ok bool) {
 	defer func() {
 		spent = fuel - m.Fuel()
 		c.fuel, c.reserve = slice, reserve
-		if !ok && errors.Is(in.err, diag.LimitFuel) {
+		// Not errors.Is, since the cause of a cancellation may be another call's limit.
+		if e, _ := errors.AsType[*diag.Error](in.err); !ok && e != nil && e.Code == diag.LimitFuel {
 			_, in.err = recover(), nil
 		}
 	}()

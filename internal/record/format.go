@@ -88,6 +88,7 @@ type Step struct {
 	Kind   Kind `json:"kind"`
 	Extern int  `json:"extern,omitempty"` // an index of the package's externs
 	// Read is the values that the plugin passed. A replay only compares them.
+	// A Take that failed has none.
 	Read []json.RawMessage `json:"read,omitempty"`
 	// Written is the values that the host gave it.
 	Written Values `json:"written,omitzero"`

@@ -66,20 +66,20 @@ func (r *Recorder) extern(index int, e engine.Extern) engine.Extern {
 	sig := k.Under(k.Externs[index].Sig)
 	if e.Call != nil {
 		return engine.Extern{Call: func(m *engine.Memory, args, results engine.Addr) error {
-			return r.step(m, Step{Kind: Call, Extern: index}, Tuple{sig.Params, args}, Tuple{sig.Results, results},
+			return r.step(m, &Step{Kind: Call, Extern: index}, Tuple{sig.Params, args}, Tuple{sig.Results, results},
 				func() error { return e.Call(m, args, results) })
 		}}
 	}
 	return engine.Extern{Prompt: e.Prompt, Start: func(m *engine.Memory, args engine.Addr) (func(context.Context) engine.Reply, error) {
 		var work func(context.Context) engine.Reply
-		err := r.step(m, Step{Kind: Start, Extern: index}, Tuple{sig.Params, args}, Tuple{}, func() (err error) {
+		err := r.step(m, &Step{Kind: Start, Extern: index}, Tuple{sig.Params, args}, Tuple{}, func() (err error) {
 			work, err = e.Start(m, args)
 			return err
 		})
 		return func(ctx context.Context) engine.Reply {
 			reply := work(ctx)
 			return func(m *engine.Memory, results engine.Addr) error {
-				return r.step(m, Step{Kind: Finish, Extern: index}, Tuple{}, Tuple{sig.Results, results},
+				return r.step(m, &Step{Kind: Finish, Extern: index}, Tuple{}, Tuple{sig.Results, results},
 					func() error { return reply(m, results) })
 			}
 		}, err
@@ -107,27 +107,31 @@ type exchange struct {
 }
 
 func (x exchange) Put(m *engine.Memory, args engine.Addr) error {
-	return x.r.step(m, Step{Kind: Put}, Tuple{}, Tuple{x.sig.Params, args}, func() error { return x.inner.Put(m, args) })
+	return x.r.step(m, &Step{Kind: Put}, Tuple{}, Tuple{x.sig.Params, args}, func() error { return x.inner.Put(m, args) })
 }
 
 func (x exchange) Take(m *engine.Memory, results engine.Addr) error {
-	return x.r.step(m, Step{Kind: Take}, Tuple{x.sig.Results, results}, Tuple{}, func() error { return x.inner.Take(m, results) })
+	r, s := x.r, &Step{Kind: Take}
+	return r.step(m, s, Tuple{}, Tuple{}, func() error {
+		err := x.inner.Take(m, results)
+		// Results that the host did not take were not paid for, and the instance may live to return more.
+		if err == nil {
+			r.show(m, s, Tuple{x.sig.Results, results})
+		}
+		return err
+	})
 }
 
 // step records the host's turn, in which do reads one tuple and writes another.
-func (r *Recorder) step(m *engine.Memory, s Step, read, written Tuple, do func() error) error {
-	r.aside(m, func() (ok bool) {
-		s.Read, ok = r.types.Show(m, read, int64(r.room))
-		return ok
-	})
-	if r.room < 0 {
+func (r *Recorder) step(m *engine.Memory, s *Step, read, written Tuple, do func() error) error {
+	if r.show(m, s, read); r.room < 0 {
 		return do()
 	}
 	// A limit leaves by a panic.
 	s.Failed = true
 	defer func(before int64) {
 		s.Fuel = before - m.Fuel()
-		r.add(&s)
+		r.add(s)
 	}(m.Fuel())
 	err := do()
 	if err != nil {
@@ -139,6 +143,13 @@ func (r *Recorder) step(m *engine.Memory, s Step, read, written Tuple, do func()
 	})
 	s.Failed = err != nil
 	return err
+}
+
+func (r *Recorder) show(m *engine.Memory, s *Step, read Tuple) {
+	r.aside(m, func() (ok bool) {
+		s.Read, ok = r.types.Show(m, read, int64(r.room))
+		return ok
+	})
 }
 
 // aside does work that the plugin does not pay for, and that says whether its result fits.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -31,7 +32,7 @@ func (p *player) externs() (externs []engine.Extern) {
 					p.print(m, given)
 					return nil
 				}
-				read := p.show(m, given)
+				read := p.asked(m, given)
 				step := p.expect(m, record.Call, e, read)
 				if e.ID == consoleID && !step.Failed {
 					p.print(m, given)
@@ -40,7 +41,7 @@ func (p *player) externs() (externs []engine.Extern) {
 				return nil
 			},
 			Start: func(m *engine.Memory, args engine.Addr) (func(context.Context) engine.Reply, error) {
-				read := p.show(m, record.Tuple{Types: sig.Params, Addr: args})
+				read := p.asked(m, record.Tuple{Types: sig.Params, Addr: args})
 				if step := p.expect(m, record.Start, e, read); !p.apply(m, step, record.Tuple{}) {
 					m.Stop(p.failure())
 				}
@@ -62,8 +63,25 @@ func (p *player) show(m *engine.Memory, t record.Tuple) (values []json.RawMessag
 	return values
 }
 
+// asked shows a binding's arguments. With no step left they are only for a
+// message, and may be what was too large to record.
+func (p *player) asked(m *engine.Memory, t record.Tuple) (values []json.RawMessage) {
+	if p.next != nil {
+		return p.show(m, t)
+	}
+	m.Aside(math.MaxInt64, func() { values, _ = p.Show(m, t, 64<<10) })
+	return values
+}
+
+// same compares by meaning, since releases of Go escape strings differently.
 func same(a, b []json.RawMessage) bool {
-	return slices.EqualFunc(a, b, func(x, y json.RawMessage) bool { return bytes.Equal(x, y) })
+	decode := func(text []byte) (v any) {
+		dec := json.NewDecoder(bytes.NewReader(text))
+		dec.UseNumber()
+		_ = dec.Decode(&v) // it has been parsed or made as JSON
+		return v
+	}
+	return slices.EqualFunc(a, b, func(x, y json.RawMessage) bool { return bytes.Equal(x, y) || reflect.DeepEqual(decode(x), decode(y)) })
 }
 
 // Spell writes a list of values for people to read, and cuts a long one short.
@@ -186,7 +204,9 @@ func (p *player) print(m *engine.Memory, args record.Tuple) {
 
 // arrival gives the kernel each completed async call when the recorded one got it.
 func (p *player) arrival(m *engine.Memory, waits bool) int64 {
-	p.polls++
+	if p.polls++; p.next == nil && p.run.Cut {
+		m.Stop(errIncomplete())
+	}
 	if !waits && (p.next == nil || p.next.Kind != record.Arrive || p.next.Poll > int64(p.polls)) {
 		return 0
 	}
@@ -227,6 +247,16 @@ func (x exchange) Put(m *engine.Memory, args engine.Addr) error {
 
 func (x exchange) Take(m *engine.Memory, results engine.Addr) error {
 	read := record.Tuple{Types: x.sig.Results, Addr: results}
+	if f := x.run.Error; f != nil && f.Code != diag.KernelError && !x.changed {
+		// The results did not cross, and may be too large to look at.
+		if x.next == nil && x.run.Cut {
+			return errIncomplete()
+		}
+		if x.next != nil && x.next.Kind == record.Take {
+			x.apply(m, x.take(m, true), record.Tuple{})
+			return x.failure()
+		}
+	}
 	values, returned := x.results(m, read)
 	for x.next != nil && x.prints(x.next) {
 		x.take(m, true)
@@ -234,6 +264,7 @@ func (x exchange) Take(m *engine.Memory, results engine.Addr) error {
 	if step := x.next; step != nil && step.Kind == record.Take {
 		x.take(m, true)
 		switch ok := x.apply(m, step, record.Tuple{}); {
+		case !ok && step.Read == nil: // the run's error says how it should end
 		case !same(step.Read, x.show(m, read)):
 			x.call.Difference = "the results " + Spell(step.Read[:min(len(step.Read), max(len(values), 1))])
 		case !ok && returned == nil:
