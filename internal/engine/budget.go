@@ -191,7 +191,8 @@ func (in *Instance) countHostCall() {
 }
 
 func (in *Instance) memoryError(need uint64) *diag.Error {
-	if in.refusal != nil {
+	// What could never fit asked for nothing, so any refusal is an earlier request's.
+	if in.refusal != nil && need <= in.maxMemory {
 		return in.refusal
 	}
 	return diag.Errorf(diag.LimitMemory, "no room for %d more bytes within the memory limit of %d", need, in.cfg.Limits.Memory).

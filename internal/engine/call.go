@@ -15,7 +15,7 @@ type Exchange interface {
 }
 
 // Init runs the kernel's initialization. It returns an image for later
-// instances, unless initialization called an extern or left a goroutine.
+// instances, unless initialization called an extern, left a goroutine or was refused memory.
 func (in *Instance) Init(ctx context.Context, b Budget) (image *Image, u Usage, err error) {
 	if in.err != nil {
 		return nil, Usage{}, in.err
@@ -26,7 +26,10 @@ func (in *Instance) Init(ctx context.Context, b Budget) (image *Image, u Usage, 
 	in.enter(lower.EntryInit)
 	in.checkBudget()
 	if in.call.hostCalls == 0 && in.threads.live == 0 {
-		image = in.snapshot()
+		// A refusal shaped this heap, and later instances must not depend on one.
+		if image = in.snapshot(); in.crowded {
+			image = nil
+		}
 	}
 	return image, u, nil
 }

@@ -49,6 +49,7 @@ type Instance struct {
 	mem       []byte
 	maxMemory uint64
 	refusal   *diag.Error // from the last call of Config.Reserve
+	crowded   bool        // whether that has ever refused
 	view      Memory
 
 	heap    heap
@@ -114,6 +115,7 @@ func (in *Instance) growMemory(size uint64) bool {
 	}
 	if in.cfg.Reserve != nil && size > uint64(len(in.mem)) {
 		if in.refusal = in.cfg.Reserve(size - uint64(len(in.mem))); in.refusal != nil {
+			in.crowded = true
 			return false
 		}
 	}
