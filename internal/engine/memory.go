@@ -94,9 +94,6 @@ func (m *Memory) String(addr Addr, n uint32) string {
 // Write copies b in, and charges for it.
 func (m *Memory) Write(addr Addr, b []byte) { transfer(m.in, m.in.span(addr, len(b)), b) }
 
-// WriteString copies s in, and charges for it.
-func (m *Memory) WriteString(addr Addr, s string) { transfer(m.in, m.in.span(addr, len(s)), s) }
-
 // Alloc returns n zeroed values of a type, never at address 0. The collector
 // spares them until the extern or exchange returns.
 func (m *Memory) Alloc(elem ir.TypeID, n int) Addr {
@@ -106,7 +103,7 @@ func (m *Memory) Alloc(elem ir.TypeID, n int) Addr {
 	return addr
 }
 
-// AllocString is Alloc of bytes, and then WriteString.
+// AllocString is Alloc of bytes, and then Write.
 func (m *Memory) AllocString(s string) Addr {
 	in := m.in
 	addr := in.allocate(uint64(len(s)), lower.Shape(ir.TUint8))
