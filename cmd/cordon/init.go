@@ -118,7 +118,7 @@ func (p *project) checkModule(ctx context.Context) error {
 		return err
 	}
 	_, notStandard := os.Stat(filepath.Join(goroot, "src", p.Module))
-	reserved := []string{"C", "all", "go", "main", "std", "tool", "toolchain", "work"}
+	reserved := []string{"C", "all", "go", "go.shape", "main", "std", "tool", "toolchain", "type", "work"}
 	if notStandard == nil || slices.Contains(reserved, p.Module) || strings.HasPrefix(p.Module+"/", sdkModule+"/") {
 		return diag.Errorf(diag.CommandUsage, "the module path %s is taken by Go or by Cordon", p.Module).
 			Fix("use a path of your own, such as example.com/%s", p.Name)
