@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -32,6 +33,12 @@ func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:                 "testdata/script",
 		RequireExplicitExec: true,
+		Condition: func(name string) (bool, error) {
+			if name != "long" {
+				return false, fmt.Errorf("unknown condition %s", name)
+			}
+			return os.Getenv("CORDON_LONG") != "", nil
+		},
 		Setup: func(env *testscript.Env) error {
 			for i, value := range strings.Split(strings.TrimSpace(string(values)), "\n") {
 				env.Setenv(goEnv[i], strings.TrimSpace(value))
