@@ -17,7 +17,8 @@ import (
 // command's export is "main". Any [CallOption] values come after the arguments.
 //
 // An argument is a Go value of the parameter's shape, a value of the forms
-// below, or any number that the parameter holds exactly.
+// below, or any number within the parameter's range. One for an integer must be
+// whole, and one for a float is rounded.
 //
 // Results that are booleans, numbers, strings, []byte, times or durations have
 // those types. Other slices and arrays are []any; structs, and maps with string

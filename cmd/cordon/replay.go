@@ -3,7 +3,9 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"io"
 	"os"
+	"regexp"
 	"strings"
 	"time"
 
@@ -52,6 +54,9 @@ and says where an outcome differs from the recorded one.`,
 		if err != nil {
 			return err
 		}
+		if theirs := file.Header.Cordon; theirs != "" && theirs != record.ModuleVersion() {
+			a.warn(fmt.Errorf("the host had Cordon %.80s, and fuel may differ under this version", theirs))
+		}
 		opts := replay.Options{Engine: engineOptions, Timeout: timeout}
 		if len(args) == 2 {
 			if opts.Package, err = a.obtain(cmd.Context(), args[1], "*"); err != nil {
@@ -82,7 +87,7 @@ func openRecording(path string) (*record.Reader, error) {
 // replayAsText prints calls among what the plugin prints.
 func (a *app) replayAsText(opts *replay.Options) {
 	out := &lineWriter{w: a.stdout}
-	opts.Stdout, opts.Stderr = out, a.stderr
+	opts.Stdout, opts.Stderr = textWriter{out}, textWriter{a.stderr}
 	opts.Trace = func(c replay.HostCall) {
 		text := fmt.Sprintf("  %s(%s)", c.Binding, replay.Spell(c.Args))
 		if c.Err != nil {
@@ -111,6 +116,17 @@ func (a *app) replayAsText(opts *replay.Options) {
 		}
 		return nil
 	}
+}
+
+// A textWriter escapes what a terminal would act on, other than newlines and tabs.
+// What a replayed plugin prints may come from anyone who called its host.
+type textWriter struct{ w io.Writer }
+
+var unbroken = regexp.MustCompile(`[^\n\t]+`)
+
+func (t textWriter) Write(p []byte) (int, error) {
+	_, err := io.WriteString(t.w, unbroken.ReplaceAllStringFunc(string(p), diag.Escape))
+	return len(p), err
 }
 
 // A replayedCall is a line of replay --json.

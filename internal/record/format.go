@@ -35,7 +35,9 @@ const (
 type Header struct {
 	Format  string `json:"format"`
 	Version int    `json:"version"`
-	Plugin  string `json:"plugin"` // its name on the host
+	// Cordon is the host's version of this module, or empty if its build does not say.
+	Cordon string `json:"cordon,omitempty"`
+	Plugin string `json:"plugin"` // its name on the host
 	// Full says that the limit was reached, so the instance may have done more.
 	Full bool `json:"full,omitempty"`
 

@@ -4,6 +4,8 @@ import (
 	"compress/gzip"
 	"context"
 	"io"
+	"runtime/debug"
+	"strings"
 	"sync"
 
 	"github.com/cordon/cordon/internal/diag"
@@ -14,6 +16,18 @@ import (
 // fuelPerByte bounds the work of recording, which the plugin is not charged for,
 // by the limit on its size. It is more than ordinary values take.
 const fuelPerByte = 128
+
+// ModuleVersion returns the version of Cordon that this program was built with, or "".
+var ModuleVersion = sync.OnceValue(func() string {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		for _, m := range append([]*debug.Module{&info.Main}, info.Deps...) {
+			if m.Path == "github.com/cordon/cordon" && m.Replace == nil && strings.HasPrefix(m.Version, "v") {
+				return m.Version
+			}
+		}
+	}
+	return ""
+})
 
 // A Recorder records one instance. [Recorder.Full] and [Recorder.Save] are safe
 // for concurrent use; the rest belongs to whoever runs the instance's calls.
@@ -40,7 +54,7 @@ func New(name string, pkg []byte, types Types, limit int, cfg *engine.Config) *R
 	l := cfg.Limits
 	r := &Recorder{
 		types: types, room: limit, work: fuelPerByte * int64(limit),
-		header: Header{Format: formatName, Version: Version, Plugin: name, Memory: l.Memory, CallDepth: l.CallDepth, Goroutines: l.Goroutines, Package: pkg},
+		header: Header{Format: formatName, Version: Version, Cordon: ModuleVersion(), Plugin: name, Memory: l.Memory, CallDepth: l.CallDepth, Goroutines: l.Goroutines, Package: pkg},
 	}
 	externs := make([]engine.Extern, len(cfg.Externs))
 	for i, e := range cfg.Externs {
