@@ -71,7 +71,7 @@ func ExampleServer_Review() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	defer server.Shutdown(ctx)
+	defer func() { _ = server.Shutdown(ctx) }()
 	if err := server.Install(ctx, "armor", gamePlugin("armor")); err != nil {
 		log.Fatal(err)
 	}
@@ -94,7 +94,7 @@ func ExampleServer_Configure() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	defer server.Shutdown(ctx)
+	defer func() { _ = server.Shutdown(ctx) }()
 	if err := server.Install(ctx, "filter", gamePlugin("filter")); err != nil {
 		log.Fatal(err)
 	}

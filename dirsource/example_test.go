@@ -40,7 +40,7 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	defer server.Shutdown(ctx) // which ends Follow
+	defer func() { _ = server.Shutdown(ctx) }() // which ends Follow
 	go func() {
 		if err := server.Follow(ctx, dirsource.New(dir)); err != nil {
 			log.Fatal(err)

@@ -30,7 +30,7 @@ func Example() {
 		log.Fatal(err)
 	}
 	ctx := context.Background()
-	defer server.Shutdown(ctx)
+	defer func() { _ = server.Shutdown(ctx) }()
 
 	pkg, err := compiler.Build(ctx, "testdata/plugin.go")
 	if err != nil {
