@@ -2,7 +2,6 @@ package engine
 
 import (
 	"iter"
-	"strings"
 
 	"github.com/cordon/cordon/internal/diag"
 	"github.com/cordon/cordon/internal/ir"
@@ -72,12 +71,7 @@ func (p *Program) funcName(id ir.FuncID) string {
 	return p.k.FuncName(id)
 }
 
-func clip(name string) string {
-	if len(name) > maxName {
-		return strings.ToValidUTF8(name[:maxName], "") + "..."
-	}
-	return name
-}
+func clip(name string) string { return diag.Clip(name, maxName) }
 
 // stack describes the first sites that a trace should show.
 func (p *Program) stack(sites iter.Seq[uint64]) []diag.Frame {

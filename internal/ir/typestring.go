@@ -3,6 +3,8 @@ package ir
 import (
 	"strconv"
 	"strings"
+
+	"github.com/cordon/cordon/internal/diag"
 )
 
 // maxTypeString bounds a type's spelling, which can be exponential in the size of the table.
@@ -12,10 +14,7 @@ const maxTypeString = 4096
 func (k *Kernel) TypeString(id TypeID) string {
 	w := typeWriter{k: k}
 	w.typ(id)
-	if w.Len() > maxTypeString {
-		return strings.ToValidUTF8(w.String()[:maxTypeString], "") + "..."
-	}
-	return w.String()
+	return diag.Clip(w.String(), maxTypeString)
 }
 
 type typeWriter struct {

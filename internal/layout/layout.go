@@ -63,17 +63,6 @@ func (t *Table) Tuple(ids []ir.TypeID) Layout {
 	return l
 }
 
-// Part returns the type of a struct's field, or of a complex number's half.
-func Part(t *ir.Type, i int) ir.TypeID {
-	switch t.Kind {
-	case ir.Complex64:
-		return ir.TFloat32
-	case ir.Complex128:
-		return ir.TFloat64
-	}
-	return t.Fields[i].Type
-}
-
 // Parts returns the type of every part of a struct or complex number.
 func Parts(t *ir.Type) []ir.TypeID {
 	ids := make([]ir.TypeID, t.NumParts())

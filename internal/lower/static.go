@@ -157,7 +157,7 @@ func (l *lowerer) writeData(addr uint32, id ir.TypeID, d *ir.Data, fixups *[]fix
 			if t.Kind == ir.Array {
 				l.writeData(addr+uint32(i)*l.size(t.Elem), t.Elem, &d.Elems[i], fixups)
 			} else {
-				l.writeData(addr+l.layout.Of(id).Offsets[i], layout.Part(t, i), &d.Elems[i], fixups)
+				l.writeData(addr+l.layout.Of(id).Offsets[i], t.Part(i), &d.Elems[i], fixups)
 			}
 		}
 	case ir.FormSlice:

@@ -40,17 +40,12 @@ func entry[T any](table []T, i uint64) (v T) {
 	return v
 }
 
-// partType returns the type of element i of static data of type t.
+// partType is ir.Type.Part for a kernel that may be ill-formed.
 func partType(t *ir.Type, i int) ir.TypeID {
-	switch t.Kind {
-	case ir.Complex64:
-		return ir.TFloat32
-	case ir.Complex128:
-		return ir.TFloat64
-	case ir.Struct:
+	if t.Kind == ir.Struct {
 		return entry(t.Fields, uint64(i)).Type
 	}
-	return t.Elem
+	return t.Part(i)
 }
 
 // typeKey is equal for unnamed types of one structure.
