@@ -1,61 +1,139 @@
 package main
 
 import (
-	"cmp"
+	"context"
 	"crypto/sha256"
 	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/cordon/cordon/internal/diag"
+	"github.com/cordon/cordon/internal/inspect"
 	"github.com/cordon/cordon/internal/ir"
 	"github.com/cordon/cordon/internal/ir/irtext"
 	"github.com/cordon/cordon/internal/marshal"
 	"github.com/cordon/cordon/internal/rules"
+	"github.com/cordon/cordon/internal/stub"
 	"github.com/cordon/cordon/internal/verify"
 )
+
+// jsonSymbols is how many of the largest symbols inspect --json has without --size.
+const jsonSymbols = 20
 
 // A description is what inspect prints.
 type description struct {
 	*ir.Manifest
-	Size   int    `json:"size"`
-	SHA256 string `json:"sha256"`
-	IR     string `json:"ir,omitempty"`
+	Size   int              `json:"size"`
+	SHA256 string           `json:"sha256"`
+	Why    []inspect.Reason `json:"why"`
+	Space  inspect.Report   `json:"space"`
+	Policy leastPolicy      `json:"policy"`
+	Notes  []string         `json:"policyNotes,omitempty"`
+	IR     string           `json:"ir,omitempty"`
 }
 
+// A view is the part of a description that a flag asks for.
+type view string
+
+const (
+	viewSummary view = ""
+	viewWhy     view = "why"
+	viewSize    view = "size"
+	viewPolicy  view = "policy"
+	viewStub    view = "stub"
+	viewIR      view = "ir"
+)
+
 func (a *app) inspectCommand() *cobra.Command {
-	var asJSON, withIR bool
 	cmd := &cobra.Command{
-		Use:   "inspect [--json] [--ir] TARGET",
-		Short: "Print what a package offers and needs",
-		Long: `Inspect verifies a package and prints its manifest: the exports, and the
-bindings, capabilities and effects that its code needs. It applies no access rules.`,
-		Example: "  cordon inspect score.cordon",
-		Args:    operands(1, 1),
+		Use:   "inspect [--json] [--why | --size | --policy | --stub | --ir] TARGET",
+		Short: "Print what a package offers and needs, and why",
+		Long: `Inspect verifies a package and prints its exports and the bindings that its code
+needs. It says which code needs each capability, what takes the space, and what
+a policy must grant. It applies no access rules, and runs none of the code.`,
+		Example: `  cordon inspect score.cordon
+  cordon inspect --why ./plugin
+  cordon inspect --policy score.cordon > policy.json
+  cordon inspect --stub score.cordon > stubs.json`,
+		Args: operands(1, 1),
 	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
-	cmd.Flags().BoolVar(&withIR, "ir", false, "print the IR")
+	asJSON := cmd.Flags().Bool("json", false, "print JSON")
+	views := []struct {
+		view
+		usage string
+	}{
+		{viewWhy, "print a whole call path for every binding"},
+		{viewSize, "print the bytes of every package, function and variable"},
+		{viewPolicy, "print the least policy that loads the package"},
+		{viewStub, "print a skeleton of a file for run --stub"},
+		{viewIR, "print the IR"},
+	}
+	for _, v := range views {
+		cmd.Flags().Bool(string(v.view), false, v.usage)
+	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		chosen := viewSummary
+		for _, v := range views {
+			if on, _ := cmd.Flags().GetBool(string(v.view)); on && chosen != viewSummary {
+				return usage(cmd, "--%s and --%s each print something else", chosen, v.view).Fix("give one of them")
+			} else if on {
+				chosen = v.view
+			}
+		}
 		data, err := a.obtain(cmd.Context(), args[0], "*")
 		if err != nil {
 			return err
 		}
-		k, manifest, err := verify.Package(data, rules.All())
+		return a.inspect(cmd.Context(), data, chosen, *asJSON)
+	}
+	return cmd
+}
+
+func (a *app) inspect(ctx context.Context, data []byte, v view, asJSON bool) error {
+	k, manifest, err := verify.Package(data, rules.All())
+	if err != nil {
+		return err
+	}
+	switch policy := leastPolicyOf(k); {
+	case v == viewPolicy:
+		for _, note := range policy.notes() {
+			a.stderr.line("cordon: note: " + note)
+		}
+		return a.printJSON(policy, "  ")
+	case v == viewStub:
+		skeleton, err := stub.Skeleton(ctx, k, wantsStub)
 		if err != nil {
 			return err
 		}
-		spellSignatures(k, manifest)
-		d := description{Manifest: manifest, Size: len(data), SHA256: fmt.Sprintf("%x", sha256.Sum256(data))}
-		if withIR {
+		return a.printJSON(skeleton, "  ")
+	case v == viewIR && !asJSON:
+		return a.print(irtext.Print(k))
+	}
+	d, err := describe(k, manifest, data)
+	switch {
+	case err != nil:
+		return err
+	case asJSON:
+		if v == viewIR {
 			d.IR = irtext.Print(k)
 		}
-		if asJSON {
-			return a.printJSON(d, "  ")
+		if v != viewSize {
+			d.Space.Symbols = d.Space.Symbols[:min(jsonSymbols, len(d.Space.Symbols))]
 		}
-		return a.print(cmp.Or(d.IR, d.text()))
+		return a.printJSON(d, "  ")
+	case v == viewWhy:
+		return a.print(d.reasons())
+	case v == viewSize:
+		return a.print(d.sizes())
 	}
-	return cmd
+	return a.print(d.summary())
+}
+
+func describe(k *ir.Kernel, m *ir.Manifest, data []byte) (d description, err error) {
+	spellSignatures(k, m)
+	d = description{Manifest: m, Size: len(data), SHA256: fmt.Sprintf("%x", sha256.Sum256(data)), Why: inspect.Why(k), Policy: leastPolicyOf(k)}
+	d.Notes = d.Policy.notes()
+	d.Space, err = inspect.Space(k, data)
+	return d, err
 }
 
 // spellSignatures puts Go's types in the place of the wire types, as the library's manifest does.
@@ -73,44 +151,4 @@ func spellSignatures(k *ir.Kernel, m *ir.Manifest) {
 	for i, b := range m.Bindings {
 		m.Bindings[i].Signature = marshal.Signature(k, bindings[b.ID])
 	}
-}
-
-func (d description) text() string {
-	var b strings.Builder
-	fmt.Fprintf(&b, "package %s\nsize %d bytes\nsha256 %s\n", diag.Escape(d.Name), d.Size, d.SHA256)
-	section := func(title string, lines []string) {
-		fmt.Fprintf(&b, "\n%s:\n", title)
-		if len(lines) == 0 {
-			lines = []string{"(none)"}
-		}
-		for _, line := range lines {
-			fmt.Fprintf(&b, "  %s\n", diag.Escape(line))
-		}
-	}
-	var exports, bindings []string
-	for _, e := range d.Exports {
-		name := e.Name
-		if e.Extension != "" {
-			name = e.Extension + "." + name
-		}
-		exports = append(exports, name+strings.TrimPrefix(e.Signature, "func"))
-		if e.Role == ir.RoleHandler {
-			exports = append(exports, fmt.Sprintf("  handles %s, capability %s, priority %d", e.Event, e.Capability, e.Priority))
-		} else if e.Role != "" {
-			exports = append(exports, "  role "+string(e.Role))
-		}
-	}
-	for _, e := range d.Bindings {
-		terms := fmt.Sprintf("  version %s, capability %s, effects %s",
-			e.Version, cmp.Or(e.Capability, "none"), cmp.Or(strings.Join(e.Effects, " "), "none"))
-		if e.Async {
-			terms += ", async"
-		}
-		bindings = append(bindings, e.ID+strings.TrimPrefix(e.Signature, "func"), terms)
-	}
-	section("exports", exports)
-	section("bindings", bindings)
-	section("capabilities", d.Capabilities)
-	section("effects", d.Effects)
-	return b.String()
 }

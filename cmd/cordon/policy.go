@@ -2,8 +2,6 @@ package main
 
 import (
 	"cmp"
-	"io"
-	"os"
 	"regexp"
 	"strings"
 	"time"
@@ -15,11 +13,8 @@ import (
 	"github.com/cordon/cordon/internal/diag"
 )
 
-const (
-	maxPolicySize = 16 << 20
-	// runCallDepth lets stacks use half of the default memory, so that frames of some size can nest 100,000 deep.
-	runCallDepth = 500_000
-)
+// runCallDepth lets stacks use half of the default memory, so that frames of some size can nest 100,000 deep.
+const runCallDepth = 500_000
 
 // policyFlags are the flags of run that make its policy.
 type policyFlags struct {
@@ -82,17 +77,9 @@ func (f *policyFlags) policy(cmd *cobra.Command) (cordon.Policy, error) {
 }
 
 func readPolicy(p *cordon.Policy, path string) error {
-	f, err := os.Open(path)
+	data, err := readJSON(path, diag.PolicyInvalid)
 	if err != nil {
-		return fileError("read", path, err)
-	}
-	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(f, maxPolicySize+1))
-	if err != nil {
-		return fileError("read", path, err)
-	}
-	if len(data) > maxPolicySize {
-		return diag.Errorf(diag.PolicyInvalid, "the policy is larger than %s", bytesize.Format(maxPolicySize)).At(path)
+		return err
 	}
 	err = p.UnmarshalJSON(data)
 	for _, e := range details(err) {

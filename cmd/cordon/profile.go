@@ -2,11 +2,6 @@ package main
 
 import (
 	"bytes"
-	"errors"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"slices"
 
 	"github.com/google/pprof/profile"
 	"github.com/spf13/cobra"
@@ -25,22 +20,13 @@ func (p *profiler) register(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&p.path, "profile", "", "write a pprof profile of the fuel to `FILE`")
 }
 
-// start returns the engine's options. It refuses a file that could not be
-// written, or that is source, a package or one of the command's inputs.
-func (p *profiler) start(cmd *cobra.Command, inputs ...string) (engine.Options, error) {
+// start returns the engine's options. others are the command's other files, which the profile must not replace.
+func (p *profiler) start(cmd *cobra.Command, others ...string) (engine.Options, error) {
 	if !cmd.Flags().Changed("profile") {
 		return engine.Options{}, nil
 	}
-	existing, _ := os.Stat(p.path)
-	isOutput := func(input string) bool {
-		info, err := os.Stat(input)
-		return err == nil && os.SameFile(info, existing)
-	}
-	if ext := filepath.Ext(p.path); p.path == "" || ext == ".go" || ext == ".cordon" || existing != nil && existing.IsDir() || slices.ContainsFunc(inputs, isOutput) {
-		return engine.Options{}, usage(cmd, "--profile needs a file of its own to write, and not %q", p.path).Fix("name one such as fuel.pprof")
-	}
-	if _, err := os.Stat(filepath.Dir(p.path)); errors.Is(err, fs.ErrNotExist) {
-		return engine.Options{}, fileError("write", p.path, err)
+	if err := checkOutput(cmd, "profile", "fuel.pprof", others...); err != nil {
+		return engine.Options{}, err
 	}
 	p.samples = new(engine.Profile)
 	return engine.Options{Profile: p.samples}, nil
@@ -63,7 +49,7 @@ func (p *profiler) finish(runErr error) error {
 	if err == nil {
 		return runErr
 	}
-	return append(slices.Clone(details(runErr)), fileError("write", p.path, err))
+	return thenFailed(runErr, fileError("write", p.path, err))
 }
 
 // pprofOf leaves out the time and the machine, so that equal runs give equal bytes.

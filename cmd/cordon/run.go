@@ -11,79 +11,119 @@ import (
 	"github.com/cordon/cordon"
 	"github.com/cordon/cordon/internal/diag"
 	"github.com/cordon/cordon/internal/hook"
+	"github.com/cordon/cordon/internal/stub"
 )
 
+// runFlags are all the flags of run.
+type runFlags struct {
+	limits       policyFlags
+	standard     standardFlags
+	profile      profiler
+	readRules    func() (accessRules, error)
+	stub, record string
+	stats        bool
+}
+
 func (a *app) runCommand() *cobra.Command {
-	var (
-		flags    policyFlags
-		standard standardFlags
-		profile  profiler
-		stats    bool
-	)
+	var f runFlags
 	cmd := &cobra.Command{
 		Use:   "run [flags] TARGET [EXPORT [JSON-ARG...]]",
 		Short: "Run a plugin in the sandbox",
 		Long: `Run calls main, or one export with an argument in JSON for each parameter, and
 prints its result as JSON. Several results make an array. Only console.write is
-granted unless a flag or the policy file grants more.`,
+granted unless a flag or the policy file grants more.
+
+A plugin that calls a host's services needs --stub, with a file of answers such as
+{"CurrentCelsius": [{"args": ["Vienna"], "result": 21}, {"result": 0}]}.`,
 		Example: `  cordon run hello.go
-  cordon run --fuel 100000 --stats score.cordon Score '"Vienna"' 24`,
+  cordon run --fuel 100000 --stats score.cordon Score '"Vienna"' 24
+  cordon run --stub weather.json ./plugin Score '"Vienna"'
+  cordon run --profile fuel.pprof hello.go && go tool pprof -top fuel.pprof`,
 		Args: operands(1, math.MaxInt),
+		RunE: func(cmd *cobra.Command, args []string) error { return a.run(cmd, &f, args) },
 	}
-	flags.register(cmd)
-	standard.register(cmd)
-	profile.register(cmd)
-	cmd.Flags().BoolVar(&stats, "stats", false, "end standard error with what the run used")
-	readRules := rulesFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		policy, err := flags.policy(cmd)
-		if err != nil {
-			return err
-		}
-		if policy, err = standard.open(cmd, policy, a.stderr); err != nil {
-			return err
-		}
-		defer standard.close()
-		call, err := parseCall(args[1:])
-		if err != nil {
-			return err
-		}
-		access, err := readRules()
-		if err != nil {
-			return err
-		}
-		var hooks hook.Set
-		if hooks.Options, err = profile.start(cmd, args[0], flags.file, cmd.Flag("rules").Value.String()); err != nil {
-			return err
-		}
-		data, err := a.obtain(cmd.Context(), args[0], access.text)
-		if err != nil {
-			return err
-		}
-		var init, used cordon.Usage
-		if stats {
-			defer func() {
-				a.last = fmt.Sprintf("fuel=%d memory=%d hostcalls=%d",
-					init.Fuel+used.Fuel, max(init.Memory, used.Memory), init.HostCalls+used.HostCalls)
-			}()
-		}
-		options := []cordon.HostOption{cordon.WithRules(access.text), cordon.WithConsole(a.stdout, a.stderr), cordon.WithBindings(standard.bindings...)}
-		results, err := a.run(hook.With(cmd.Context(), hooks), data, options, policy, call, &init, &used)
-		switch {
-		case len(results) == 1:
-			err = a.printJSON(results[0], "")
-		case len(results) > 1:
-			err = a.printJSON(results, "")
-		}
-		return profile.finish(err)
-	}
+	f.limits.register(cmd)
+	f.standard.register(cmd)
+	f.profile.register(cmd)
+	f.readRules = rulesFlag(cmd)
+	cmd.Flags().StringVar(&f.stub, "stub", "", "answer bindings from the JSON `FILE`")
+	cmd.Flags().StringVar(&f.record, "record", "", "write a recording for replay to `FILE`")
+	cmd.Flags().BoolVar(&f.stats, "stats", false, "end standard error with what the run used")
 	return cmd
 }
 
-// A call is an export's name and its arguments.
+func (a *app) run(cmd *cobra.Command, f *runFlags, args []string) error {
+	policy, err := f.limits.policy(cmd)
+	if err != nil {
+		return err
+	}
+	if policy, err = f.standard.open(cmd, policy, a.stderr); err != nil {
+		return err
+	}
+	defer f.standard.close()
+	call, err := parseCall(args[1:])
+	if err != nil {
+		return err
+	}
+	access, err := f.readRules()
+	if err != nil {
+		return err
+	}
+	data, hooks, err := a.prepare(cmd, f, args[0], access)
+	if err != nil {
+		return err
+	}
+	if f.stats {
+		defer func() {
+			a.last = fmt.Sprintf("fuel=%d memory=%d hostcalls=%d",
+				call.init.Fuel+call.used.Fuel, max(call.init.Memory, call.used.Memory), call.init.HostCalls+call.used.HostCalls)
+		}()
+	}
+	host, err := cordon.NewHost(cordon.WithRules(access.text), cordon.WithConsole(a.stdout, a.stderr), cordon.WithBindings(f.standard.bindings...))
+	if err != nil {
+		return err
+	}
+	defer host.Close()
+	plugin, err := host.Load(hook.With(cmd.Context(), hooks), data, policy)
+	if err != nil {
+		return remedyForStubs(forCommandLine(err), f.stub)
+	}
+	if f.record == "" {
+		return f.profile.finish(a.perform(cmd.Context(), plugin, &call, nil))
+	}
+	recording := cordon.NewRecording(recordingLimit)
+	err = a.perform(cmd.Context(), plugin, &call, recording)
+	return f.profile.finish(thenFailed(err, a.saveRecording(recording, f.record)))
+}
+
+// prepare returns TARGET's package, and the hooks that the flags ask for. It finds what mistakes it can before the build.
+func (a *app) prepare(cmd *cobra.Command, f *runFlags, target string, access accessRules) (pkg []byte, hooks hook.Set, err error) {
+	given, inputs := cmd.Flags().Changed, []string{target, f.limits.file, f.stub, cmd.Flag("rules").Value.String()}
+	if given("record") {
+		if err := checkOutput(cmd, "record", "run.recording", inputs...); err != nil {
+			return nil, hooks, err
+		}
+	}
+	if hooks.Options, err = f.profile.start(cmd, append(inputs, f.record)...); err != nil {
+		return nil, hooks, err
+	}
+	var stubs *stub.File
+	if given("stub") {
+		if stubs, err = readStubs(f.stub); err != nil {
+			return nil, hooks, err
+		}
+	}
+	if pkg, err = a.obtain(cmd.Context(), target, access.text); err == nil && stubs != nil {
+		hooks.Stubs, err = bindStubs(cmd.Context(), stubs, pkg, access)
+	}
+	return pkg, hooks, err
+}
+
+// A call is an export's name and its arguments, and then what initialization and the call used.
 type call struct {
-	export string
-	args   []json.RawMessage
+	export     string
+	args       []json.RawMessage
+	init, used cordon.Usage
 }
 
 func parseCall(words []string) (call, error) {
@@ -102,21 +142,18 @@ func parseCall(words []string) (call, error) {
 	return c, nil
 }
 
-// run makes one call on a new instance, and notes what initialization and the call used.
-func (a *app) run(ctx context.Context, data []byte, options []cordon.HostOption, policy cordon.Policy, c call, init, used *cordon.Usage) ([]json.RawMessage, error) {
-	host, err := cordon.NewHost(options...)
+// perform makes a call on a new instance, and prints its results. The recording may be nil.
+func (a *app) perform(ctx context.Context, plugin *cordon.Plugin, c *call, recording *cordon.Recording) error {
+	instance, err := plugin.NewInstance(ctx, cordon.WithInitUsage(&c.init), cordon.WithRecording(recording))
 	if err != nil {
-		return nil, err
+		return forCommandLine(err)
 	}
-	defer host.Close()
-	plugin, err := host.Load(ctx, data, policy)
-	if err != nil {
-		return nil, forCommandLine(err)
+	switch results, err := instance.CallJSON(ctx, c.export, c.args, cordon.WithUsage(&c.used)); {
+	case err != nil || len(results) == 0:
+		return forCommandLine(err)
+	case len(results) == 1:
+		return a.printJSON(results[0], "")
+	default:
+		return a.printJSON(results, "")
 	}
-	instance, err := plugin.NewInstance(ctx, cordon.WithInitUsage(init))
-	if err != nil {
-		return nil, forCommandLine(err)
-	}
-	results, err := instance.CallJSON(ctx, c.export, c.args, cordon.WithUsage(used))
-	return results, forCommandLine(err)
 }

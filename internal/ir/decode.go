@@ -7,7 +7,10 @@ import "math/bits"
 //
 // It takes time and memory in proportion to len(data), and keeps no reference
 // to data. An error is a *FormatError.
-func Decode(data []byte) (*Kernel, *Manifest, error) {
+func Decode(data []byte) (*Kernel, *Manifest, error) { return decode(data, nil) }
+
+// decode also fills in sizes, unless that is nil.
+func decode(data []byte, sizes *Sizes) (*Kernel, *Manifest, error) {
 	body, err := Unframe(data)
 	if err != nil {
 		return nil, nil, err
@@ -19,18 +22,24 @@ func Decode(data []byte) (*Kernel, *Manifest, error) {
 		instrs:   quota{what: "instructions", limit: MaxInstrs},
 		regs:     quota{what: "registers", limit: MaxRegs},
 		operands: quota{what: "operands", limit: MaxOperands},
+		measures: sizes != nil,
 	}
 	m := d.manifest()
 	k := d.tables()
 	d.predictor = newPredictor(k)
 	for i := 0; i < len(k.Funcs) && d.err == nil; i++ {
+		from := d.off
 		d.code(&k.Funcs[i])
+		d.measure(d.sizes.Funcs, i, from)
 	}
 	if d.off < len(d.body) {
 		d.damaged("its body goes on after the last function")
 	}
 	if d.err != nil {
 		return nil, nil, d.err
+	}
+	if d.measures {
+		*sizes = d.sizes
 	}
 	return k, m, nil
 }
@@ -42,6 +51,9 @@ type decoder struct {
 	regTypes  []TypeID // of the function being read
 
 	members, values, instrs, regs, operands quota
+
+	measures bool
+	sizes    Sizes
 
 	typePool     pool[TypeID]
 	selectorPool pool[SelectorID]
@@ -81,28 +93,28 @@ func (d *decoder) tables() *Kernel {
 		Packages: readTable(r, "packages", MaxPackages, func() Package {
 			return Package{Path: d.string(), Name: d.string(), Library: d.bool(), Support: d.bool()}
 		}),
-		Files:   readTable(r, "files", MaxFiles, d.string),
-		Strings: readTable(r, "strings", MaxStrings, d.string),
+		Files:   readTable(r, "files", MaxFiles, measured(d, &d.sizes.Files, d.string)),
+		Strings: readTable(r, "strings", MaxStrings, measured(d, &d.sizes.Strings, d.string)),
 		Types:   d.types(),
 		Selectors: readTable(r, "selectors", MaxSelectors, func() Selector {
 			return Selector{Name: d.string(), Pkg: d.pkg(), Sig: d.typ()}
 		}),
-		Globals: readTable(r, "globals", MaxGlobals, func() Global {
+		Globals: readTable(r, "globals", MaxGlobals, measured(d, &d.sizes.Globals, func() Global {
 			d.charge(1, &d.values)
 			return Global{Pkg: d.pkg(), Name: d.string(), Pos: d.position(), Type: d.typ(), Init: d.data(1)}
-		}),
+		})),
 		Externs: readTable(r, "externs", MaxExterns, func() Extern {
 			return Extern{
 				ID: d.string(), Major: d.uint32(), Minor: d.uint32(), Sig: d.typ(),
 				Capability: d.string(), Effects: Effects(d.uint32()), Async: d.bool(),
 			}
 		}),
-		Funcs: readTable(r, "functions", MaxFuncs, func() Func {
+		Funcs: readTable(r, "functions", MaxFuncs, measured(d, &d.sizes.Funcs, func() Func {
 			return Func{
 				Pkg: d.pkg(), Name: d.string(), Wrapper: d.bool(), Sig: d.typ(),
 				TypeArgs: readPooled(r, &d.typePool, &d.members, d.typ), Captures: int(int32(d.uint32())),
 			}
-		}),
+		})),
 		Exports: readTable(r, "exports", MaxExports, func() Export {
 			return Export{Extension: d.string(), Receiver: d.string(), Name: d.string(), Func: d.fn(), Duty: d.duty()}
 		}),
@@ -114,13 +126,20 @@ func (d *decoder) types() []Type {
 	declared := d.claim(d.uint(), &quota{what: "types", limit: MaxTypes, used: int(FirstType)})
 	types := make([]Type, int(FirstType)+declared)
 	copy(types, Predeclared())
+	if d.measures {
+		d.sizes.Types = make([]int, len(types))
+	}
 	for id := int(FirstType); id < len(types); id++ {
+		from := d.off
 		d.structure(&types[id])
+		d.measure(d.sizes.Types, id, from)
 	}
 	for id := range types {
+		from := d.off
 		types[id].Methods = readPooled(&d.reader, &d.methodPool, &d.members, func() Method {
 			return Method{Selector: d.sel(), Func: d.fn()}
 		})
+		d.measure(d.sizes.Types, id, from)
 	}
 	return types
 }
