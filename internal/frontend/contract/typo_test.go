@@ -16,6 +16,7 @@ func spellings(t *testing.T, comment string) []string {
 	return []string{src, string(formatted), "\uFEFF" + strings.ReplaceAll(src, "\n", "\r\n")}
 }
 
+//nolint:misspell // they are the point
 func TestTyposAreErrors(t *testing.T) {
 	for _, comment := range []string{
 		"// cordon:extension x", "//\tcordon:extension x", "//\u00a0cordon:extension x", "///cordon:extension x",
