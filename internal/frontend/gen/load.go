@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/packages"
@@ -71,6 +72,11 @@ func load(ctx context.Context, dir, pattern string) (*program, error) {
 		return nil, loadError(err.Error())
 	}
 	for pkg := range packages.Postorder(p.roots) {
+		// When the go command switches toolchains, go/packages still checks the
+		// standard library against the language of the one on the PATH.
+		if pkg.Module == nil && !slices.Contains(p.roots, pkg) {
+			pkg.Errors = slices.DeleteFunc(pkg.Errors, func(e packages.Error) bool { return e.Kind == packages.TypeError })
+		}
 		if errs := p.problems(pkg); len(errs) > 0 && !strings.HasPrefix(pkg.PkgPath, guestPath) {
 			return nil, errs
 		}
