@@ -23,27 +23,6 @@ func fits(bits uint64, kind ir.Kind) bool {
 	return false
 }
 
-// partCount returns the number of fields in a struct, or parts in a complex number.
-func partCount(t *ir.Type) int {
-	if t.Kind.IsComplex() {
-		return 2
-	}
-	return len(t.Fields)
-}
-
-// part returns the type of a field, of part of a complex number, or of an array's elements.
-func part(t *ir.Type, i int) ir.TypeID {
-	switch t.Kind {
-	case ir.Complex64:
-		return ir.TFloat32
-	case ir.Complex128:
-		return ir.TFloat64
-	case ir.Array:
-		return t.Elem
-	}
-	return t.Fields[i].Type
-}
-
 // data checks a static value of type id. The limits have bounded its depth.
 func (v *verifier) data(d *ir.Data, id ir.TypeID) {
 	k, t := v.k, v.k.Under(id)
@@ -64,12 +43,12 @@ func (v *verifier) data(d *ir.Data, id ir.TypeID) {
 		}
 	case ir.FormElems:
 		aggregate := t.Kind == ir.Struct || t.Kind == ir.Array || t.Kind.IsComplex()
-		if !aggregate || uint64(len(d.Elems)) > max(t.Len, uint64(partCount(t))) {
+		if !aggregate || uint64(len(d.Elems)) > max(t.Len, uint64(t.NumParts())) {
 			v.fail("data.elems", "%v cannot hold %d elements", id, len(d.Elems))
 			return
 		}
 		for i := range d.Elems {
-			v.data(&d.Elems[i], part(t, i))
+			v.data(&d.Elems[i], t.Part(i))
 		}
 	case ir.FormAddr:
 		if v.exists("data.global", "global", d.Bits, len(k.Globals)) {

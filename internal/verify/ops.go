@@ -94,19 +94,19 @@ func (c *body) compose() {
 		return
 	}
 	t := c.under(def(0))
-	if len(c.args) != partCount(t) {
-		c.fail("compose.count", "%v has %d parts, not %d", c.defs[0], partCount(t), len(c.args))
+	if len(c.args) != t.NumParts() {
+		c.fail("compose.count", "%v has %d parts, not %d", c.defs[0], t.NumParts(), len(c.args))
 		return
 	}
 	for i := range c.args {
-		c.is("compose.part", arg(i), part(t, i))
+		c.is("compose.part", arg(i), t.Part(i))
 	}
 }
 
 func (c *body) field() {
 	t := c.under(arg(0))
-	if c.kind("field.operand", arg(0), aComposite) && c.exists("field.number", "field", c.in.Aux, partCount(t)) {
-		c.is("field.result", def(0), part(t, int(c.in.Aux)))
+	if c.kind("field.operand", arg(0), aComposite) && c.exists("field.number", "field", c.in.Aux, t.NumParts()) {
+		c.is("field.result", def(0), t.Part(int(c.in.Aux)))
 	}
 }
 

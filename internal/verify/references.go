@@ -187,7 +187,7 @@ func (a *access) static(d *ir.Data, t ir.TypeID) {
 			if plugin && d.Elems[i].Form != ir.FormZero {
 				a.takeField("access.datafield", t, uint64(i))
 			}
-			a.static(&d.Elems[i], part(a.k.Under(t), i))
+			a.static(&d.Elems[i], a.k.Under(t).Part(i))
 		}
 	case ir.FormBox:
 		held := ir.TypeID(d.Bits)

@@ -216,13 +216,7 @@ func (v *verifier) report(id check, code diag.Code, remedy, format string, args 
 }
 
 // clip shortens a plugin's text for a message.
-func clip(s string) string {
-	const longest = 300
-	if len(s) > longest {
-		return s[:longest] + "..."
-	}
-	return s
-}
+func clip(s string) string { return diag.Clip(s, 300) }
 
 // spell names a type. Until the tables have passed, it cannot follow their indices.
 func (v *verifier) spell(id ir.TypeID) string {
