@@ -16,7 +16,7 @@ import (
 )
 
 // An Option configures [Build].
-type Option func(*config)
+type Option struct{ apply func(*config) }
 
 type config struct {
 	warn  func(error)
@@ -27,13 +27,13 @@ type config struct {
 // file, instead of the default ones. They decide only whether the build
 // succeeds: the package is the same, and a host applies its own.
 func WithRules(text string) Option {
-	return func(c *config) { c.rules = text }
+	return Option{func(c *config) { c.rules = text }}
 }
 
 // WithWarnings has Build call warn for each problem that does not stop it, such
 // as an exported function whose types cannot cross to a host.
 func WithWarnings(warn func(error)) Option {
-	return func(c *config) { c.warn = warn }
+	return Option{func(c *config) { c.warn = warn }}
 }
 
 // Build compiles target, a package directory or one .go file, and returns the
@@ -44,7 +44,9 @@ func WithWarnings(warn func(error)) Option {
 func Build(ctx context.Context, target string, opts ...Option) ([]byte, error) {
 	c := config{rules: "@default"}
 	for _, opt := range opts {
-		opt(&c)
+		if opt.apply != nil {
+			opt.apply(&c)
+		}
 	}
 	set, err := rules.Parse("rules", c.rules)
 	if err != nil {

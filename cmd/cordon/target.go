@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 
 	"github.com/cordon/cordon/compiler"
-	"github.com/cordon/cordon/internal/diag"
 	"github.com/cordon/cordon/internal/ir"
 )
 
@@ -24,9 +23,7 @@ func (a *app) obtain(ctx context.Context, target, rules string) ([]byte, error) 
 	}
 	if info.IsDir() || filepath.Ext(target) == ".go" {
 		defer collectLate()()
-		return compiler.Build(ctx, target, compiler.WithRules(rules), compiler.WithWarnings(func(err error) {
-			a.stderr.line("cordon: warning: " + diag.Escape(err.Error()))
-		}))
+		return compiler.Build(ctx, target, compiler.WithRules(rules), compiler.WithWarnings(a.warn))
 	}
 	// One byte too many is enough for the decoder to refuse it.
 	data, err := io.ReadAll(io.LimitReader(f, ir.MaxPackageSize+1))
