@@ -95,7 +95,8 @@ type translator struct {
 	derived  map[derivation]ir.FuncID
 
 	queue  []task
-	raises bool // some code starts an unwinding of its own
+	namer  *builder // of the function behind rt.FuncName, if that is reached
+	raises bool     // some code starts an unwinding of its own
 
 	current *ssa.Function // the function being translated, if any
 	at      token.Pos     // the source being translated
@@ -157,6 +158,7 @@ func (t *translator) run(ctx context.Context) error {
 			return err
 		}
 	}
+	t.finishFuncNamer()
 	t.finishRoots(crash)
 	t.finishMethods()
 	t.finishReps()

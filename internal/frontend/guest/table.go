@@ -39,7 +39,7 @@ var Replacements = map[string]Replacement{
 	"internal/godebug":     {Whole: true, Reason: "reads the environment"},
 	"runtime/debug": {
 		Reason: "controls Go's collector", Sealed: true, Keep: []string{"stack.go"},
-		Instead: "of this package, a kernel has only Stack and PrintStack",
+		Instead: "a kernel can print its stack, but not inspect or limit Go's runtime",
 	},
 
 	// Leaves in assembly or unsafe.
@@ -49,7 +49,7 @@ var Replacements = map[string]Replacement{
 	"math":                 {Reason: "casts floats to bits; the IR has instructions for those, roots and rounding"},
 	"math/bits":            {Reason: "its errors are in Go's runtime; the IR counts and rotates bits"},
 	"slices":               {Reason: "finds overlap by pointer arithmetic"},
-	"strings":              {Reason: "Builder casts bytes to a string"},
+	"strings":              {Reason: "Builder casts bytes to a string, and Repeat counts on that being free", Rewrite: []string{"b.WriteString(b.String()[:", "b.Write(b.buf[:"}},
 	"internal/bytealg":     {Reason: "is assembly", Omit: []string{"compare_native.go", "equal_native.go", "indexbyte_native.go"}},
 	"internal/strconv":     {Reason: "casts floats to bits"},
 	"internal/stringslite": {Reason: "Clone casts bytes to a string"},
@@ -97,9 +97,10 @@ var Replacements = map[string]Replacement{
 
 	// The network. Sealing also spares loading what these import.
 	"net": {
-		Reason: "opens sockets; only its addresses work", Sealed: true, Instead: useWeb,
+		Reason: "opens sockets; only its addresses and Pipe work", Sealed: true, Instead: useWeb,
 		Keep: []string{
-			"ip.go", "mac.go", "parse.go", "SplitHostPort", "JoinHostPort",
+			"ip.go", "mac.go", "parse.go", "pipe.go", "SplitHostPort", "JoinHostPort",
+			"OpError.Error", "OpError.Timeout", "OpError.Temporary", "OpError.Unwrap",
 			"AddrError.Error", "AddrError.Timeout", "AddrError.Temporary", "ParseError.Error", "ParseError.Timeout", "ParseError.Temporary",
 		},
 	},

@@ -9,7 +9,7 @@ import (
 
 // The translator replaces a call of a function marked //cordon:intrinsic with
 // the instruction of that name, whose operands and results are the call's. Only
-// hash and try are not instructions. The bodies serve tests that run natively:
+// hash, funcname and try are not instructions. The bodies serve tests that run natively:
 // the loader drops them, and the imports that they need.
 
 // kernelOnly is a variable so that linters do not conclude that intrinsics never return.
@@ -127,6 +127,12 @@ func TypeName(handle uint32) (_ string) { kernelOnly(); return }
 //
 //cordon:intrinsic site
 func Site(site uintptr) (function, file string, line int) { kernelOnly(); return }
+
+// FuncName names the function value at an address, if plugin code makes it and it
+// captures nothing. Otherwise it returns "".
+//
+//cordon:intrinsic funcname
+func FuncName(address uintptr) (_ string) { kernelOnly(); return }
 
 // Abort finishes the instance. The reasons are those of ir.Abort.
 //

@@ -3,8 +3,12 @@ package runtime
 import "github.com/cordon/cordon/internal/frontend/guest/rt"
 
 // A program counter is a site times pcScale, plus one. Go code often subtracts
-// one from a counter, and still means the same call.
-const pcScale = 2
+// one from a counter, and still means the same call. pcBase keeps counters apart
+// from the addresses of function values.
+const (
+	pcScale = 2
+	pcBase  = 1 << 62
+)
 
 // Callers fills pc with the active calls, less the first skip. Call 0 is Callers.
 func Callers(skip int, pc []uintptr) int {
@@ -12,7 +16,7 @@ func Callers(skip int, pc []uintptr) int {
 	for limit := skip + len(pc) + 8; ; limit *= 2 {
 		sites, n := rt.Trace(limit), -skip
 		for i, site := range sites {
-			if f := frameAt(site*pcScale + 1); n < len(pc) && (i == 0 || !hidden(f.Function)) {
+			if f := frameAt(pcBase + site*pcScale + 1); n < len(pc) && (i == 0 || !hidden(f.Function)) {
 				if n >= 0 {
 					pc[n] = f.PC
 				}
@@ -58,7 +62,10 @@ type Frame struct {
 const panicFrame = "runtime.gopanic"
 
 func frameAt(pc uintptr) Frame {
-	function, file, line := rt.Site(pc / pcScale)
+	if pc < pcBase {
+		return Frame{}
+	}
+	function, file, line := rt.Site((pc - pcBase) / pcScale)
 	switch function {
 	case "":
 		return Frame{}
@@ -88,8 +95,15 @@ type Func struct {
 	pc   uintptr
 }
 
-// FuncForPC returns the function of a counter from Callers, or nil.
-func FuncForPC(pc uintptr) *Func { return frameAt(pc).Func }
+// FuncForPC returns the function of a counter from Callers, or of the address of a function value, or nil.
+func FuncForPC(pc uintptr) *Func {
+	if pc < pcBase {
+		if name := rt.FuncName(pc); name != "" {
+			return &Func{name, pc}
+		}
+	}
+	return frameAt(pc).Func
+}
 
 // Name returns the function's qualified name.
 func (f *Func) Name() string {
