@@ -1,6 +1,8 @@
 package frontend
 
 import (
+	"go/ast"
+	"go/token"
 	"go/types"
 
 	"github.com/cordon/cordon/internal/ir"
@@ -14,7 +16,7 @@ const callsPerInit = 64
 func (t *translator) reachRoots() {
 	for _, pkg := range t.prog.Packages {
 		for _, in := range pkg.Initializers {
-			if (!pkg.Library || pkg.Generated || in.Always) && !onlyCopies(initializer{pkg, in}) {
+			if (!pkg.Library || pkg.Generated || in.Always) && !onlyCopies(initializer{pkg, in}) && !t.onlyTabulates(initializer{pkg, in}) {
 				t.reachInitializer(initializer{pkg, in})
 			}
 		}
@@ -37,6 +39,35 @@ func (t *translator) reachRoots() {
 func onlyCopies(in initializer) bool {
 	_, ok := evaluator{initializer: in}.object(in.Expr).(*types.Var)
 	return ok
+}
+
+// onlyTabulates reports whether an initializer in a test file is made of literals,
+// constants and functions' names. It too can wait, so a table of cases that cannot
+// be built keeps out only the tests that use it.
+func (t *translator) onlyTabulates(in initializer) bool {
+	if in.Expr == nil || !t.prog.InTestFile(in.Expr.Pos()) {
+		return false
+	}
+	plain := true
+	ast.Inspect(in.Expr, func(n ast.Node) bool {
+		e, _ := n.(ast.Expr)
+		if value := in.pkg.Info.Types[e]; value.Value != nil || value.IsType() {
+			return false
+		}
+		switch n := n.(type) {
+		case nil, *ast.CompositeLit, *ast.KeyValueExpr, *ast.ParenExpr, *ast.Ident:
+		case *ast.FuncLit:
+			return false
+		case *ast.UnaryExpr:
+			plain = plain && n.Op == token.AND
+		case *ast.SelectorExpr:
+			plain = plain && in.pkg.Info.Selections[n] == nil
+		default:
+			plain = false
+		}
+		return plain
+	})
+	return plain
 }
 
 // finishRoots writes the kernel's Init, and puts it and the exports under crash,

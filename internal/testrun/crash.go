@@ -26,6 +26,11 @@ func (s *session) crash(k *ir.Kernel, e *diag.Error) *diag.Error {
 	for _, g := range slices.Backward(report.Goroutines) {
 		stacks = append(stacks, g.Stack)
 	}
+	culprits := s.culprits(e.Code)
+	if len(culprits) > 0 {
+		// Fuel and time run out where the engine knows only the innermost call, which may be the library's.
+		stacks = append(stacks, declaration(k, culprits[0]))
+	}
 	line := report
 	for _, frame := range slices.Concat(stacks...) {
 		if authored(k, frame) {
@@ -37,7 +42,7 @@ func (s *session) crash(k *ir.Kernel, e *diag.Error) *diag.Error {
 
 	var names []string
 	failing := map[*test]bool{}
-	for _, t := range s.culprits(e.Code) {
+	for _, t := range culprits {
 		s.endLine(t)
 		fmt.Fprintf(&t.report, "%s%s\n", indent, line.Error())
 		for names = append(names, t.name); t != nil; t = t.parent {
@@ -84,6 +89,19 @@ func testFrames(stack []diag.Frame) []diag.Frame {
 		stack = stack[:len(stack)-1]
 	}
 	return stack
+}
+
+// declaration returns the place of the top-level test that t is or belongs to.
+func declaration(k *ir.Kernel, t *test) []diag.Frame {
+	for t.parent != nil {
+		t = t.parent
+	}
+	for _, fn := range k.Funcs {
+		if file := k.Files[fn.Pos.File]; fn.Name == t.name && strings.HasSuffix(file, "_test.go") {
+			return []diag.Frame{{File: file, Line: int(fn.Pos.Line)}}
+		}
+	}
+	return nil
 }
 
 // authored reports whether a frame is in a test file, or outside the library.

@@ -46,6 +46,7 @@ func (s *session) bindings() []cordon.Binding {
 		describe("begin", cordon.Allocates, s.begin),
 		describe("report", 0, s.report),
 		describe("compare", 0, s.compare),
+		describe("testdata", cordon.Allocates, s.testdata),
 	}
 }
 
@@ -59,7 +60,9 @@ func (s *session) begin(ctx context.Context, parent int, name string) (id int, f
 	if t.parent != nil {
 		t.name, s.parents[t.parent] = s.names.unique(t.parent.name, name), true
 	}
-	if !affords(ctx, t.name) || !s.Selects(t.name) || s.FailFast && s.failed {
+	// As in go test, a failure stops no example.
+	stopped := s.FailFast && s.failed && !strings.HasPrefix(t.name, "Example")
+	if !affords(ctx, t.name) || !s.Selects(t.name) || stopped {
 		return 0, ""
 	}
 	s.begun++

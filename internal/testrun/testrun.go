@@ -9,16 +9,17 @@ import (
 	"context"
 	"errors"
 	"io"
-	"strconv"
-	"strings"
 
 	"github.com/cordon/cordon"
 	"github.com/cordon/cordon/internal/diag"
+	"github.com/cordon/cordon/internal/engine"
+	"github.com/cordon/cordon/internal/hook"
 	"github.com/cordon/cordon/internal/ir"
 )
 
-// Options are the flags of go test.
+// Options are the flags of go test, and the package's directory.
 type Options struct {
+	Dir                      string
 	Run, Skip                Pattern
 	Short, Verbose, FailFast bool
 	Count                    int
@@ -45,7 +46,12 @@ func Run(ctx context.Context, k *ir.Kernel, o Options, policy cordon.Policy, out
 		return Result{}, err
 	}
 	defer host.Close()
-	plugin, err := host.Load(ctx, ir.Encode(k, ir.DeriveManifest(k)), policy)
+	// No binding can see the heap.
+	hooks := hook.Set{Stubs: map[string]engine.Extern{"cordon.test.allocated": {Call: func(m *engine.Memory, _, results engine.Addr) error {
+		m.Store64(results, m.Allocated())
+		return nil
+	}}}}
+	plugin, err := host.Load(hook.With(ctx, hooks), ir.Encode(k, ir.DeriveManifest(k)), policy)
 	if err != nil {
 		return Result{}, err
 	}
@@ -59,7 +65,7 @@ func Run(ctx context.Context, k *ir.Kernel, o Options, policy cordon.Policy, out
 			err = diag.Errorf(diag.KernelFatal, "the tests gave way without progress")
 		}
 	}
-	if status, ok := ExitStatus(err); ok && len(s.active) == 0 {
+	if status, ok := diag.ExitStatus(err); ok && len(s.active) == 0 {
 		r.Status, err = status, nil
 	}
 	if e, ok := errors.AsType[*diag.Error](err); ok {
@@ -67,15 +73,4 @@ func Run(ctx context.Context, k *ir.Kernel, o Options, policy cordon.Policy, out
 	}
 	r.Ran = s.ran
 	return r, err
-}
-
-// ExitStatus returns the argument of os.Exit, if err says that a kernel called that.
-func ExitStatus(err error) (status int, ok bool) {
-	e, ok := errors.AsType[*diag.Error](err)
-	if !ok || e.Code != diag.KernelFatal {
-		return 0, false
-	}
-	number, ok := strings.CutPrefix(e.Message, "os.Exit(")
-	status, err = strconv.Atoi(strings.TrimSuffix(number, ")"))
-	return status, ok && err == nil
 }

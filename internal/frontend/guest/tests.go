@@ -27,7 +27,7 @@ type TestChange struct {
 // TestChanges is the table of all such changes, by import path.
 var TestChanges = map[string]TestChange{
 	"testing": {Whole: true, Reason: "needs flags, files, signals and the clock", Instead: "benchmarks and coverage need go test"},
-	"os":      {Reason: "tests set the environment, and package flag reads the arguments"},
+	"os":      {Reason: "tests read their testdata and set the environment, and package flag reads the arguments"},
 
 	SDKPath:            {Reason: "there is no host, so a service is the context's fake"},
 	KerneltestPath:     {Native: true, Reason: "is written for go test; types are exposed by their directives"},

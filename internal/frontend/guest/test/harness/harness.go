@@ -64,6 +64,25 @@ func Report(test int, event, text string) { panic(extern) }
 //cordon:extern cordon.test.compare console.write HostStateWrite
 func Compare(test int, want string, unordered bool) (passed bool) { panic(extern) }
 
+// Allocated returns the bytes that the instance has ever allocated.
+//
+//cordon:extern cordon.test.allocated console.write HostStateWrite
+func Allocated() int64 { panic(extern) }
+
+// An Entry is a file or a directory. Failure is "missing", "denied" or empty.
+type Entry struct {
+	Failure string
+	Dir     bool
+	Size    int64
+	Data    []byte
+	Names   []string // in order
+}
+
+// Testdata describes what a name within the package's testdata stands for, with its content if that is wanted.
+//
+//cordon:extern cordon.test.testdata console.write HostStateWrite,Allocates
+func Testdata(name string, content bool) Entry { panic(extern) }
+
 var (
 	caller  *rt.G // runs Step
 	focused int

@@ -63,7 +63,8 @@ func (c *common) Helper() {
 	if c.helpers == nil {
 		c.helpers = map[string]bool{}
 	}
-	c.helpers[runtime.FuncForPC(pcs[0]).Name()] = true
+	caller, _ := runtime.CallersFrames(pcs).Next()
+	c.helpers[caller.Function] = true
 }
 
 // stack returns the innermost calls of the running goroutine.
