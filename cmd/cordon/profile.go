@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"time"
 
 	"github.com/google/pprof/profile"
 	"github.com/spf13/cobra"
@@ -9,6 +10,9 @@ import (
 	"github.com/cordon/cordon/internal/diag"
 	"github.com/cordon/cordon/internal/engine"
 )
+
+// profileTimeout replaces the default of --timeout, since profiled code is slower.
+const profileTimeout = time.Minute
 
 // A profiler is the flag --profile. Call register, then start before loading the plugin, and finish after the run.
 type profiler struct {

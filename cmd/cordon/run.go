@@ -53,6 +53,9 @@ A plugin that calls a host's services needs --stub, with a file of answers such 
 }
 
 func (a *app) run(cmd *cobra.Command, f *runFlags, args []string) error {
+	if given := cmd.Flags().Changed; given("profile") && !given("timeout") {
+		f.limits.timeout = profileTimeout
+	}
 	policy, err := f.limits.policy(cmd)
 	if err != nil {
 		return err
@@ -148,7 +151,10 @@ func (a *app) perform(ctx context.Context, plugin *cordon.Plugin, c *call, recor
 	if err != nil {
 		return forCommandLine(err)
 	}
-	switch results, err := instance.CallJSON(ctx, c.export, c.args, cordon.WithUsage(&c.used)); {
+	results, err := instance.CallJSON(ctx, c.export, c.args, cordon.WithUsage(&c.used))
+	switch status, exited := diag.ExitStatus(err); {
+	case exited && status == 0 && c.export == "main": // which has no result to miss
+		return nil
 	case err != nil || len(results) == 0:
 		return forCommandLine(err)
 	case len(results) == 1:
