@@ -73,7 +73,7 @@ func TestInspect(t *testing.T) {
 	m, err := host.Inspect(t.Context(), built("greeter"))
 	check(t, err)
 	equal(t, fmt.Sprintf("%+v", m.Bindings), "[{ID:host.users.name Version:1.0 Capability:users.read Effects:Allocates|HostStateRead Async:false Signature:func(int) (string, error)}]")
-	equal(t, fmt.Sprint(m.Exports, m.Capabilities, m.Effects), "[{Greet   func(int) string } {Spin   func() }] [users.read] Allocates|HostStateRead")
+	equal(t, fmt.Sprint(m.Exports, m.Capabilities, m.Effects), "[{Greet   func(int) string } {Initial   func(string) (string, error) } {Spin   func() }] [users.read] Allocates|HostStateRead")
 	_, err = host.Inspect(t.Context(), nil)
 	wantError(t, err, cordon.ErrPackageFormat)
 }
