@@ -11,7 +11,11 @@ import (
 	"github.com/cordon/cordon/kernel/kerneltest"
 )
 
-type Weather interface{ CurrentCelsius(city string) int }
+//cordon:service
+type Weather interface {
+	//cordon:capability weather.current.read HostStateRead
+	CurrentCelsius(city string) int
+}
 
 type always int
 

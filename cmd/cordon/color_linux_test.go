@@ -65,7 +65,7 @@ func TestColorOnlyOnATerminal(t *testing.T) {
 	}
 
 	colored := onTerminal(t, args...)
-	if !strings.Contains(colored, "\x1b[0;1;31mkernel.panic:\x1b[0m") {
+	if !strings.Contains(colored, "\x1b[0;1;31mkernel.panic:\x1b[0m") || !strings.Contains(colored, "\x1b[0;1;33mwarning:\x1b[0m") {
 		t.Errorf("a terminal got %q", colored)
 	}
 	if got := regexp.MustCompile("\x1b\\[0[;0-9]*m").ReplaceAllString(colored, ""); got != plain {

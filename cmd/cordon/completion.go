@@ -79,6 +79,12 @@ func addCompletions(cmd *cobra.Command) {
 		if last := len(all) - 1; len(args) <= last || last >= 0 && all[last].repeated {
 			name = all[min(len(args), last)].name
 		}
+		// Cobra leaves the values of flags to a command that parses its own.
+		if n := len(args); cmd.DisableFlagParsing && n > 0 && strings.HasPrefix(args[n-1], "-") {
+			if f := cmd.Flags().Lookup(strings.TrimLeft(args[n-1], "-")); f != nil && f.NoOptDefVal == "" {
+				name, _ = pflag.UnquoteUsage(f)
+			}
+		}
 		return completerFor(name)(cmd, args, word)
 	}
 	cmd.Flags().VisitAll(func(f *pflag.Flag) {

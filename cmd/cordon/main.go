@@ -92,7 +92,7 @@ module. Flags come before it.
 Exit status: 0 success, 1 the kernel failed, 2 wrong usage or an unreadable file,
 3 refused, 4 stopped by a limit.`,
 		Example: `  cordon init hello && cd hello  # start a plugin
-  go test                        # test it
+  cordon test                    # run its tests in the sandbox
   cordon run . Greet '"Ada"'     # call an export
   cordon build .                 # write hello.cordon, for a host to load`,
 		Args: cobra.ArbitraryArgs,

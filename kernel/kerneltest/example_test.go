@@ -11,15 +11,21 @@ import (
 )
 
 // A contract, with a service and an event.
-type (
-	World interface{ Mute(player int) }
-	Chat  struct {
-		Player int
-		Text   string
-	}
-)
+
+//cordon:service
+type World interface {
+	//cordon:capability world.mute HostStateWrite
+	Mute(player int)
+}
+
+//cordon:event world.chat.read
+type Chat struct {
+	Player int
+	Text   string
+}
 
 // A plugin, with settings and an extension that has a start hook and a handler.
+
 type Settings struct{ Banned string }
 
 func (s Settings) Validate() error {
@@ -29,15 +35,19 @@ func (s Settings) Validate() error {
 	return nil
 }
 
+//cordon:settings
 var Config = Settings{Banned: "cheat"}
 
+//cordon:extension filter
 type Filter struct {
 	World World
 	seen  map[int]int
 }
 
+//cordon:start
 func (f *Filter) Open() { f.seen = map[int]int{} }
 
+//cordon:on
 func (f *Filter) OnChat(e Chat) {
 	if f.seen[e.Player]++; strings.Contains(e.Text, Config.Banned) {
 		f.World.Mute(e.Player)

@@ -1,0 +1,5 @@
+package doctest
+
+import "testing"
+
+func TestAuthorsTutorial(t *testing.T) { Follow(t, "docs/tutorial-authors.md") }
