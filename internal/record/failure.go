@@ -31,7 +31,7 @@ func Describe(err error) *Failure {
 	}
 	f := &Failure{Code: e.Code, Message: "the host's own log has the cause", Traceback: diag.Clip(e.Traceback(), maxText)}
 	switch class, _, _ := strings.Cut(string(e.Code), "."); {
-	case class == "kernel", class == "limit", class == "policy", e.Code == diag.CallCanceled, e.Code == diag.CallClosed:
+	case class == "kernel", class == "limit", class == "policy", class == "command", e.Code == diag.CallCanceled, e.Code == diag.CallClosed:
 		f.Message, f.Remedy = diag.Escape(diag.Clip(e.Message, maxText)), diag.Escape(diag.Clip(e.Remedy, maxText))
 	case e.Code == diag.CallArgument:
 		f.Message = "the host's arguments did not suit the export"

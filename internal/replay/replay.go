@@ -53,6 +53,15 @@ type Call struct {
 	Difference string
 }
 
+// Exited reports whether the call is of a main that ended with os.Exit(0), which is no failure of a command.
+func (c *Call) Exited() bool {
+	if c.Err == nil || c.Export != "main" {
+		return false
+	}
+	status, ok := diag.ExitStatus(c.Err)
+	return ok && status == 0
+}
+
 // A HostCall is a call of a binding.
 type HostCall struct {
 	Binding       string
@@ -132,7 +141,9 @@ func (p *player) playAll(ctx context.Context) error {
 		if err := p.conclude(); err != nil {
 			return err
 		}
-		last = p.call.Err
+		if last = p.call.Err; p.call.Exited() {
+			last = nil
+		}
 	}
 	switch {
 	case p.file.Header.Full && p.instance.Err() == nil:
