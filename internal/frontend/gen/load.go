@@ -72,16 +72,20 @@ func load(ctx context.Context, dir, pattern string) (*program, error) {
 		return nil, loadError(err.Error())
 	}
 	for pkg := range packages.Postorder(p.roots) {
-		// When the go command switches toolchains, go/packages still checks the
-		// standard library against the language of the one on the PATH.
-		if pkg.Module == nil && !slices.Contains(p.roots, pkg) {
-			pkg.Errors = slices.DeleteFunc(pkg.Errors, func(e packages.Error) bool { return e.Kind == packages.TypeError })
-		}
+		pkg.Errors = slices.DeleteFunc(pkg.Errors, func(e packages.Error) bool { return p.isVersionSkew(pkg, e) })
 		if errs := p.problems(pkg); len(errs) > 0 && !strings.HasPrefix(pkg.PkgPath, guestPath) {
 			return nil, errs
 		}
 	}
 	return p, nil
+}
+
+// isVersionSkew reports whether e says only that the toolchain is later than the one that
+// go/packages takes it for: the one that built this program, or the first on the PATH.
+func (p *program) isVersionSkew(pkg *packages.Package, e packages.Error) bool {
+	standard := pkg.Module == nil && !slices.Contains(p.roots, pkg)
+	return standard && e.Kind != packages.ListError ||
+		strings.Contains(e.Msg, "requires newer Go version") || strings.Contains(e.Msg, "of the source-processing packages")
 }
 
 // sources returns root and the packages beneath it that may hold contracts.
