@@ -34,12 +34,12 @@ func loadTarget(ctx context.Context, fset *token.FileSet, target string) (*unit,
 	if err != nil {
 		return nil, nil, unreadable(target, err)
 	}
-	u := &unit{fset: fset}
-	if err := u.parse([]sourceFile{{filepath.Base(target), text}}); err != nil {
-		return nil, nil, err
-	}
 	t, err := findToolchain(ctx, "")
 	if err != nil {
+		return nil, nil, err
+	}
+	u := &unit{fset: fset, version: t.language()}
+	if err := u.parse([]sourceFile{{filepath.Base(target), text}}); err != nil {
 		return nil, nil, err
 	}
 	lib := libraryOf(t)
@@ -49,7 +49,7 @@ func loadTarget(ctx context.Context, fset *token.FileSet, target string) (*unit,
 	}
 	// The file needs nothing that only the go command knows.
 	lib.get(RuntimePath)
-	u.path, u.version = lonePath(lib, u.files[0].Name.Name), lib.version
+	u.path = lonePath(lib, u.files[0].Name.Name)
 	return u, lib, u.link(lib.get)
 }
 

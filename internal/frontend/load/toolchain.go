@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -90,15 +89,9 @@ func (t toolchain) language() string {
 }
 
 func (t toolchain) check() error {
-	own := toolchain{release: runtime.Version()}.language()
-	testedReleases := TestedReleases()
-	switch {
-	case !slices.Contains(testedReleases, t.language()):
+	if tested := TestedReleases(); !slices.Contains(tested, t.language()) {
 		return diag.Errorf(diag.BuildToolchain, "Cordon has not been tested with %s", t.release).
-			Fix("use %s, for example with GOTOOLCHAIN=%s.0", strings.Join(testedReleases, " or "), testedReleases[len(testedReleases)-1])
-	case own != "" && version.Compare(own, t.language()) < 0:
-		return diag.Errorf(diag.BuildToolchain, "this compiler was built with %s and cannot read the library of %s", own, t.release).
-			Fix("build it again with %s", t.release)
+			Fix("use %s, for example with GOTOOLCHAIN=%s.0", strings.Join(tested, " or "), tested[len(tested)-1])
 	}
 	return nil
 }

@@ -94,14 +94,14 @@ func (u *unit) parse(sources []sourceFile) error {
 	}
 	wg.Wait()
 	var list diag.List
-	for _, err := range errs {
+	for i, err := range errs {
 		found, _ := errors.AsType[scanner.ErrorList](err)
-		for _, e := range found {
+		for _, e := range u.dropGenericMethods(files[i], found) {
 			list = append(list, diag.Errorf(diag.BuildSyntax, "%s", e.Msg).At(relative(e.Pos).String()))
 		}
 	}
 	u.files = append(u.files, files...)
-	return list[:min(len(list), maxErrors)].Err()
+	return blameOwnRelease(list[:min(len(list), maxErrors)], u.version).Err()
 }
 
 func hasDirective(text []byte) bool {
@@ -156,6 +156,7 @@ func (u *unit) check(imports importer) error {
 	// Growing these maps would take a fifth of the time, so guess their sizes.
 	size := 0
 	for _, f := range u.files {
+		f.GoVersion = readable(f.GoVersion)
 		for _, decl := range f.Decls {
 			size += int(decl.End() - decl.Pos())
 		}
@@ -171,7 +172,7 @@ func (u *unit) check(imports importer) error {
 	}
 	var errs []types.Error
 	config := types.Config{
-		GoVersion: u.version, Importer: imports, FakeImportC: true, Sizes: Sizes,
+		GoVersion: readable(u.version), Importer: imports, FakeImportC: true, Sizes: Sizes,
 		Error: func(err error) {
 			if e, ok := errors.AsType[types.Error](err); ok {
 				errs = append(errs, e)
@@ -204,7 +205,7 @@ func (u *unit) typeErrors(errs []types.Error) error {
 		message := strings.NewReplacer("\n\t\t", "; ", "\n\t", "; ").Replace(e.Msg)
 		list = append(list, u.errorAt(diag.BuildType, e.Pos, "%s", message))
 	}
-	return list[:min(len(list), maxErrors)]
+	return blameOwnRelease(list[:min(len(list), maxErrors)], u.version)
 }
 
 func (u *unit) fileAt(pos token.Pos) *ast.File {
