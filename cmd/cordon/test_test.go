@@ -68,3 +68,11 @@ func TestTestPrintsWhatGoDoes(t *testing.T) {
 		})
 	}
 }
+
+func TestEscaper(t *testing.T) {
+	var b strings.Builder
+	const text = "ok  \té\x1b[2J\r\n\xff"
+	if n, err := (escaper{&b}).Write([]byte(text)); n != len(text) || err != nil || b.String() != "ok  \té\\x1b[2J\\r\n\\xff" {
+		t.Errorf("wrote %d bytes as %q: %v", n, b.String(), err)
+	}
+}

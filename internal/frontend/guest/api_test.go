@@ -68,24 +68,41 @@ func TestReplacementsKeepTheAPI(t *testing.T) {
 		if !r.Whole && len(r.Omit) == 0 || strings.Contains(path, "internal/") {
 			continue
 		}
-		theirs, err := gc.Import(path)
-		if err != nil {
-			t.Fatal(err)
-		}
-		ours := exported(loadLibrary(t, path))
-		for name, want := range exported(theirs) {
-			if got := ours[name]; got == nil {
-				t.Errorf("%s lacks %s", path, name)
-			} else if _, isType := want.(*types.TypeName); !isType && shape(got.Type()) != shape(want.Type()) {
-				t.Errorf("%s.%s is %s, want %s", path, name, got.Type(), want.Type())
-			}
+		compareAPI(t, gc, loadLibrary(t, path))
+	}
+	dir := t.TempDir()
+	writeFile(t, filepath.Join(dir, "go.mod"), "module x\n")
+	writeFile(t, filepath.Join(dir, "x_test.go"), "package x\nimport _ \"testing\"\n")
+	subjects, err := load.Subjects(t.Context(), dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	prog, err := subjects[0].Load()
+	if err != nil {
+		t.Fatal(err)
+	}
+	compareAPI(t, gc, prog.Lookup("testing").Types)
+}
+
+func compareAPI(t *testing.T, gc types.Importer, pkg *types.Package) {
+	t.Helper()
+	theirs, err := gc.Import(pkg.Path())
+	if err != nil {
+		t.Fatal(err)
+	}
+	ours := exported(pkg)
+	for name, want := range exported(theirs) {
+		if got := ours[name]; got == nil {
+			t.Errorf("%s lacks %s", pkg.Path(), name)
+		} else if _, isType := want.(*types.TypeName); !isType && shape(got.Type()) != shape(want.Type()) {
+			t.Errorf("%s.%s is %s, want %s", pkg.Path(), name, got.Type(), want.Type())
 		}
 	}
 }
 
 // shape spells a type, but for the names of a function's parameters.
 func shape(t types.Type) string {
-	sig, ok := t.(*types.Signature)
+	sig, ok := types.Unalias(t).(*types.Signature)
 	if !ok {
 		return strings.ReplaceAll(t.String(), "interface{}", "any")
 	}

@@ -33,7 +33,7 @@ func TestPrograms(t *testing.T) {
 				t.Skip("it needs a later Go")
 			}
 			switch filepath.Base(name) {
-			case "clock.go":
+			case "clock.go", "pipe.go":
 				matchNative(t, name, rules.All(), "console.write", "time.now")
 			case "everyday.go", "go127.go":
 				matchNative(t, name, rules.Default(), "console.write")

@@ -39,7 +39,7 @@ var TestChanges = map[string]TestChange{
 			"mapping.go", "pattern.go", "routing_index.go", "routing_tree.go", "servemux121.go",
 			"NewServeMux", "ServeMux.Handle", "ServeMux.HandleFunc", "ServeMux.Handler", "ServeMux.ServeHTTP", "ServeMux.findHandler",
 			"ServeMux.matchOrRedirect", "ServeMux.matchingMethods", "ServeMux.register", "ServeMux.registerErr", "exactMatch",
-			"cleanPath", "stripHostPort", "NotFoundHandler", "Redirect", "RedirectHandler", "redirectHandler.ServeHTTP", "htmlEscape",
+			"cleanPath", "stripHostPort", "urlFromEscaped", "NotFoundHandler", "Redirect", "RedirectHandler", "redirectHandler.ServeHTTP", "htmlEscape",
 		},
 	},
 }

@@ -1,0 +1,104 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+// An exception is a top-level test that does not pass in the sandbox, and a part of the line that says why.
+type exception struct{ outcome, reason string }
+
+var (
+	usesUnsafe = exception{"refused", "uses unsafe.String"}
+	allocates  = exception{"SKIP", "AllocsPerRun: the function allocates"}
+)
+
+// librarySuites holds, for Go 1.26 and 1.27, every test of five libraries that does not pass.
+var librarySuites = map[string]map[string]exception{
+	"strings": {
+		"TestClone": usesUnsafe, "TestCompareStrings": usesUnsafe, "TestMap": usesUnsafe, "ExampleClone": usesUnsafe,
+		"TestBuilderAllocs": allocates, "TestBuilderGrow": allocates, "TestBuilderGrowSizeclasses": allocates,
+		"TestIndexRune": allocates, "TestReplace": allocates,
+	},
+	"strconv": {"TestCountMallocs": allocates, "TestAllocationsFromBytes": allocates},
+	"regexp":  {"TestRE2Exhaustive": {"left out", "it passes, but its 5.7 million cases take half a minute"}},
+	"encoding/json": {
+		"TestHTTPDecoding":    {"refused", "a kernel has no network"},
+		"TestSynctestMarshal": {"refused", "testing/synctest.Test cannot run in a kernel"},
+		"TestTimeDurations":   {"SKIP", ""}, // in Go 1.27, where it skips itself at once
+	},
+	"github.com/shopspring/decimal": {
+		"TestDecimal_ExtremeValues": {"left out", "it abandons goroutines that compute for ever, and nothing preempts them"},
+	},
+}
+
+// widePolicy has room for decimal's million cases, and for JSON that is nested 10,000 deep.
+const widePolicy = `{"limits": {"fuel": 1000000000000, "memory": "1GiB", "wallTime": "5m", "callDepth": 2000000}}`
+
+var (
+	verdictLine = regexp.MustCompile(`(?m)^ *--- (PASS|FAIL|SKIP): ([^/ ]+)(/\S*)? `)
+	refusalLine = regexp.MustCompile(`(?m)^cordon: .*?: in (\w+): `)
+)
+
+func TestLibrarySuites(t *testing.T) {
+	if os.Getenv("CORDON_LONG") == "" {
+		t.Skip("set CORDON_LONG=1 to run five libraries' own tests in the sandbox")
+	}
+	const module = "../../internal/frontend/guest/testdata/libraries"
+	if out, status := combined(t, module, "go", "mod", "download"); status != 0 {
+		t.Fatal(out)
+	}
+	rules, policy := filepath.Join(t.TempDir(), "rules"), filepath.Join(t.TempDir(), "policy.json")
+	for name, text := range map[string]string{rules: "*", policy: widePolicy} {
+		if err := os.WriteFile(name, []byte(text), 0o666); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for path, exceptions := range librarySuites {
+		t.Run(path, func(t *testing.T) {
+			t.Parallel()
+			outcomes, skip := map[string]string{}, "^$"
+			for name, e := range exceptions {
+				if e.outcome == "left out" {
+					outcomes[name], skip = e.outcome, skip+"|^"+name+"$"
+				}
+			}
+			out, _ := combined(t, module, "cordon", "test", "-v", "--rules", rules, "--policy", policy, "--grant", "*", "-skip", skip, path)
+			counts := map[string]int{}
+			for _, m := range refusalLine.FindAllStringSubmatch(out, -1) {
+				outcomes[m[1]] = "refused"
+			}
+			// A test counts as passed only if all its subtests do.
+			for _, m := range verdictLine.FindAllStringSubmatch(out, -1) {
+				if m[3] != "" {
+					counts["subtests: "+m[1]]++
+				}
+				if m[3] == "" || outcomes[m[2]] == "PASS" {
+					outcomes[m[2]] = m[1]
+				}
+			}
+			listing, _ := combined(t, module, "cordon", "test", "-list", "^[^B]", path)
+			listing, _, ok := strings.Cut(listing, "ok  \t")
+			if !ok || listing == "" {
+				t.Fatalf("no tests are listed: %s", listing)
+			}
+			for name := range strings.FieldsSeq(listing) {
+				counts[outcomes[name]]++
+				want, excepted := exceptions[name]
+				if !excepted {
+					want.outcome = "PASS"
+				}
+				why := regexp.MustCompile(`(: in ` + name + `: |=== RUN   ` + name + `(/.*)?\n).*` + regexp.QuoteMeta(want.reason))
+				if outcomes[name] != want.outcome || excepted && want.outcome != "left out" && !why.MatchString(out) {
+					t.Errorf("%s: %q, want %v", name, outcomes[name], want)
+				}
+			}
+			if t.Log(counts); t.Failed() {
+				t.Log(out[max(0, len(out)-4000):])
+			}
+		})
+	}
+}
