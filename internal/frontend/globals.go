@@ -3,6 +3,7 @@ package frontend
 import (
 	"go/types"
 
+	"github.com/cordon/cordon/internal/frontend/guest"
 	"github.com/cordon/cordon/internal/frontend/load"
 	"github.com/cordon/cordon/internal/ir"
 )
@@ -90,5 +91,10 @@ func (t *translator) reachInitializer(in initializer) (static bool) {
 	}
 	id := t.define(fn, t.pkgID(in.pkg.Types))
 	t.funcs[fn], t.initFuncs[in.Initializer] = id, id
+	if in.pkg.Library && guest.Replacements[in.pkg.Path].Eager {
+		for _, other := range in.pkg.Initializers {
+			t.later(func() { t.reachInitializer(initializer{in.pkg, other}) })
+		}
+	}
 	return false
 }

@@ -18,6 +18,8 @@ type Replacement struct {
 	// Rewrite lists pairs of old and new text within a line of GOROOT's files. It
 	// leads a call to the patch, where superseding the whole caller would mean copying it.
 	Rewrite []string
+	// Eager runs all the initializers of its variables once any of them is reached.
+	Eager bool
 	// Since names the first release that has the package, if some supported one lacks it.
 	Since string
 	// Instead is the remedy that a refusal gives.
@@ -59,6 +61,8 @@ var Replacements = map[string]Replacement{
 		Reason: "makes map and slice types for scratch space", Since: "go1.27",
 		Rewrite: []string{"reflect.MapOf(", "keySetType(", "reflect.MakeSlice(reflect.SliceOf(", "makeScratch(("},
 	},
+
+	"encoding/gob": {Reason: "numbers its types as it initializes variables that may never be read", Eager: true},
 
 	// Random numbers and cryptography.
 	"math/rand":                      {Reason: "its source is Go's runtime"},
