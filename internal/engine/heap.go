@@ -13,6 +13,8 @@ const (
 	granule = lower.HeaderSize
 	// runSize is how much free memory the kernel is given at a time.
 	runSize = 32 << 10
+	// glance is how many holes of a size class are looked at before memory grows.
+	glance = 8
 	// goodHole is the size below which a hole is used only as a last resort.
 	goodHole = 256
 )
@@ -42,7 +44,7 @@ type heapState struct {
 	base Addr
 	// tail begins the free memory that reaches the end, and fresh that which was never used.
 	tail, fresh Addr
-	// holes[i] holds those from 1<<i bytes up to twice that.
+	// holes[i] holds those from 1<<i bytes up to twice that, and larger ones that a search has passed over.
 	holes [32][]hole
 	// used covers the objects outside the current run, and starts marks their headers.
 	used, starts bitmap
@@ -178,7 +180,6 @@ func roomy[T any](list []T) []T {
 // take removes from need to want bytes from the free memory. It prefers the
 // smallest good hole, then growth, then any hole at all.
 func (in *Instance) take(need, want uint32) (hole, bool) {
-	const glance = 8
 	h := &in.heap
 	free, ok := in.takeHole(max(need, goodHole), glance)
 	if !ok && in.extendTail(need) {
@@ -199,14 +200,21 @@ func (in *Instance) take(need, want uint32) (hole, bool) {
 
 // takeHole removes a hole of at least need bytes, and looks at no more than tries of each size class.
 func (in *Instance) takeHole(need uint32, tries int) (hole, bool) {
-	for class := bits.Len32(need) - 1; class < len(in.heap.holes); class++ {
-		holes := in.heap.holes[class]
-		for i := len(holes) - 1; i >= max(0, len(holes)-tries); i-- {
-			if free := holes[i]; free.size() >= need {
-				in.heap.holes[class] = slices.Delete(holes, i, i+1)
-				return free, true
-			}
+	h := &in.heap
+	for class := bits.Len32(need) - 1; class < len(h.holes); class++ {
+		holes := h.holes[class]
+		i, least := len(holes)-1, max(0, len(holes)-tries)
+		for ; i >= least && holes[i].size() < need; i-- {
 			in.charge(1)
+		}
+		if tries > glance && class > 0 {
+			// A full heap would search the misfits again for each object. In the class below they fit anything.
+			h.holes[class-1], h.holes[class] = append(h.holes[class-1], holes[i+1:]...), holes[:i+1]
+		}
+		if i >= least {
+			free := holes[i]
+			h.holes[class] = slices.Delete(h.holes[class], i, i+1)
+			return free, true
 		}
 	}
 	return hole{}, false
