@@ -21,9 +21,10 @@ func languagePrograms(t *testing.T) (programs []txtar.File, crashes int) {
 	programs = readArchive(t, "testdata/crashes.txtar").Files
 	crashes = len(programs)
 	for _, name := range glob(t, "testdata/programs/*.go") {
-		if ok, _ := build.Default.MatchFile(filepath.Split(name)); ok { // some need a later Go
-			programs = append(programs, txtar.File{Name: filepath.Base(name), Data: readFile(t, name)})
-		}
+		programs = append(programs, txtar.File{Name: filepath.Base(name), Data: readFile(t, name)})
+	}
+	if slices.Contains(build.Default.ReleaseTags, "go1.27") {
+		programs = append(programs, readArchive(t, "testdata/go127.txtar").Files...)
 	}
 	return append(programs,
 		txtar.File{Name: "random.go", Data: randomProgram(1, 80)},
