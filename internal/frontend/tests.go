@@ -58,7 +58,9 @@ func (s *Suite) Compile(ctx context.Context, set *rules.Set, wanted func(name st
 	build := func(tests ...*boundary.Test) (*translator, diag.List) { return s.build(ctx, set, tests) }
 	reasons := map[*boundary.Test]diag.List{}
 	t, errs := build(tests...)
-	if errs != nil {
+	if errors.Is(errs.Err(), diag.Internal) {
+		return nil, nil, errs // go/ssa may be half-built
+	} else if errs != nil {
 		if _, errs := build(); errs != nil {
 			return nil, nil, errs
 		}

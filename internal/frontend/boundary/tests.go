@@ -96,20 +96,18 @@ func takes(fn types.Object, param string) bool {
 
 func (t *testGenerator) function(pkg *load.Package, decl *ast.FuncDecl, param string) {
 	name, fn := decl.Name.Name, pkg.Info.Defs[decl.Name]
-	refuse := func(format string, args ...any) *diag.Error {
-		e := diag.Errorf(diag.BuildType, format, args...).At(t.Position(decl.Name.Pos()))
-		t.Errors = append(t.Errors, e)
-		return e
+	refuse := func(message, remedy string) {
+		t.Errors = append(t.Errors, &diag.Error{Code: diag.BuildType, Pos: t.Position(decl.Name.Pos()), Message: message, Remedy: remedy})
 	}
 	switch isMain := name == "TestMain" && !takes(fn, "T"); {
 	case isMain && !takes(fn, "M"):
-		refuse("wrong signature for TestMain").Fix("write func TestMain(m *testing.M)")
+		refuse("wrong signature for TestMain", "write func TestMain(m *testing.M)")
 	case isMain && t.hasMain:
-		refuse("multiple definitions of TestMain").Fix("keep one")
+		refuse("multiple definitions of TestMain", "keep one")
 	case isMain:
 		t.main, t.hasMain = fmt.Sprintf("%s.TestMain(new(%s.M))", t.pkg(pkg.Path), t.testing), true
 	case !takes(fn, param):
-		refuse("wrong signature for %s", name).Fix("write func %s(%s *testing.%s)", name, strings.ToLower(param), param)
+		refuse("wrong signature for "+name, fmt.Sprintf("write func %s(%s *testing.%s)", name, strings.ToLower(param), param))
 	case param == "B":
 		t.tests = append(t.tests, &Test{Name: name})
 	case param == "F":

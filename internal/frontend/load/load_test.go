@@ -165,6 +165,7 @@ package main
 import (
 	_ "hello/c"
 	_ "hello/dual"
+	_ "hello/user"
 	_ "hello/dep"
 	_ "runtime"
 )
@@ -204,10 +205,18 @@ package c
 import "C"
 
 var n C.int
+var Point C.point
 
 func Cgo() int      { return int(C.one()) }
 func Indirect() any { return n }
 func Fine()         {}
+-- user/user.go --
+package user
+
+import "hello/c"
+
+func Field() { println(c.Point.x) }
+func Fine()  {}
 -- dual/cgo.go --
 package dual
 
@@ -227,8 +236,10 @@ func Fine() {}
 		"hello/dep.Linked":     "dep/dep.go:11:1: build.unsupported: dep.Linked uses //go:linkname",
 		"hello/dep.LinkedVar":  "dep.LinkedVar uses //go:linkname",
 		"hello/dep.Size":       "dep.Size uses unsafe.Sizeof",
-		"hello/c.Cgo":          "c/c.go:8:34: build.unsupported: c.Cgo uses cgo (hello imports hello/c)",
+		"hello/c.Cgo":          "c/c.go:9:34: build.unsupported: c.Cgo uses cgo (hello imports hello/c)",
 		"hello/c.Indirect":     "c.Indirect uses n, whose type comes from cgo",
+		"hello/user.Field":     "user.Field uses Point, whose type comes from cgo",
+		"hello/user.Fine":      "",
 		"os.Remove":            "os.Remove is not available in a kernel; a kernel has no files",
 		"os.Args":              "os.Args is not available",
 		"runtime.ReadMemStats": "runtime.ReadMemStats is not available",

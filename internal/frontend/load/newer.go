@@ -41,7 +41,7 @@ func (u *unit) dropGenericMethods(f *ast.File, errs scanner.ErrorList) scanner.E
 // if they may come from a feature that this compiler does not know.
 func blameOwnRelease(errs diag.List, v string) diag.List {
 	if len(errs) > 0 && readable(v) != v {
-		errs[0].Fix("if this is new in %s, install Cordon again with that release, since this one was built with %s", v, ownLanguage)
+		errs[0] = errs[0].Fix("if this is new in %s, install Cordon again with that release, since this one was built with %s", v, ownLanguage)
 	}
 	return errs
 }

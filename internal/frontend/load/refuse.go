@@ -65,6 +65,17 @@ func (u *unit) tolerate(errs []types.Error) {
 	}
 }
 
+// usesDamage reports whether u names what an import declares with a type that did
+// not check. go/types takes that for a later effect of the import's error, and is silent.
+func (u *unit) usesDamage() bool {
+	for _, obj := range u.info.Uses {
+		if obj.Pkg() != nil && obj.Pkg() != u.types && obj.Type() == types.Typ[types.Invalid] {
+			return true
+		}
+	}
+	return false
+}
+
 // findRefusals finds all refusals but those that wait for refuseFunc.
 func (u *unit) findRefusals() {
 	linknames := map[string]*refusal{}

@@ -187,6 +187,7 @@ func (u *unit) check(imports importer) error {
 	} else if len(errs) > 0 {
 		return u.typeErrors(errs)
 	}
+	u.damaged = u.damaged || !u.library && u.usesDamage()
 	u.findDirectives()
 	u.dropDeadBranches()
 	u.convertAddresses()
