@@ -52,7 +52,7 @@ func (s *Server) install(ctx context.Context, name string, pkg []byte, opts []In
 			v.close(ctx)
 			return err
 		}
-		notice.Plugin = t.status()
+		notice.Status = t.status()
 		return nil
 	})
 	if err == nil {

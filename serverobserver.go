@@ -47,8 +47,8 @@ type CallReport struct {
 // A Notice is a change to a plugin.
 type Notice struct {
 	Kind NoticeKind
-	// Plugin is its status afterward. It has only a name if nothing was installed.
-	Plugin PluginStatus
+	// Status is the plugin's afterward. It has only a name if nothing was installed.
+	Status PluginStatus
 	// Err is the reason, if something went wrong.
 	Err error
 }

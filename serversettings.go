@@ -45,7 +45,7 @@ func (s *Server) Configure(ctx context.Context, name string, settings []byte) er
 		})
 		if err == nil {
 			v.settings.Store(value)
-			notice.Plugin = t.status()
+			notice.Status = t.status()
 		}
 		return err
 	})

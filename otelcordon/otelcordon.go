@@ -132,7 +132,7 @@ func (o *observer) end(ctx context.Context, call cordon.CallInfo, result cordon.
 }
 
 func (o *observer) notice(n cordon.Notice) {
-	o.notices.Add(context.Background(), 1, metric.WithAttributes(pluginKey.String(n.Plugin.Name), noticeKey.String(string(n.Kind))))
+	o.notices.Add(context.Background(), 1, metric.WithAttributes(pluginKey.String(n.Status.Name), noticeKey.String(string(n.Kind))))
 }
 
 // RegisterGauges reports the present state of each of a server's plugins whenever metrics are collected.

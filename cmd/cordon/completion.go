@@ -16,8 +16,6 @@ import (
 	"github.com/cordon/cordon/internal/verify"
 )
 
-func init() { commands = append(commands, (*app).completionCommand) }
-
 var shells = map[string]func(*cobra.Command, io.Writer) error{
 	"bash":       func(root *cobra.Command, w io.Writer) error { return root.GenBashCompletionV2(w, true) },
 	"fish":       func(root *cobra.Command, w io.Writer) error { return root.GenFishCompletion(w, true) },

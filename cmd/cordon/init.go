@@ -24,8 +24,6 @@ import (
 	"github.com/cordon/cordon/internal/diag"
 )
 
-func init() { commands = append(commands, (*app).initCommand) }
-
 func (a *app) initCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "init [--sdk DIR] NAME",

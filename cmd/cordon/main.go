@@ -45,9 +45,6 @@ type app struct {
 	status int
 }
 
-// commands holds the commands that their own files add.
-var commands []func(*app) *cobra.Command
-
 // execute runs a command line and returns its exit status.
 func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	a := &app{stdout: stdout, stderr: &lineWriter{w: stderr}, colors: paletteFor(stderr)}
@@ -108,10 +105,10 @@ Exit status: 0 success, 1 the kernel failed, 2 wrong usage or an unreadable file
 	}
 	root.Flags().BoolVar(&version, "version", false, "print the versions of Cordon and its formats")
 	root.SetHelpCommand(helpCommand())
-	root.AddCommand(a.buildCommand(), a.verifyCommand(), a.inspectCommand(), a.runCommand(), a.genCommand(), a.rulesCommand())
-	for _, command := range commands {
-		root.AddCommand(command(a))
-	}
+	root.AddCommand(
+		a.initCommand(), a.buildCommand(), a.verifyCommand(), a.inspectCommand(), a.runCommand(), a.testCommand(),
+		a.replayCommand(), a.vetCommand(), a.genCommand(), a.rulesCommand(), a.versionCommand(), a.completionCommand(),
+	)
 	root.InitDefaultHelpCmd()
 	for _, cmd := range append(root.Commands(), root) {
 		cmd.Flags().SetInterspersed(false)

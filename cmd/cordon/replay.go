@@ -16,8 +16,6 @@ import (
 	"github.com/cordon/cordon/internal/replay"
 )
 
-func init() { commands = append(commands, (*app).replayCommand) }
-
 func (a *app) replayCommand() *cobra.Command {
 	var (
 		timeout       time.Duration

@@ -22,8 +22,6 @@ import (
 	"github.com/cordon/cordon/internal/testrun"
 )
 
-func init() { commands = append(commands, (*app).testCommand) }
-
 // A tester is one run of cordon test.
 type tester struct {
 	*app

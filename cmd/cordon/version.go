@@ -13,8 +13,6 @@ import (
 	"github.com/cordon/cordon/internal/record"
 )
 
-func init() { commands = append(commands, (*app).versionCommand) }
-
 func (a *app) versionCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "version",

@@ -18,8 +18,6 @@ import (
 	"github.com/cordon/cordon/internal/frontend/vet"
 )
 
-func init() { commands = append(commands, (*app).vetCommand) }
-
 // calledByVet reports whether a command line is one of the three that go vet gives its tool.
 // None is one of ours, which all begin with a command's name or ask for help or the version.
 func calledByVet(args []string) bool {

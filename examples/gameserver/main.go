@@ -88,7 +88,7 @@ func run(ctx context.Context) error {
 }
 
 func printNotice(n cordon.Notice) {
-	switch p := n.Plugin; n.Kind {
+	switch p := n.Status; n.Kind {
 	case cordon.NoticeInstalled:
 		fmt.Println("installed", p.Name)
 	case cordon.NoticeReplaced:

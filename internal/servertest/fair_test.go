@@ -102,7 +102,7 @@ func TestQuarantineEmptiesTheQueue(t *testing.T) {
 	var r *rig
 	evict := cordon.WithObserver(cordon.Observer{Notice: func(n cordon.Notice) {
 		if n.Kind == cordon.NoticeQuarantined {
-			check(t, r.Uninstall(r.ctx, n.Plugin.Name))
+			check(t, r.Uninstall(r.ctx, n.Status.Name))
 		}
 	}})
 	bubble(t, func(t *testing.T, rig *rig) {
@@ -166,7 +166,7 @@ func TestUsageAddsUp(t *testing.T) {
 					total.Fuel, total.HostCalls, calls = total.Fuel+r.Usage.Fuel, total.HostCalls+r.Usage.HostCalls, append(calls, c.Export)
 				}
 			},
-			Notice: func(n cordon.Notice) { final = n.Plugin.Usage },
+			Notice: func(n cordon.Notice) { final = n.Status.Usage },
 		})
 	}
 	bubble(t, func(t *testing.T, r *rig) {

@@ -105,7 +105,7 @@ func newRigWithCache(t testing.TB, cacheSize int64, opts ...cordon.ServerOption)
 	r.host, err = cordon.NewHost(cordon.WithBindings(town.HostBindings(r)...), cordon.WithBindings(clock.Bindings()...), cordon.WithCacheSize(cacheSize))
 	check(t, err)
 	observer := cordon.WithObserver(cordon.Observer{Notice: func(n cordon.Notice) {
-		r.record(strings.TrimSuffix(fmt.Sprint(n.Plugin.Name, ":", n.Kind, ":", string(cordon.CodeOf(n.Err))), ":"))
+		r.record(strings.TrimSuffix(fmt.Sprint(n.Status.Name, ":", n.Kind, ":", string(cordon.CodeOf(n.Err))), ":"))
 	}})
 	r.Server, err = cordon.NewServer(r.host, policy, append([]cordon.ServerOption{cordon.WithTopics(town.Topics()...), observer}, opts...)...)
 	check(t, err)

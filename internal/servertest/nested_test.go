@@ -17,7 +17,7 @@ func TestNoticeCausedByAnInstall(t *testing.T) {
 		if n.Kind == cordon.NoticeQuarantined {
 			ctx, cancel := context.WithTimeout(r.ctx, time.Hour)
 			defer cancel()
-			if err := r.Uninstall(ctx, n.Plugin.Name); err != nil {
+			if err := r.Uninstall(ctx, n.Status.Name); err != nil {
 				t.Error(err)
 			}
 		}

@@ -48,7 +48,7 @@ func TestFollow(t *testing.T) {
 
 func TestFollowDirectory(t *testing.T) {
 	notices := make(chan string, 100)
-	r := newRig(t, cordon.WithObserver(cordon.Observer{Notice: func(n cordon.Notice) { notices <- n.Plugin.Name + ":" + string(n.Kind) }}))
+	r := newRig(t, cordon.WithObserver(cordon.Observer{Notice: func(n cordon.Notice) { notices <- n.Status.Name + ":" + string(n.Kind) }}))
 	// A slow machine may see a file half-written, so rejections may come at any time.
 	expect := func(want string) {
 		t.Helper()
