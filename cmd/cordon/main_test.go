@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -54,6 +55,9 @@ func TestScripts(t *testing.T) {
 	})
 }
 
+// crash matches a Go traceback, or the code internal with or without a position.
+var crash = regexp.MustCompile(`\[running\]|cordon: (\S+: )?internal: `)
+
 // exits STATUS ARG... runs cordon, and checks its exit status and that it did not crash.
 func exits(ts *testscript.TestScript, _ bool, args []string) {
 	status := 0
@@ -67,7 +71,7 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 	if strconv.Itoa(status) != args[0] {
 		ts.Fatalf("exit status %d, want %s", status, args[0])
 	}
-	if stderr := ts.ReadFile("stderr"); strings.Contains(stderr, "[running]") || strings.Contains(stderr, "cordon: internal") {
+	if crash.MatchString(ts.ReadFile("stderr")) {
 		ts.Fatalf("cordon crashed")
 	}
 }
