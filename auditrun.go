@@ -26,7 +26,7 @@ func (r *run) record(e *AuditEvent) (err error) {
 		a.ctx, a.id = context.WithoutCancel(r.parent), r.id()
 		if r.instance != nil {
 			if a.export = "init"; r.export != initExport {
-				a.export = redact.Name(exportName(&p.code.kernel.Exports[r.export]))
+				a.export = redact.Name(p.code.kernel.Exports[r.export].FullName())
 			}
 		}
 	})

@@ -164,7 +164,7 @@ func (c *code) planFor(key planKey) (*plan, error) {
 		p, err = newPlan(marshal.NewLinker(k, c.layouts), k.Under(sig), params, results)
 	}
 	if err != nil {
-		return nil, diag.Errorf(ErrCallSignature, "export %s: %v", exportName(export), err).
+		return nil, diag.Errorf(ErrCallSignature, "export %s: %v", export.FullName(), err).
 			Fix("the plugin has %s", marshal.Signature(k, sig))
 	}
 	c.plans.Store(key, p)

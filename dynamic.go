@@ -149,7 +149,7 @@ func (p *Plugin) newDynamicCall(name string, args []any, opts []CallOption) (_ *
 func (x *dynamicCall) withSignature(err *Error) error {
 	if k := x.plugin.code.kernel; err.Remedy == "" {
 		e := &k.Exports[x.export]
-		return err.Fix("%s is %s", exportName(e), marshal.Signature(k, k.Funcs[e.Func].Sig))
+		return err.Fix("%s is %s", e.FullName(), marshal.Signature(k, k.Funcs[e.Func].Sig))
 	}
 	return err
 }

@@ -77,14 +77,6 @@ func (c *code) manifest() Manifest {
 	return m
 }
 
-// exportName returns the name that tells an export from all others.
-func exportName(e *ir.Export) string {
-	if e.Extension == "" {
-		return e.Name
-	}
-	return e.Extension + "." + e.Name
-}
-
 // findExport resolves a name, within one extension unless that is empty.
 func (c *code) findExport(extension, name string) (int, error) {
 	if i := strings.LastIndexByte(name, '.'); i > 0 && extension == "" {
@@ -104,7 +96,7 @@ func (c *code) findExport(extension, name string) (int, error) {
 	if len(found) == 1 {
 		return found[0], nil
 	}
-	name = exportName(&ir.Export{Extension: extension, Name: name})
+	name = (&ir.Export{Extension: extension, Name: name}).FullName()
 	if len(found) > 1 {
 		return 0, diag.Errorf(ErrCallExport, "the plugin has several exports named %q", name).Fix("choose one of %s", c.listExports(found))
 	}
@@ -122,7 +114,7 @@ func (c *code) listExports(indices []int) string {
 	const most = 50
 	var names []string
 	for _, i := range indices[:min(len(indices), most)] {
-		names = append(names, exportName(&c.kernel.Exports[i]))
+		names = append(names, c.kernel.Exports[i].FullName())
 	}
 	slices.Sort(names)
 	if more := len(indices) - most; more > 0 {

@@ -95,7 +95,7 @@ func (h *Handle) resolve(key routeKey) (callee, error) {
 	if err != nil {
 		return callee{}, err
 	}
-	r := &route{handle: h, key: key, name: exportName(&ir.Export{Extension: key.extension, Name: key.name})}
+	r := &route{handle: h, key: key, name: (&ir.Export{Extension: key.extension, Name: key.name}).FullName()}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if _, _, err := t.current.plugin.code.lookup(key); err != nil {

@@ -128,7 +128,7 @@ func (s *Server) reindex(t *tenant, from, to *version) {
 		}
 		list := slices.DeleteFunc(slices.Clone(*topic.subscribers.Load()), func(sub subscriber) bool { return sub.tenant == t })
 		if h != nil {
-			sub := subscriber{t, h.Priority, exportName(&to.plugin.code.kernel.Exports[h.export])}
+			sub := subscriber{t, h.Priority, to.plugin.code.kernel.Exports[h.export].FullName()}
 			i, _ := slices.BinarySearchFunc(list, sub, func(a, b subscriber) int {
 				return cmp.Or(cmp.Compare(b.priority, a.priority), cmp.Compare(a.tenant.name, b.tenant.name))
 			})

@@ -3,9 +3,7 @@ package main
 import (
 	"encoding/json"
 	"fmt"
-	"io"
 	"os"
-	"regexp"
 	"strings"
 	"time"
 
@@ -85,7 +83,8 @@ func openRecording(path string) (*record.Reader, error) {
 // replayAsText prints calls among what the plugin prints.
 func (a *app) replayAsText(opts *replay.Options) {
 	out := &lineWriter{w: a.stdout}
-	opts.Stdout, opts.Stderr = textWriter{out}, textWriter{a.stderr}
+	// What a replayed plugin prints may come from anyone who called its host.
+	opts.Stdout, opts.Stderr = escaper{out}, escaper{a.stderr}
 	opts.Trace = func(c replay.HostCall) {
 		text := fmt.Sprintf("  %s(%s)", c.Binding, replay.Spell(c.Args))
 		if c.Err != nil {
@@ -114,17 +113,6 @@ func (a *app) replayAsText(opts *replay.Options) {
 		}
 		return nil
 	}
-}
-
-// A textWriter escapes what a terminal would act on, other than newlines and tabs.
-// What a replayed plugin prints may come from anyone who called its host.
-type textWriter struct{ w io.Writer }
-
-var unbroken = regexp.MustCompile(`[^\n\t]+`)
-
-func (t textWriter) Write(p []byte) (int, error) {
-	_, err := io.WriteString(t.w, unbroken.ReplaceAllStringFunc(string(p), diag.Escape))
-	return len(p), err
 }
 
 // A replayedCall is a line of replay --json.

@@ -61,20 +61,13 @@ func Why(k *ir.Kernel) []Reason {
 	}
 	for i, e := range k.Exports {
 		if e.Role == ir.RoleHandler {
-			reasons = append(reasons, Reason{Capability: e.Capability, Event: e.Event, From: exportName(&k.Exports[i]), Path: []Step{}})
+			reasons = append(reasons, Reason{Capability: e.Capability, Event: e.Event, From: k.Exports[i].FullName(), Path: []Step{}})
 		}
 	}
 	slices.SortStableFunc(reasons, func(a, b Reason) int {
 		return cmp.Or(cmp.Compare(a.Capability, b.Capability), cmp.Compare(a.cost, b.cost), cmp.Compare(a.Binding, b.Binding))
 	})
 	return reasons
-}
-
-func exportName(e *ir.Export) string {
-	if e.Extension == "" {
-		return clip(e.Name)
-	}
-	return clip(e.Extension) + "." + clip(e.Name)
 }
 
 // An arrival is a way to reach a node. That of a root has no edge.
@@ -116,7 +109,7 @@ func (g *graph) search() []arrival {
 		}
 	}
 	for i, e := range g.k.Exports {
-		offer(arrival{at: node(e.Func), root: exportName(&g.k.Exports[i])})
+		offer(arrival{at: node(e.Func), root: g.k.Exports[i].FullName()})
 	}
 	if g.k.Init != ir.NoFunc {
 		offer(arrival{at: node(g.k.Init), root: Initialization, cost: 1}) // half a step, so that an export wins a tie

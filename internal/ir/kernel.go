@@ -140,6 +140,14 @@ type Export struct {
 	Duty
 }
 
+// FullName returns the name that tells an export from all others.
+func (e *Export) FullName() string {
+	if e.Extension == "" {
+		return e.Name
+	}
+	return e.Extension + "." + e.Name
+}
+
 // Under returns the structure of type id: its underlying type.
 func (k *Kernel) Under(id TypeID) *Type {
 	t := &k.Types[id]

@@ -10,8 +10,8 @@ import (
 	"github.com/cordon/cordon/internal/layout"
 )
 
-// MaxDepth bounds the levels of pointers, slices and maps in a value.
-const MaxDepth = 1000
+// maxDepth bounds the levels of pointers, slices and maps in a value.
+const maxDepth = 1000
 
 // The fuel that copying costs, besides what the engine charges for bytes and
 // allocation. It depends on the kernel's types alone, never on the host's.
@@ -26,7 +26,7 @@ const (
 // The ways in which a value can fail to cross.
 var (
 	ErrTooLarge = errors.New("the value is too large")
-	ErrTooDeep  = fmt.Errorf("the value is cyclic, or nested more than %d deep", MaxDepth)
+	errTooDeep  = fmt.Errorf("the value is cyclic, or nested more than %d deep", maxDepth)
 	errForged   = errors.New("the value is malformed")
 )
 
@@ -141,8 +141,8 @@ func (c *Copier) count(n int, size uintptr) bool {
 
 // descend enters a pointer, slice or map that refers to n values of a size. The caller lowers depth again.
 func (c *Copier) descend(n int, size uintptr) error {
-	if c.depth++; c.depth > MaxDepth {
-		return ErrTooDeep
+	if c.depth++; c.depth > maxDepth {
+		return errTooDeep
 	}
 	if !c.count(n, size) {
 		return ErrTooLarge

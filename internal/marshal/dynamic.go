@@ -12,7 +12,7 @@ import (
 )
 
 // maxNesting bounds the recursion of a Dynamic, which no Go type bounds.
-const maxNesting = 4 * MaxDepth
+const maxNesting = 4 * maxDepth
 
 // boxSize is about what one value takes when it is held in an interface.
 const boxSize = 32
@@ -38,7 +38,7 @@ func NewDynamic(k *ir.Kernel, layouts *layout.Table) *Dynamic {
 // nest enters any value. The caller lowers nesting again.
 func (d *Dynamic) nest() error {
 	if d.nesting++; d.nesting > maxNesting {
-		return ErrTooDeep
+		return errTooDeep
 	}
 	d.Mem.Charge(indirectFuel)
 	return nil

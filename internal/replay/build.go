@@ -39,21 +39,14 @@ func newBuild(recorded, other []byte) (*build, error) {
 	return b, nil
 }
 
-func exportName(e *ir.Export) string {
-	if e.Extension == "" {
-		return e.Name
-	}
-	return e.Extension + "." + e.Name
-}
-
 // export finds the running kernel's counterpart of a recorded export.
 func (b *build) export(recorded int) (int, *diag.Error) {
 	if !b.changed {
 		return recorded, nil
 	}
 	was := &b.recorded.Exports[recorded]
-	name := exportName(was)
-	i := slices.IndexFunc(b.Kernel.Exports, func(e ir.Export) bool { return exportName(&e) == name })
+	name := was.FullName()
+	i := slices.IndexFunc(b.Kernel.Exports, func(e ir.Export) bool { return e.FullName() == name })
 	if i < 0 {
 		return 0, diag.Errorf(diag.ReplayDiverged, "the recording calls %s, which this build does not export", name).Fix("replay it against a build of the same plugin")
 	}

@@ -188,7 +188,7 @@ func (p *player) play(ctx context.Context, run *record.Run, number int) error {
 		if mismatch != nil {
 			return mismatch
 		}
-		p.call.Export = exportName(&p.Kernel.Exports[export])
+		p.call.Export = p.Kernel.Exports[export].FullName()
 		used, err = p.instance.Call(ctx, export, budget, exchange{p, p.Kernel.Under(p.Kernel.Funcs[p.Kernel.Exports[export].Func].Sig)})
 	}
 	e, _ := errors.AsType[*diag.Error](err)
