@@ -220,6 +220,18 @@ func (in *Instance) takeHole(need uint32, tries int) (hole, bool) {
 	return hole{}, false
 }
 
+// restoreHoles brings back to the size class of need what searches have passed over.
+// A collection does that for all classes, so this is for a caller that cannot collect.
+func (in *Instance) restoreHoles(need uint32) {
+	h, class := &in.heap, bits.Len32(need)-1
+	below := h.holes[class-1]
+	in.charge(int64(len(below)))
+	h.holes[class-1] = below[:0]
+	for _, free := range below {
+		h.release(free)
+	}
+}
+
 // extendTail grows memory, if it must, so that the tail has need bytes.
 func (in *Instance) extendTail(need uint32) bool {
 	size, have := uint64(in.heap.tail)+uint64(need)+lower.Slack, uint64(len(in.mem))

@@ -2,6 +2,8 @@ package engine
 
 import (
 	"testing"
+
+	"github.com/cordon/cordon/internal/lower"
 )
 
 // In a full heap, holes that are slightly too small must not be searched again for each object.
@@ -25,5 +27,29 @@ func TestMisfitHolesAreSearchedOnce(t *testing.T) {
 	}
 	if used := before - in.view.Fuel(); used > 2*n {
 		t.Errorf("the search took %d fuel", used)
+	}
+}
+
+// A stack grows without a collection, so nothing else would bring back a hole that a search passed over.
+func TestStackUsesAHoleThatWasPassedOver(t *testing.T) {
+	in := instantiate(t, compile(t, Options{}, ""), Config{Limits: limits})
+	const size = 60 << 10
+	free, ok := in.take(size, size)
+	if !ok || !in.growMemory(in.maxMemory) {
+		t.Fatal("no memory")
+	}
+	in.heap.tail = Addr(len(in.mem) - lower.Slack)
+	in.heap.release(free)
+	if _, ok := in.take(size+granule, size+granule); ok {
+		t.Fatal("the heap is not full")
+	}
+	defer func() {
+		if recover() != nil {
+			t.Fatal(in.err)
+		}
+	}()
+	main := in.threads.main
+	if at := Addr(main.nextSegment(main.segments[0].word(), 40<<10) >> 32); at < free.from || at >= free.to {
+		t.Errorf("the segment is at %d, and the hole was %v", at, free)
 	}
 }

@@ -65,6 +65,7 @@ func (t *thread) nextSegment(word, weight uint64) uint64 {
 		want := uint32(max(need, min(2*uint64(current.size), maxSegment)+segmentOverhead))
 		free, ok := in.take(want, want)
 		if !ok {
+			in.restoreHoles(uint32(need))
 			if free, ok = in.take(uint32(need), want); !ok {
 				in.stop(in.memoryError(weight))
 			}
