@@ -186,6 +186,9 @@ func (l *lowerer) define(f wasm.Func, c *wasm.Code) {
 	}
 	l.work += c.Complexity()/complexityPerByte + c.Tangle() + c.NumLocals()*c.NumLocals()/localPairsPerByte
 	l.checkSize()
+	if l.probes != nil {
+		l.probes.checkCost(c)
+	}
 	l.mod.Define(f, c)
 	l.checkSize()
 }

@@ -8,7 +8,7 @@ import (
 )
 
 // Probes tell the engine which line spends the fuel. They are asides, which no
-// measure of the code sees, and they use no local, no site and no memory that the
+// cost or weight counts, and they use no local, no site and no memory that the
 // kernel can reach. So a kernel does the same with them, for the same fuel.
 
 // The globals that a module with probes exports.
@@ -41,10 +41,20 @@ type Probe struct {
 type prober struct {
 	ids        map[Probe]ProbeID
 	where, due wasm.Global
+	work       int // what the probes add to lowerer.work
+}
+
+// checkCost bounds what a function's probes cost wazero. They have limits of their
+// own, so that a package near the usual ones can be profiled too.
+func (p *prober) checkCost(c *wasm.Code) {
+	size, complexity, tangle := c.AsideCost()
+	if p.work += size + complexity/complexityPerByte + tangle; tangle > maxFuncTangle || p.work > maxWork {
+		panic(tooLarge{"with a profile, the package's code"})
+	}
 }
 
 func (l *lowerer) startProbes() {
-	l.probes = &prober{map[Probe]ProbeID{}, l.mod.Global(GlobalWhere, i64), l.mod.Global(GlobalDue, i32)}
+	l.probes = &prober{ids: map[Probe]ProbeID{}, where: l.mod.Global(GlobalWhere, i64), due: l.mod.Global(GlobalDue, i32)}
 	l.out.Probes = []Probe{{Func: ir.NoFunc}}
 }
 

@@ -55,11 +55,21 @@ type Offset int
 // Here returns the place after all that is written.
 func (c *Code) Here() Offset { return Offset(len(c.b)) }
 
-// Aside inserts code that no measure of c or of its module counts. The code must leave
-// the stack as it was, branch only within itself, and set no local.
+// Aside inserts code that only AsideCost counts. The code must leave the stack
+// as it was, branch only within itself and at most once, and set no local.
 func (c *Code) Aside(at Offset, code *Code) {
 	c.b = slices.Insert(c.b, int(at), code.b...)
 	c.aside += len(code.b)
+	if code.flow.blocks > 0 {
+		c.flow.asides++
+	}
+}
+
+// AsideCost returns about what asides would add to Size, Complexity and Tangle.
+func (c *Code) AsideCost() (size, complexity, tangle int) {
+	const blocksEach = 3
+	n := c.flow.asides
+	return c.aside, 2 * n * (n + c.flow.blocks), blocksEach * c.flow.crossings
 }
 
 // Complexity returns the sum of the heights of all branches in the dominator

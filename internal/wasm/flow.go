@@ -16,26 +16,29 @@ type flow struct {
 	merges, moves, spans int
 	// targets counts the labels in branch tables.
 	targets int
+	// asides counts those so far, and crossings those that locals live through.
+	asides, crossings int
 	// ended says that the rest is code out of line, which reads only what was live at a branch to it.
 	ended bool
 }
 
-// A touch says when a local was last set, and last set or read.
-type touch struct{ set, used int }
+// A touch says when a local was last set, and last set or read, and how many asides there were by then.
+type touch struct{ set, used, asides int }
 
 type construct struct {
 	began, edges int
+	asides       int // when it began
 	loop         bool
 	// sets and reads count the locals from outside that it sets and reads. Each
 	// passes its count outward as it ends, less those declared or counted there already.
 	sets, reads int
 }
 
-func (f *flow) declare() { f.touches = append(f.touches, touch{f.blocks, f.blocks}) }
+func (f *flow) declare() { f.touches = append(f.touches, touch{f.blocks, f.blocks, f.asides}) }
 
 func (f *flow) begin(loop bool, edges int) {
 	f.blocks++
-	f.open = append(f.open, construct{began: f.blocks, edges: edges, loop: loop})
+	f.open = append(f.open, construct{began: f.blocks, edges: edges, asides: f.asides, loop: loop})
 }
 
 // count adds one to a field of each open construct that began after a time.
@@ -57,13 +60,14 @@ func (f *flow) read(l Local) {
 	t := &f.touches[l]
 	f.count(t.used, func(c *construct) *int { return &c.reads })
 	f.spans += f.blocks - t.used
-	t.used = f.blocks
+	f.crossings += f.asides - t.asides
+	t.used, t.asides = f.blocks, f.asides
 }
 
 func (f *flow) set(l Local) {
 	t := &f.touches[l]
 	f.count(t.set, func(c *construct) *int { return &c.sets })
-	t.set, t.used = f.blocks, f.blocks
+	*t = touch{f.blocks, f.blocks, f.asides}
 }
 
 // edge notes a branch to a label.
@@ -87,6 +91,7 @@ func (f *flow) end() {
 	if c.loop {
 		// What a loop reads lives all through it, and is first taken for a merge.
 		f.spans += c.reads * (f.blocks - c.began)
+		f.crossings += c.reads * (f.asides - c.asides)
 		f.moves += c.reads * c.edges
 	}
 }
