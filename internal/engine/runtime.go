@@ -7,8 +7,12 @@ import (
 
 	"github.com/tetratelabs/wazero"
 
+	"github.com/cordon/cordon/internal/layout"
 	"github.com/cordon/cordon/internal/lower"
 )
+
+// Memory must stay below 2 GiB: on amd64, wazero 1.12 can extend an address by its sign after checking it.
+const _ int32 = layout.MaxSize
 
 // programsPerRuntime bounds how many programs a wazero runtime ever serves. One
 // costs as much as a small program, so they share. But it remembers every
