@@ -68,7 +68,6 @@ func shape(path string, t reflect.Type, within []reflect.Type) (facts []string) 
 	return []string{path + " " + t.Kind().String()}
 }
 
-
 // A package names instructions by number.
 func TestInstructions(t *testing.T) {
 	var facts []string
