@@ -71,12 +71,23 @@ func (in instruction) is(op byte, immediate int64) bool {
 // isFuel reports whether an instruction leaves the fuel, which is local 0, on top of the stack.
 func (in instruction) isFuel() bool { return in.is(opLocalGet, 0) || in.is(opLocalTee, 0) }
 
-// testsFuel reports whether instruction i branches on the sign of the fuel.
-func testsFuel(code []instruction, i int) bool {
+// fuelTest returns the comparison by which instruction i branches on the sign of the fuel,
+// or -1 if it does not, and whether its condition holds when the fuel is negative.
+func fuelTest(code []instruction, i int) (comparison int, ifSpent bool) {
+	if i < 3 || code[i].op != opIf && code[i].op != opBrIf {
+		return -1, false
+	}
+	// Near a mask, a comparison is written as the negation of its opposite.
+	c, negated := i-1, code[i-1].op == opI32Eqz
+	if negated {
+		c--
+	}
 	// Whatever is or-ed with a negative number is negative.
-	return i >= 3 && (code[i].op == opIf || code[i].op == opBrIf) &&
-		(code[i-1].op == opI32LtS || code[i-1].op == opI32GeS) && code[i-2].is(opI32Const, 0) &&
-		(code[i-3].isFuel() || code[i-3].op == opI32Or && code[i-4].isFuel())
+	if c >= 2 && (code[c].op == opI32LtS || code[c].op == opI32GeS) && code[c-1].is(opI32Const, 0) &&
+		(code[c-2].isFuel() || code[c-2].op == opI32Or && code[c-3].isFuel()) {
+		return c, (code[c].op == opI32LtS) != negated
+	}
+	return -1, false
 }
 
 // A toll is what every cycle must pass. It returns the successors of instruction i that avoid it.
@@ -86,10 +97,10 @@ type toll func(code []instruction, i int, next []int) []int
 func (m *module) checking() toll {
 	refuels := map[int64]bool{int64(slices.Index(m.imports, "refuel")): true}
 	avoid := func(code []instruction, i int, next []int) []int {
-		switch {
-		case testsFuel(code, i) && (code[i].op == opIf) == (code[i-1].op == opI32LtS):
+		switch comparison, ifSpent := fuelTest(code, i); {
+		case comparison >= 0 && (code[i].op == opIf) == ifSpent:
 			return next[:1]
-		case testsFuel(code, i):
+		case comparison >= 0:
 			return next[1:]
 		case code[i].op == opCall && refuels[code[i].immediates[0]]:
 			return nil
@@ -248,9 +259,9 @@ func TestEveryCycleIsMetered(t *testing.T) {
 			needed := 0
 			for _, code := range readModule(m.Wasm).bodies {
 				for i := range code {
-					if testsFuel(code, i) {
+					if c, _ := fuelTest(code, i); c >= 0 {
 						one := bytes.Clone(m.Wasm)
-						one[code[i-1].offset], unchecked[code[i-1].offset] = opI32And, opI32And
+						one[code[c].offset], unchecked[code[c].offset] = opI32And, opI32And
 						if unmetered(one) != nil {
 							needed++
 						}

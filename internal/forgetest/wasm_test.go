@@ -12,7 +12,7 @@ const (
 	opUnreachable, opBlock, opLoop, opIf, opElse, opEnd = 0x00, 0x02, 0x03, 0x04, 0x05, 0x0b
 	opBr, opBrIf, opBrTable, opReturn                   = 0x0c, 0x0d, 0x0e, 0x0f
 	opCall, opCallIndirect                              = 0x10, 0x11
-	opLocalGet, opLocalTee, opI32Const                  = 0x20, 0x22, 0x41
+	opLocalGet, opLocalTee, opI32Const, opI32Eqz        = 0x20, 0x22, 0x41, 0x45
 	opI32LtS, opI32GeS, opI32Sub, opI32And, opI32Or     = 0x48, 0x4e, 0x6b, 0x71, 0x72
 )
 
