@@ -34,14 +34,17 @@ func Follow(t *testing.T, page string) {
 
 	home := t.TempDir()
 	check(t, os.Symlink(root, filepath.Join(home, "cordon")))
-	build := exec.CommandContext(t.Context(), "go", "build", "-o", filepath.Join(home, "cordon-bin", "cordon"), "./cmd/cordon")
-	build.Dir = root
-	if out, err := build.CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, out)
+	// The download checks each module against go.sum, so the reader needs no checksum database.
+	for _, args := range [][]string{{"mod", "download"}, {"build", "-o", filepath.Join(home, "cordon-bin", "cordon"), "./cmd/cordon"}} {
+		cmd := exec.CommandContext(t.Context(), "go", args...)
+		cmd.Dir = root
+		if out, err := cmd.CombinedOutput(); err != nil {
+			t.Fatalf("%v\n%s", err, out)
+		}
 	}
 	config, _ := os.UserConfigDir()
 	r := &reader{dir: t.TempDir(), trail: filepath.Join(home, "trail"), env: append(os.Environ(),
-		"HOME="+home, "XDG_CONFIG_HOME="+config, "GOPROXY=off", "GOWORK=off",
+		"HOME="+home, "XDG_CONFIG_HOME="+config, "GOPROXY=off", "GOSUMDB=off", "GOWORK=off",
 		"PATH="+filepath.Join(home, "cordon-bin")+":"+filepath.Join(goEnv["GOROOT"], "bin")+":"+os.Getenv("PATH"))}
 	for name, value := range goEnv {
 		r.env = append(r.env, name+"="+value)
