@@ -40,8 +40,13 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	defer func() { _ = server.Shutdown(ctx) }() // which ends Follow
+	followed := make(chan struct{})
+	defer func() {
+		_ = server.Shutdown(ctx) // which ends Follow
+		<-followed               // before the directory goes
+	}()
 	go func() {
+		defer close(followed)
 		if err := server.Follow(ctx, dirsource.New(dir)); err != nil {
 			log.Fatal(err)
 		}
