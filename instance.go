@@ -196,11 +196,10 @@ func (in *Instance) abandon() {
 	if r := in.run.Swap(nil); r != nil {
 		r.end()
 	}
-	err := diag.Errorf(ErrBindingPanic, "a binding ended the goroutine of its call")
 	if in.recorder != nil {
-		in.recorder.End(0, err)
+		in.recorder.End(0, errAbandoned)
 	}
-	in.finish(err)
+	in.finish(errAbandoned)
 }
 
 // runOf returns the running call's shared state, which most calls never need.

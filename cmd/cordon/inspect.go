@@ -93,8 +93,9 @@ func (a *app) inspect(ctx context.Context, data []byte, v view, asJSON bool) err
 	if err != nil {
 		return err
 	}
-	switch policy := leastPolicyOf(k); {
+	switch {
 	case v == viewPolicy:
+		policy := leastPolicyOf(k)
 		for _, note := range policy.notes() {
 			a.stderr.line("cordon: note: " + note)
 		}

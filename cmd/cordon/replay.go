@@ -99,7 +99,7 @@ func (a *app) replayAsText(opts *replay.Options) {
 		if c.Number == 0 {
 			text = "initialization"
 		}
-		if c.Err != nil && !c.Exited() {
+		if c.Failed() {
 			text += " failed: " + string(c.Err.Code) + ": " + c.Err.Message
 		} else if len(c.Results) > 0 {
 			text += " = " + replay.Spell(c.Results)
@@ -159,7 +159,7 @@ func (a *app) replayAsJSON(opts *replay.Options) {
 			Number: c.Number, Export: c.Export, Args: c.Args, Results: c.Results, Fuel: c.Fuel, RecordedFuel: c.RecordedFuel,
 			Difference: c.Difference, Stdout: stdout.String(), Stderr: stderr.String(), HostCalls: traced,
 		}
-		if c.Err != nil && !c.Exited() {
+		if c.Failed() {
 			line.Error = &replayedError{string(c.Err.Code), c.Err.Message, c.Err.Traceback()}
 		}
 		stdout.Reset()

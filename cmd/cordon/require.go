@@ -13,10 +13,11 @@ import (
 	"golang.org/x/mod/modfile"
 
 	"github.com/cordon/cordon/internal/diag"
+	"github.com/cordon/cordon/internal/frontend/guest"
 )
 
 const (
-	sdkModule = "github.com/cordon/cordon"
+	sdkModule = guest.Module
 	// sdkGoVersion is the go line of Cordon's go.mod, below which no plugin's may be.
 	sdkGoVersion = "1.26.0"
 )

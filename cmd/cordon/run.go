@@ -152,8 +152,8 @@ func (a *app) perform(ctx context.Context, plugin *cordon.Plugin, c *call, recor
 		return forCommandLine(err)
 	}
 	results, err := instance.CallJSON(ctx, c.export, c.args, cordon.WithUsage(&c.used))
-	switch status, exited := diag.ExitStatus(err); {
-	case exited && status == 0 && c.export == "main": // which has no result to miss
+	switch {
+	case diag.ExitedCleanly(c.export, err):
 		return nil
 	case err != nil || len(results) == 0:
 		return forCommandLine(err)

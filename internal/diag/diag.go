@@ -6,6 +6,7 @@
 package diag
 
 import (
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -105,6 +106,17 @@ func (e *Error) Traceback() string {
 
 // A List is several errors found in one pass. It is never empty.
 type List []*Error
+
+// ListOf returns the errors in err, or nil for none. One that has no code becomes an internal one.
+func ListOf(err error) List {
+	if list, ok := errors.AsType[List](err); ok || err == nil {
+		return list
+	}
+	if e, ok := errors.AsType[*Error](err); ok {
+		return List{e}
+	}
+	return List{Errorf(Internal, "%v", err)}
+}
 
 // Error returns one line for each error.
 func (l List) Error() string {

@@ -6,6 +6,13 @@ import (
 	"strings"
 )
 
+// ExitedCleanly reports whether an export is a main that ended with os.Exit(0).
+// It has no result to miss, so that is no failure of a command.
+func ExitedCleanly(export string, err error) bool {
+	status, ok := ExitStatus(err)
+	return ok && status == 0 && export == "main"
+}
+
 // ExitStatus returns the argument of os.Exit, if err says that a kernel called
 // that. Like any message, this is the kernel's own word.
 func ExitStatus(err error) (status int, ok bool) {

@@ -102,10 +102,10 @@ func (s *Suite) build(ctx context.Context, set *rules.Set, tests []*boundary.Tes
 		entry.Setup = append(entry.Setup, test.Add)
 	}
 	t := newTranslator(s.prog, &entry)
-	errs := listOf(t.compile(ctx, set.ForTests()))
+	errs := diag.ListOf(t.compile(ctx, set.ForTests()))
 	if errs == nil {
 		shipped := s.shippedFiles()
-		errs = slices.DeleteFunc(listOf(verify.Access(t.k, set, nil)), func(e *diag.Error) bool { return !shipped[fileOf(e.Pos)] })
+		errs = slices.DeleteFunc(diag.ListOf(verify.Access(t.k, set, nil)), func(e *diag.Error) bool { return !shipped[fileOf(e.Pos)] })
 	}
 	if len(errs) == 0 {
 		return t, nil
@@ -134,16 +134,6 @@ func (s *Suite) shippedFiles() map[string]bool {
 	}
 	visit(s.prog.Main)
 	return files
-}
-
-func listOf(err error) diag.List {
-	if list, ok := errors.AsType[diag.List](err); ok || err == nil {
-		return list
-	}
-	if e, ok := errors.AsType[*diag.Error](err); ok {
-		return diag.List{e}
-	}
-	return diag.List{diag.Errorf(diag.Internal, "%v", err)}
 }
 
 func fileOf(pos string) string {

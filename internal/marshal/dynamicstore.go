@@ -183,17 +183,9 @@ func (d *Dynamic) storeObject(id ir.TypeID, addr engine.Addr, object map[string]
 	}
 	all, given := members(id), map[int]string{}
 	for _, name := range slices.Sorted(maps.Keys(object)) {
-		d.Mem.Charge(int64(len(all)))
-		i := slices.IndexFunc(all, func(m member) bool { return m.name == name })
-		if i < 0 && isJSON {
-			i = slices.IndexFunc(all, func(m member) bool { return strings.EqualFold(m.name, name) })
-		}
-		if i < 0 {
-			problem := fmt.Sprintf("has the field %q, which %s does not have", name, TypeString(d.k, id))
-			if d.Strict && len(all) > 0 {
-				problem += "; it has " + memberNames(all)
-			}
-			return &mismatch{problem: problem}
+		i, err := d.findMember(id, all, name, isJSON)
+		if err != nil {
+			return err
 		}
 		if other, twice := given[i]; twice {
 			return &mismatch{problem: fmt.Sprintf("has both %q and %q", other, name)}
@@ -210,6 +202,23 @@ func (d *Dynamic) storeObject(id ir.TypeID, addr engine.Addr, object map[string]
 		}
 	}
 	return nil
+}
+
+// findMember returns the index of a name among the members of type id. In JSON, any case will do.
+func (d *Dynamic) findMember(id ir.TypeID, all []member, name string, isJSON bool) (int, error) {
+	d.Mem.Charge(int64(len(all)))
+	i := slices.IndexFunc(all, func(m member) bool { return m.name == name })
+	if i < 0 && isJSON {
+		i = slices.IndexFunc(all, func(m member) bool { return strings.EqualFold(m.name, name) })
+	}
+	if i >= 0 {
+		return i, nil
+	}
+	problem := fmt.Sprintf("has the field %q, which %s does not have", name, TypeString(d.k, id))
+	if d.Strict && len(all) > 0 {
+		problem += "; it has " + memberNames(all)
+	}
+	return 0, &mismatch{problem: problem}
 }
 
 // memberNames lists the first few members, for a message.

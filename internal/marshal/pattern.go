@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/cordon/cordon/internal/engine"
@@ -81,13 +80,9 @@ func (d *Dynamic) entryPatterns(p *Pattern, key, elem ir.TypeID, object map[stri
 func (d *Dynamic) fieldPatterns(p *Pattern, object map[string]any) error {
 	all := d.jsonMembers(p.id)
 	for _, name := range slices.Sorted(maps.Keys(object)) {
-		d.Mem.Charge(int64(len(all)))
-		i := slices.IndexFunc(all, func(m member) bool { return m.name == name })
-		if i < 0 {
-			i = slices.IndexFunc(all, func(m member) bool { return strings.EqualFold(m.name, name) })
-		}
-		if i < 0 {
-			return d.storeObject(p.id, 0, map[string]any{name: nil}, true) // for its error
+		i, err := d.findMember(p.id, all, name, true)
+		if err != nil {
+			return err
 		}
 		part, err := d.pattern(all[i].typ, object[name])
 		if err != nil {

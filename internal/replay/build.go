@@ -21,11 +21,8 @@ type build struct {
 	alike    map[[2]ir.TypeID]bool // by the recorded type and the running one
 }
 
-func newBuild(recorded, other []byte) (*build, error) {
-	everything, err := rules.Parse("rules", "*")
-	if err != nil {
-		return nil, err
-	}
+func newBuild(recorded, other []byte) (_ *build, err error) {
+	everything := rules.All()
 	b := &build{changed: other != nil && !bytes.Equal(other, recorded), alike: map[[2]ir.TypeID]bool{}}
 	if b.recorded, _, err = verify.Package(recorded, everything); err != nil {
 		return nil, err

@@ -53,14 +53,8 @@ type Call struct {
 	Difference string
 }
 
-// Exited reports whether the call is of a main that ended with os.Exit(0), which is no failure of a command.
-func (c *Call) Exited() bool {
-	if c.Err == nil || c.Export != "main" {
-		return false
-	}
-	status, ok := diag.ExitStatus(c.Err)
-	return ok && status == 0
-}
+// Failed reports whether the call ended in an error that a command counts as one.
+func (c *Call) Failed() bool { return c.Err != nil && !diag.ExitedCleanly(c.Export, c.Err) }
 
 // A HostCall is a call of a binding.
 type HostCall struct {
@@ -141,7 +135,7 @@ func (p *player) playAll(ctx context.Context) error {
 		if err := p.conclude(); err != nil {
 			return err
 		}
-		if last = p.call.Err; p.call.Exited() {
+		if last = p.call.Err; !p.call.Failed() {
 			last = nil
 		}
 	}

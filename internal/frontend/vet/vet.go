@@ -64,7 +64,7 @@ func run(pass *analysis.Pass, set *rules.Set) error {
 		return err
 	} else if err != nil {
 		if role == plugin {
-			p.reportAll(errorsOf(err), nil)
+			p.reportAll(diag.ListOf(err), nil)
 		}
 		return nil
 	}
@@ -76,7 +76,7 @@ func run(pass *analysis.Pass, set *rules.Set) error {
 	}
 	// A package that exports nothing is no plugin, whatever it looked like.
 	exportsNothing := position(prog)(prog.Main.Files[0].Name.Pos())
-	p.reportAll(slices.DeleteFunc(errorsOf(err), func(e *diag.Error) bool {
+	p.reportAll(slices.DeleteFunc(diag.ListOf(err), func(e *diag.Error) bool {
 		return e.Code == diag.BuildDirective && (!repaired || e.Pos == exportsNothing)
 	}), prog)
 	return nil
@@ -114,15 +114,4 @@ func sources(prog *load.Program) (all []contract.Package) {
 
 func position(prog *load.Program) func(token.Pos) string {
 	return func(pos token.Pos) string { return prog.Position(pos).String() }
-}
-
-func errorsOf(err error) diag.List {
-	if list, ok := errors.AsType[diag.List](err); ok {
-		return list
-	} else if e, ok := errors.AsType[*diag.Error](err); ok {
-		return diag.List{e}
-	} else if err != nil {
-		return diag.List{diag.Errorf(diag.Internal, "%v", err)}
-	}
-	return nil
 }
