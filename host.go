@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/cordon/cordon/internal/diag"
+	"github.com/cordon/cordon/internal/engine"
 	"github.com/cordon/cordon/internal/rules"
 )
 
@@ -89,6 +90,7 @@ func WithCacheDir(dir string) HostOption {
 }
 
 // NewHost returns a host, or an [ErrorList] of all that is wrong with the options.
+// It refuses a processor or a system that cannot run a plugin's native code.
 func NewHost(opts ...HostOption) (*Host, error) {
 	c := &hostConfig{cacheSize: defaultCacheSize, rules: "@default"}
 	c.bindings = []Binding{c.console.binding()}
@@ -99,6 +101,9 @@ func NewHost(opts ...HostOption) (*Host, error) {
 	}
 	h := &Host{bindings: map[string]*binding{}, sink: c.sink}
 	var errs ErrorList
+	if err := engine.CheckPlatform(); err != nil {
+		errs = append(errs, err)
+	}
 	for _, desc := range c.bindings {
 		b, err := register(desc)
 		switch {

@@ -1,0 +1,102 @@
+package containtest
+
+import (
+	"errors"
+	"flag"
+	"os"
+	"os/exec"
+	"runtime"
+	"strings"
+	"testing"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/cordon/cordon"
+)
+
+var emulator = flag.String("amd64", "", "the `emulator`, such as qemu-x86_64, under which TestOldProcessors runs")
+
+// lacksVariable marks a child process, and says what its processor lacks.
+const lacksVariable = "CORDON_CONTAIN_LACKS"
+
+func wantUnfit(t *testing.T, reason string) {
+	t.Helper()
+	_, err := cordon.NewHost()
+	if !errors.Is(err, cordon.ErrHostConfig) || !strings.Contains(err.Error(), reason) {
+		t.Fatalf("NewHost gives %v, want a refusal that says %q", err, reason)
+	}
+}
+
+// onProcessor runs TestThisProcessor in a child process, whose command line begins with a prefix.
+func onProcessor(t *testing.T, lacks string, prefix ...string) {
+	t.Helper()
+	args := append(prefix, os.Args[0], "-test.run=^TestThisProcessor$", "-test.v")
+	child := exec.CommandContext(t.Context(), args[0], args[1:]...)
+	child.Env = append(os.Environ(), lacksVariable+"="+lacks)
+	if out, err := child.CombinedOutput(); err != nil || !strings.Contains(string(out), "--- PASS") {
+		t.Errorf("%v: %v\n%.2000s", prefix, err, out)
+	}
+}
+
+// TestThisProcessor is refused, or else runs the instructions that need an extension.
+func TestThisProcessor(t *testing.T) {
+	if lacks := os.Getenv(lacksVariable); lacks != "" {
+		wantUnfit(t, "lacks "+lacks+",")
+		return
+	}
+	const text = `export F = F
+func F(x float64, n uint64) (float64, float64, float64, uint64, uint64, uint64) {
+a = floor x
+b = ceil x
+c = trunc x
+d = popcnt n
+e = clz n
+f = ctz n
+return a b c d e f
+}`
+	plugin, err := newHost(t).Load(t.Context(), encode(t, text), cordon.NewPolicy())
+	if err != nil {
+		t.Fatal(err)
+	}
+	in, err := plugin.NewInstance(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	got, err := in.Call(t.Context(), "F", -2.5, uint64(0b101100))
+	if want := [6]any{-3.0, -2.0, -2.0, uint64(3), uint64(58), uint64(2)}; err != nil || [6]any(got) != want {
+		t.Errorf("got %v, %v; want %v", got, err, want)
+	}
+}
+
+func TestHiddenProcessorFeatures(t *testing.T) {
+	if runtime.GOARCH != "amd64" {
+		t.Skip("only amd64 needs extensions")
+	}
+	onProcessor(t, "SSE4.1", "env", "GODEBUG=cpu.sse41=off")
+	onProcessor(t, "POPCNT", "env", "GODEBUG=cpu.popcnt=off")
+}
+
+func TestOldProcessors(t *testing.T) {
+	if *emulator == "" {
+		t.Skip("name an emulator with -amd64")
+	}
+	for model, lacks := range map[string]string{
+		"kvm64":                 "SSE4.1 and POPCNT",
+		"Penryn":                "POPCNT",
+		"kvm64,+sse4.1,+popcnt": "",
+		"Nehalem":               "",
+	} {
+		onProcessor(t, lacks, *emulator, "-cpu", model)
+	}
+}
+
+func TestSystemForbidsExecutableMemory(t *testing.T) {
+	if !inChild(t, noPackage) {
+		return
+	}
+	// This is what systemd's MemoryDenyWriteExecute sets.
+	if err := unix.Prctl(unix.PR_SET_MDWE, unix.PR_MDWE_REFUSE_EXEC_GAIN, 0, 0, 0); err != nil {
+		t.Skip("this kernel cannot forbid executable memory:", err)
+	}
+	wantUnfit(t, "may not make memory executable")
+}
