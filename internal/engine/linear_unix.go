@@ -23,6 +23,7 @@ func reserve(limit uint64) (*linearMemory, error) {
 		e.Cause = err
 		return nil, e.Fix("lower the memory limit, or close other instances")
 	}
+	useSmallPages(b)
 	m := &linearMemory{reserved: b}
 	m.cleanup = runtime.AddCleanup(m, unmap, b)
 	return m, nil

@@ -1,0 +1,9 @@
+package engine
+
+import "syscall"
+
+// useSmallPages keeps transparent huge pages out of a mapping. With one, the first
+// byte that an instance touched would take 2 MiB, which no limit would count.
+func useSmallPages(mapping []byte) {
+	_ = syscall.Madvise(mapping, syscall.MADV_NOHUGEPAGE) // a kernel that has none refuses the advice
+}
