@@ -11,7 +11,9 @@ import (
 )
 
 func TestCacheDirOutlivesItsHost(t *testing.T) {
-	dir := filepath.Join(t.TempDir(), "cache")
+	dir := t.TempDir()
+	check(t, os.Chmod(dir, 0o700)) // whatever the umask
+	dir = filepath.Join(dir, "cache")
 	restart := func() (compilations, restored int64) {
 		host := newHost(t, cordon.WithCacheDir(dir))
 		plugin, err := host.Load(t.Context(), built("compute"), cordon.Policy{})

@@ -18,6 +18,13 @@ func check(t *testing.T, err error) {
 	}
 }
 
+// newPath returns a place for a cache, whose parent is private whatever the umask.
+func newPath(t *testing.T) string {
+	parent := t.TempDir()
+	check(t, os.Chmod(parent, 0o700))
+	return filepath.Join(parent, "cache")
+}
+
 func open(t *testing.T, path string) *Dir {
 	t.Helper()
 	d, err := Open(path, 2500)
@@ -52,7 +59,7 @@ func entries(t *testing.T, d *Dir) []string {
 }
 
 func TestOnlyWholeEntriesOfOursAreUsed(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "cache")
+	path := newPath(t)
 	d := open(t, path)
 	expect(t, d, 1, "a", false)
 	expect(t, open(t, path), 1, "a", true)
@@ -81,7 +88,7 @@ func TestOnlyWholeEntriesOfOursAreUsed(t *testing.T) {
 }
 
 func TestTrim(t *testing.T) {
-	d := open(t, filepath.Join(t.TempDir(), "cache"))
+	d := open(t, newPath(t))
 	expect(t, d, 1, "a", false)
 	expect(t, d, 2, "a", false)
 	left, foreign := filepath.Join(d.path, tempPrefix+"1"), filepath.Join(d.path, "notes.txt")
@@ -103,7 +110,7 @@ func TestTrim(t *testing.T) {
 }
 
 func TestTroubleFallsBackToNoCache(t *testing.T) {
-	d := open(t, filepath.Join(t.TempDir(), "cache"))
+	d := open(t, newPath(t))
 	withoutDisk := func(dir string) error {
 		if dir != "" {
 			return errors.New("disk full")
@@ -118,7 +125,7 @@ func TestTroubleFallsBackToNoCache(t *testing.T) {
 }
 
 func TestSharedDirectoriesAreRefused(t *testing.T) {
-	for _, modes := range [][2]os.FileMode{{0o700, 0o770}, {0o700, 0o707 | os.ModeSticky}, {0o777, 0o700}} {
+	for _, modes := range [][2]os.FileMode{{0o700, 0o770}, {0o700, 0o707 | os.ModeSticky}, {0o777, 0o700}, {0o770, 0o700}} {
 		parent := t.TempDir()
 		path := filepath.Join(parent, "cache")
 		check(t, errors.Join(os.Mkdir(path, 0o700), os.Chmod(parent, modes[0]), os.Chmod(path, modes[1])))
@@ -133,7 +140,7 @@ func TestReplacedDirectoryIsNotUsed(t *testing.T) {
 		"a shared one": func(path string) error { return errors.Join(os.Mkdir(path, 0o700), os.Chmod(path, 0o777)) },
 		"a link":       func(path string) error { return os.Symlink(t.TempDir(), path) },
 	} {
-		d := open(t, filepath.Join(t.TempDir(), "cache"))
+		d := open(t, newPath(t))
 		check(t, errors.Join(os.RemoveAll(d.path), replace(d.path)))
 		var dirs []string
 		_, err := d.Use(Key{}, func(dir string) error { dirs = append(dirs, dir); return nil })
@@ -141,4 +148,43 @@ func TestReplacedDirectoryIsNotUsed(t *testing.T) {
 			t.Errorf("%s: compiled in %q, with the error %v", name, dirs, err)
 		}
 	}
+}
+
+func TestDeletedDirectoryIsMadeAgain(t *testing.T) {
+	d := open(t, newPath(t))
+	expect(t, d, 1, "a", false)
+	check(t, os.RemoveAll(d.path))
+	expect(t, d, 1, "a", false)
+	expect(t, d, 1, "a", true)
+}
+
+func TestProcessesAgreeOnANewSecret(t *testing.T) {
+	first := open(t, newPath(t))
+	check(t, os.Remove(filepath.Join(first.path, secretName)))
+	second := open(t, first.path)
+	expect(t, first, 1, "a", false)
+	expect(t, second, 1, "a", true)
+}
+
+func TestFailedCompileKeepsTheEntry(t *testing.T) {
+	d := open(t, newPath(t))
+	expect(t, d, 1, "a", false)
+	failure := errors.New("out of memory")
+	if _, err := d.Use(Key{1}, func(string) error { return failure }); !errors.Is(err, failure) {
+		t.Errorf("got %v, want the compiler's error", err)
+	}
+	expect(t, d, 1, "a", true)
+}
+
+func TestRefusedEntryIsReplaced(t *testing.T) {
+	d := open(t, newPath(t))
+	expect(t, d, 1, "a", false)
+	_, err := d.Use(Key{1}, func(dir string) error {
+		if err := os.Mkdir(filepath.Join(dir, "version"), 0o700); err != nil {
+			return errors.New("the old code is not to my taste")
+		}
+		return os.WriteFile(filepath.Join(dir, "version", "b"), []byte(strings.Repeat("b", 1000)), 0o600)
+	})
+	check(t, err)
+	expect(t, d, 1, "b", true)
 }

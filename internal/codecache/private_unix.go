@@ -11,7 +11,7 @@ import (
 )
 
 // checkPrivate refuses a directory that another user could write to, or swap for one of their own.
-// Path must hold no link.
+// Path must hold no link. A POSIX access control list that lets anyone write shows in the group's bits.
 func checkPrivate(path string) error {
 	for dir := path; ; dir = filepath.Dir(dir) {
 		info, err := os.Lstat(dir)
@@ -24,7 +24,7 @@ func checkPrivate(path string) error {
 			return fmt.Errorf("%s is not a directory", dir)
 		case owner != os.Geteuid() && (dir == path || owner != 0):
 			return fmt.Errorf("%s belongs to another user", dir)
-		case dir == path && mode&0o022 != 0, mode&0o002 != 0 && mode&fs.ModeSticky == 0:
+		case mode&0o022 != 0 && (dir == path || mode&fs.ModeSticky == 0):
 			return fmt.Errorf("other users can write to %s", dir)
 		case dir == filepath.Dir(dir):
 			return nil
