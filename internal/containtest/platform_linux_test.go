@@ -45,7 +45,7 @@ func TestThisProcessor(t *testing.T) {
 		return
 	}
 	const text = `export F = F
-func F(x float64, n uint64) (float64, float64, float64, uint64, uint64, uint64) {
+func F(x float64, n uint64) (float64, float64, float64, int, int, int) {
 a = floor x
 b = ceil x
 c = trunc x
@@ -63,7 +63,7 @@ return a b c d e f
 		t.Fatal(err)
 	}
 	got, err := in.Call(t.Context(), "F", -2.5, uint64(0b101100))
-	if want := [6]any{-3.0, -2.0, -2.0, uint64(3), uint64(58), uint64(2)}; err != nil || [6]any(got) != want {
+	if want := [6]any{-3.0, -2.0, -2.0, 3, 58, 2}; err != nil || [6]any(got) != want {
 		t.Errorf("got %v, %v; want %v", got, err, want)
 	}
 }
