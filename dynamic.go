@@ -9,6 +9,7 @@ import (
 	"github.com/cordon/cordon/internal/diag"
 	"github.com/cordon/cordon/internal/engine"
 	"github.com/cordon/cordon/internal/ir"
+	"github.com/cordon/cordon/internal/jsondoc"
 	"github.com/cordon/cordon/internal/marshal"
 )
 
@@ -78,9 +79,12 @@ func errResultsOption() error {
 }
 
 // CallJSON is [Instance.Call] with each argument and result as JSON. Values have
-// the forms of package encoding/json, with its tags for names, "-" and
-// omitempty, but no MarshalJSON or UnmarshalJSON method runs. NaN, the
-// infinities and complex numbers are strings, and a duration may be one.
+// the forms of package encoding/json, and obey its tags. NaN, the infinities and
+// complex numbers are strings, and a duration may be one.
+//
+// A type that has JSON or text methods of its own is refused before the call, unless
+// it is a time, a [json.RawMessage] or a [json.Number]: with [ErrCallArgument] for
+// an argument that has a value of it, and [ErrCallSignature] for a result that could.
 func (in *Instance) CallJSON(ctx context.Context, name string, args []json.RawMessage, opts ...CallOption) ([]json.RawMessage, error) {
 	return in.plugin.callJSON(ctx, in, name, args, opts)
 }
@@ -94,8 +98,13 @@ func (p *Plugin) callJSON(ctx context.Context, in caller, name string, args []js
 		return nil, errResultsOption()
 	}
 	for i, text := range args {
-		if x.args[i], err = marshal.ParseJSON(text); err != nil {
+		if x.args[i], err = jsondoc.Parse(text); err != nil {
 			return nil, diag.Errorf(ErrCallArgument, "argument %d is not JSON: %v", i+1, err).Fix("a string needs double quotes")
+		}
+	}
+	for i := range x.values {
+		if err := x.CheckJSON(x.sig.Results[i], fmt.Sprint("result ", i+1)); err != nil {
+			return nil, diag.Errorf(ErrCallSignature, "%v", err)
 		}
 	}
 	x.load = func(id ir.TypeID, addr engine.Addr) (any, error) { return x.AppendJSON(nil, id, addr) }

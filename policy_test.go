@@ -210,7 +210,7 @@ func TestUnmarshalKeepsWhatIsNotMentioned(t *testing.T) {
 }
 
 var badPolicies = map[string]string{
-	`{"grants": [{"capability": "a", "params": [{"n": 1, "n": 2}]}]}`: `grants[0].params has the key "n" twice`,
+	`{"grants": [{"capability": "a", "params": [{"n": 1, "n": 2}]}]}`: `grants[0].params[0] has the key "n" twice`,
 	``:                                      "not JSON",
 	"{\n\"limits\": {},\n}":                 "line 3",
 	`{} {}`:                                 "not JSON",

@@ -2,6 +2,7 @@ package cordon
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,11 +11,11 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/cordon/cordon/internal/bytesize"
 	"github.com/cordon/cordon/internal/diag"
 	"github.com/cordon/cordon/internal/ir"
+	"github.com/cordon/cordon/internal/jsondoc"
 )
 
 // MarshalJSON writes the policy in the form that [ParsePolicy] reads, with every limit spelled out.
@@ -66,18 +67,19 @@ func ParsePolicy(data []byte) (Policy, error) {
 // UnmarshalJSON is [ParsePolicy], except that p keeps the grants and limits
 // that the JSON does not mention. After an error, p is unchanged.
 func (p *Policy) UnmarshalJSON(data []byte) error {
-	data = bytes.TrimPrefix(data, []byte("\uFEFF"))
-	if !utf8.Valid(data) || bytes.IndexByte(data, 0) >= 0 {
-		return diag.Errorf(ErrPolicyInvalid, "the policy is not UTF-8 text").Fix("save it as UTF-8")
+	doc, err := jsondoc.Read(data)
+	if syntax, ok := errors.AsType[*jsondoc.SyntaxError](err); ok {
+		return diag.Errorf(ErrPolicyInvalid, "the policy is not JSON: line %d: %v", syntax.Line, err).
+			Fix("use double quotes, and no comments or trailing commas")
 	}
-	var doc json.RawMessage
-	err := json.Unmarshal(data, &doc)
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		line := 1 + bytes.Count(data[:max(syntax.Offset-1, 0)], []byte("\n"))
-		return diag.Errorf(ErrPolicyInvalid, "the policy is not JSON: line %d: %v", line, err)
+	if err != nil {
+		return diag.Errorf(ErrPolicyInvalid, "the policy is %v", err).Fix("save it as UTF-8")
+	}
+	if v := doc.Repeated(); v != nil {
+		return diag.Errorf(ErrPolicyInvalid, "%s has the key %q twice: line %d", placeInPolicy(v.Parent()), v.Key, v.Line()).Fix("keep one")
 	}
 	next := *p
-	if err := readObject(doc, "", readers{
+	if err := readObject(doc, readers{
 		"grants":     next.readGrants,
 		"limits":     next.readLimits,
 		"allowAsync": readInto(&next.async, "true or false"),
@@ -91,124 +93,113 @@ func (p *Policy) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// A reader takes in the value at a path such as grants[0].effects.
-type reader func(value json.RawMessage, path string) error
+// placeInPolicy names a value for a message, by a path such as grants[0].effects.
+func placeInPolicy(v *jsondoc.Value) string {
+	return cmp.Or(strings.TrimPrefix(v.Path(), "."), "the policy")
+}
+
+// A reader takes in one value of a policy.
+type reader func(*jsondoc.Value) error
 
 type readers map[string]reader
 
-// readObject is stricter than package json, which takes a key in any case and any number of times.
-func readObject(value json.RawMessage, path string, keys readers) error {
-	where, prefix := "the policy", ""
-	if path != "" {
-		where, prefix = path, path+"."
+// readObject is stricter than package json, which takes a key in any case.
+func readObject(object *jsondoc.Value, keys readers) error {
+	if !object.IsObject() {
+		return mustBe(object, "an object")
 	}
-	dec := json.NewDecoder(bytes.NewReader(value))
-	if open, _ := dec.Token(); open != json.Delim('{') {
-		return mustBe(where, "an object", value)
-	}
-	seen := map[string]bool{}
-	for dec.More() {
-		token, _ := dec.Token()
-		key, _ := token.(string)
-		var member json.RawMessage
-		switch err := dec.Decode(&member); {
-		case err != nil:
-			return err
-		case keys[key] == nil:
-			return fmt.Errorf("%s has the unknown key %q; the keys are %s", where, key, sortedKeys(keys))
-		case seen[key]:
-			return fmt.Errorf("%s has the key %q twice", where, key)
+	for _, member := range object.Parts {
+		read := keys[member.Key]
+		if read == nil {
+			return fmt.Errorf("%s has the unknown key %q; the keys are %s", placeInPolicy(object), member.Key, sortedKeys(keys))
 		}
-		seen[key] = true
-		if err := keys[key](member, prefix+key); err != nil {
+		if err := read(member); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func mustBe(path, want string, value json.RawMessage) error {
-	return fmt.Errorf("%s must be %s, not %.60s", path, want, strings.Join(strings.Fields(string(value)), " "))
+func mustBe(v *jsondoc.Value, want string) error {
+	return fmt.Errorf("%s must be %s, not %s", placeInPolicy(v), want, v.Brief())
 }
 
 func readInto(dst any, want string) reader {
-	return func(value json.RawMessage, path string) error {
-		if string(value) == "null" || json.Unmarshal(value, dst) != nil {
-			return mustBe(path, want, value)
+	return func(v *jsondoc.Value) error {
+		if v.IsNull() || json.Unmarshal(v.Text, dst) != nil {
+			return mustBe(v, want)
 		}
 		return nil
 	}
 }
 
-func (p *Policy) readLimits(value json.RawMessage, path string) error {
+func (p *Policy) readLimits(v *jsondoc.Value) error {
 	keys := readers{}
 	for l, info := range limitTable {
-		keys[info.key] = func(value json.RawMessage, path string) error {
-			n, err := info.unit.read(value, path)
+		keys[info.key] = func(v *jsondoc.Value) error {
+			n, err := info.unit.read(v)
 			*p = p.with(limit(l), n)
 			return err
 		}
 	}
-	return readObject(value, path, keys)
+	return readObject(v, keys)
 }
 
-func (u unit) read(value json.RawMessage, path string) (int64, error) {
-	var text string
-	quoted := value[0] == '"' && json.Unmarshal(value, &text) == nil
+func (u unit) read(v *jsondoc.Value) (int64, error) {
+	text := v.Unquoted()
 	switch {
 	case u == unitTime:
 		d, err := time.ParseDuration(text)
 		if err != nil {
-			return 0, mustBe(path, `a duration such as "500ms" or "10s"`, value)
+			return 0, mustBe(v, `a duration such as "500ms" or "10s"`)
 		}
 		return int64(d), nil
-	case u == unitBytes && quoted:
+	case u == unitBytes && v.IsString():
 		n, err := bytesize.Parse(text)
 		if err != nil {
-			return 0, fmt.Errorf("%s: %w", path, err)
+			return 0, fmt.Errorf("%s: %w", placeInPolicy(v), err)
 		}
 		return n, nil
 	}
-	if n, err := strconv.ParseInt(string(value), 10, 64); err == nil {
+	if n, err := strconv.ParseInt(string(v.Text), 10, 64); err == nil {
 		return n, nil
 	}
 	// 1e9 and 1000.0 are whole numbers too.
-	if f, err := strconv.ParseFloat(string(value), 64); err == nil && f == math.Trunc(f) && math.Abs(f) < 1<<63 {
+	if f, err := strconv.ParseFloat(string(v.Text), 64); err == nil && f == math.Trunc(f) && math.Abs(f) < 1<<63 {
 		return int64(f), nil
 	}
-	return 0, mustBe(path, "a whole number below 2^63", value)
+	return 0, mustBe(v, "a whole number below 2^63")
 }
 
-func (p *Policy) readGrants(value json.RawMessage, path string) error {
-	var items []json.RawMessage
-	if err := readInto(&items, "a list")(value, path); err != nil {
-		return err
+func (p *Policy) readGrants(v *jsondoc.Value) error {
+	if !v.IsList() {
+		return mustBe(v, "a list")
 	}
 	var seen []string
-	for i, item := range items {
-		g, err := readGrant(item, fmt.Sprintf("%s[%d]", path, i))
+	for _, item := range v.Parts {
+		g, err := readGrant(item)
 		if err != nil {
 			return err
 		}
 		if slices.Contains(seen, g.capability) {
-			return fmt.Errorf("%s has %q twice", path, g.capability)
+			return fmt.Errorf("%s has %q twice", placeInPolicy(v), g.capability)
 		}
 		seen, *p = append(seen, g.capability), p.withGrant(g)
 	}
 	return nil
 }
 
-func readGrant(value json.RawMessage, path string) (g grant, err error) {
+func readGrant(v *jsondoc.Value) (g grant, err error) {
 	count := func(dst **int64) reader {
-		return func(value json.RawMessage, path string) error {
-			n, err := unitCount.read(value, path)
+		return func(v *jsondoc.Value) error {
+			n, err := unitCount.read(v)
 			*dst = &n
 			return err
 		}
 	}
 	var effects []string
 	var params json.RawMessage
-	if err := readObject(value, path, readers{
+	if err := readObject(v, readers{
 		"capability": readInto(&g.capability, "a string"),
 		"effects":    readInto(&effects, "a list of names"),
 		"params":     readInto(&params, "a value"),
@@ -219,53 +210,25 @@ func readGrant(value json.RawMessage, path string) (g grant, err error) {
 		return g, err
 	}
 	if g.capability == "" {
-		return g, fmt.Errorf("%s has no capability", path)
+		return g, fmt.Errorf("%s has no capability", placeInPolicy(v))
 	}
 	for _, name := range effects {
 		effect, ok := ir.ParseEffect(name)
 		if name == "*" {
 			effect = AllEffects
 		} else if !ok {
-			return g, fmt.Errorf("%s has the unknown effect %q; the effects are %s", path, name, strings.Join(AllEffects.Names(), ", "))
+			return g, fmt.Errorf("%s has the unknown effect %q; the effects are %s", placeInPolicy(v), name, strings.Join(AllEffects.Names(), ", "))
 		}
 		g.effects |= effect
-	}
-	if params != nil {
-		if err := checkKeys(json.NewDecoder(bytes.NewReader(params)), path+".params"); err != nil {
-			return g, err
-		}
 	}
 	g.params, err = canonicalJSON(params)
 	return g, err
 }
 
-// checkKeys reads a value of any shape, and refuses a repeated key in it, of which only one would count.
-func checkKeys(dec *json.Decoder, path string) error {
-	dec.UseNumber()
-	open, err := dec.Token()
-	if _, nested := open.(json.Delim); !nested {
-		return err
-	}
-	for seen := map[json.Token]bool{}; dec.More(); {
-		if open == json.Delim('{') {
-			key, _ := dec.Token()
-			if seen[key] {
-				return fmt.Errorf("%s has the key %q twice", path, key)
-			}
-			seen[key] = true
-		}
-		if err := checkKeys(dec, path); err != nil {
-			return err
-		}
-	}
-	_, err = dec.Token()
-	return err
-}
-
 // readUntil takes a space for the T, as RFC 3339 allows.
-func (g *grant) readUntil(value json.RawMessage, path string) error {
-	if string(value) == "null" || g.until.UnmarshalJSON(bytes.Replace(value, []byte(" "), []byte("T"), 1)) != nil {
-		return mustBe(path, `a time such as "2030-01-31T00:00:00Z"`, value)
+func (g *grant) readUntil(v *jsondoc.Value) error {
+	if v.IsNull() || g.until.UnmarshalJSON(bytes.Replace(v.Text, []byte(" "), []byte("T"), 1)) != nil {
+		return mustBe(v, `a time such as "2030-01-31T00:00:00Z"`)
 	}
 	g.until = g.until.UTC()
 	return nil

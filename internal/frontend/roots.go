@@ -25,6 +25,9 @@ func (t *translator) reachRoots() {
 	for _, fn := range t.entry.Setup {
 		t.funcID(t.prog.SSA.FuncValue(fn))
 	}
+	for _, typ := range t.entry.Types {
+		t.typeID(typ)
+	}
 	for _, x := range t.entry.Exports {
 		t.k.Exports = append(t.k.Exports, ir.Export{
 			Extension: x.Extension, Receiver: x.Receiver, Name: x.Name, Duty: x.Duty,

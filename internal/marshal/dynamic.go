@@ -24,10 +24,17 @@ type Dynamic struct {
 	// Strict is for JSON that people type. It refuses a duration that has no unit,
 	// and two keys for one field.
 	Strict bool
-	// TextBytes lets {"text": "..."} stand for a slice of bytes.
-	TextBytes bool
-	nesting   int
-	members   map[ir.TypeID][]member
+	// Annotated is for JSON that only people and Cordon read. It lets {"text": "..."} stand
+	// for a slice of bytes, and {"underlying": ...} for a value whose JSON methods cannot run.
+	Annotated bool
+	// Recorded gives JSON the form that recordings hold, which never changes. It shows each
+	// value's data, whatever its type's name and methods, and has no option but omitempty.
+	Recorded bool
+
+	nesting     int
+	members     map[ir.TypeID][]member
+	methods     *methodTable
+	skipMethods bool
 }
 
 // NewDynamic returns a Dynamic whose Copier the caller has still to set.

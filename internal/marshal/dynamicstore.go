@@ -13,6 +13,7 @@ import (
 
 	"github.com/cordon/cordon/internal/engine"
 	"github.com/cordon/cordon/internal/ir"
+	"github.com/cordon/cordon/internal/jsondoc"
 )
 
 var (
@@ -21,8 +22,8 @@ var (
 )
 
 // StoreAny copies a Go value into the kernel. It takes any value that a codec
-// would, any that [Dynamic.LoadAny] gives, and any number that the type holds
-// exactly. An error names the part at fault, by a path that begins with name.
+// would, any that [Dynamic.LoadAny] gives, any number that the type holds exactly,
+// and JSON as a [*jsondoc.Value]. An error names the part at fault, by a path that begins with name.
 func (d *Dynamic) StoreAny(id ir.TypeID, addr engine.Addr, v any, name string) error {
 	return within(name, d.storeAny(id, addr, v))
 }
@@ -37,11 +38,16 @@ func (d *Dynamic) storeAny(id ir.TypeID, addr engine.Addr, v any) error {
 		return err
 	}
 	t, wire := d.k.Under(id), d.k.Wire(id)
-	if j, ok := v.(jsonValue); ok && (t.Kind != ir.Pointer || j.v == nil) {
+	j, isJSON := v.(*jsondoc.Value)
+	if isJSON && (t.Kind != ir.Pointer || j.IsNull()) {
 		var err error
-		if v, err = d.fromJSON(id, j.v); err != nil {
+		if v, err = d.fromJSON(id, j); err != nil {
 			return err
 		}
+	}
+	if u, ok := v.(underlying); ok {
+		defer d.withoutMethods()()
+		return d.storeAny(id, addr, u.Value)
 	}
 	value := reflect.ValueOf(v)
 	switch {
@@ -49,7 +55,7 @@ func (d *Dynamic) storeAny(id ir.TypeID, addr engine.Addr, v any) error {
 		return nil
 	case v == nil:
 		return d.wrong(id, "nil")
-	case t.Kind == ir.Pointer && value.Kind() != reflect.Pointer:
+	case t.Kind == ir.Pointer && (isJSON || value.Kind() != reflect.Pointer):
 		target := d.Mem.Alloc(t.Elem, 1)
 		d.Mem.Store(addr, 4, uint64(target))
 		return d.storeAny(t.Elem, target, v)
@@ -65,10 +71,10 @@ func (d *Dynamic) storeAny(id ir.TypeID, addr engine.Addr, v any) error {
 	case []entry:
 		return d.storeEntries(id, addr, v)
 	case jsonObject:
-		return d.storeObject(id, addr, v, true)
+		return d.storeObject(id, addr, v)
 	case map[string]any:
 		if isStruct {
-			return d.storeObject(id, addr, v, false)
+			return d.storeNamed(id, addr, v)
 		} else if wire == ir.WireMap {
 			return d.storeEntries(id, addr, sortedEntries(v))
 		}
@@ -175,101 +181,45 @@ func (d *Dynamic) storeEntries(id ir.TypeID, addr engine.Addr, entries []entry) 
 	return d.storeRun(fields[1].Type, addr+offsets[1], len(entries), func(i int) (any, string) { return entries[i].value, entries[i].name })
 }
 
-// storeObject sets the fields of a struct, by their Go names or their JSON names.
-func (d *Dynamic) storeObject(id ir.TypeID, addr engine.Addr, object map[string]any, isJSON bool) error {
-	members := d.goMembers
-	if isJSON {
-		members = d.jsonMembers
-	}
-	all, given := members(id), map[int]string{}
-	for _, name := range slices.Sorted(maps.Keys(object)) {
-		i, err := d.findMember(id, all, name, isJSON)
+// storeNamed sets the fields of a struct by their Go names.
+func (d *Dynamic) storeNamed(id ir.TypeID, addr engine.Addr, fields map[string]any) error {
+	all := d.goMembers(id)
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		i, err := d.findMember(id, all, name, false)
 		if err != nil {
 			return err
 		}
-		if other, twice := given[i]; twice {
-			return &mismatch{problem: fmt.Sprintf("has both %q and %q", other, name)}
-		} else if d.Strict {
-			given[i] = name
-		}
-		value := object[name]
-		if isJSON {
-			value = jsonValue{value}
-		}
-		at, _ := d.locate(&all[i], addr, true)
-		if err := d.storeAny(all[i].typ, at, value); err != nil {
+		if err := d.storeAny(all[i].typ, addr+all[i].offset, fields[name]); err != nil {
 			return within("."+name, err)
 		}
 	}
 	return nil
 }
 
-// findMember returns the index of a name among the members of type id. In JSON, any case will do.
-func (d *Dynamic) findMember(id ir.TypeID, all []member, name string, isJSON bool) (int, error) {
-	d.Mem.Charge(int64(len(all)))
-	i := slices.IndexFunc(all, func(m member) bool { return m.name == name })
-	if i < 0 && isJSON {
-		i = slices.IndexFunc(all, func(m member) bool { return strings.EqualFold(m.name, name) })
-	}
-	if i >= 0 {
-		return i, nil
-	}
-	problem := fmt.Sprintf("has the field %q, which %s does not have", name, TypeString(d.k, id))
-	if d.Strict && len(all) > 0 {
-		problem += "; it has " + memberNames(all)
-	}
-	return 0, &mismatch{problem: problem}
-}
-
-// memberNames lists the first few members, for a message.
-func memberNames(members []member) string {
-	var s speller
-	for i, m := range members {
-		if i > 0 {
-			s.put(", ")
+// storeObject sets the fields of a struct by their JSON names. Of two keys for one field, the later counts.
+func (d *Dynamic) storeObject(id ir.TypeID, addr engine.Addr, object jsonObject) error {
+	all, given := d.jsonMembers(id), map[int]*jsondoc.Value{}
+	for _, v := range object {
+		i, err := d.findMember(id, all, v.Key, true)
+		if err != nil {
+			return err
 		}
-		s.put(m.name)
+		if other := given[i]; other != nil && d.Strict {
+			return &mismatch{problem: fmt.Sprintf("has both %q and %q", min(other.Key, v.Key), max(other.Key, v.Key))}
+		}
+		given[i] = v
 	}
-	return s.String()
-}
-
-// A member is a field that crosses.
-type member struct {
-	name      string
-	typ       ir.TypeID
-	offset    uint32
-	omitEmpty bool
-	// A field promoted through an embedded pointer has its offset from that pointer's target.
-	through *member
-	order   []int // the numbers of the fields that lead to it
-}
-
-// locate finds a member of the struct at addr. A nil pointer on the way is set if create is true.
-func (d *Dynamic) locate(m *member, addr engine.Addr, create bool) (_ engine.Addr, ok bool) {
-	if m.through == nil {
-		return addr + m.offset, true
-	}
-	d.Mem.Charge(indirectFuel)
-	if addr, ok = d.locate(m.through, addr, create); !ok {
-		return 0, false
-	}
-	target := engine.Addr(d.Mem.Load(addr, 4))
-	if target == 0 && create {
-		target = d.Mem.Alloc(d.k.Under(m.through.typ).Elem, 1)
-		d.Mem.Store(addr, 4, uint64(target))
-	}
-	return target + m.offset, target != 0
-}
-
-func (d *Dynamic) goMembers(id ir.TypeID) (members []member) {
-	fields := d.k.Under(id).Fields
-	d.Mem.Charge(int64(len(fields)))
-	for i, f := range fields {
-		if f.Pkg == ir.NoPkg {
-			members = append(members, member{name: f.Name, typ: f.Type, offset: d.layouts.Of(id).Offsets[i]})
+	for _, i := range slices.Sorted(maps.Keys(given)) {
+		value, err := d.memberValue(&all[i], given[i])
+		if err == nil {
+			at, _ := d.locate(&all[i], addr, true)
+			err = d.storeAny(all[i].typ, at, value)
+		}
+		if err != nil {
+			return within("."+given[i].Key, err)
 		}
 	}
-	return members
+	return nil
 }
 
 // Named reports whether the text of err begins with the name of the value at fault.

@@ -7,7 +7,7 @@ import (
 )
 
 // Example returns JSON that shows the shape of a type, for [Dynamic.StoreAny] with
-// TextBytes. Its numbers and strings are zero, and each slice or map has one element.
+// Annotated. Its numbers and strings are zero, and each slice or map has one element.
 // It stops short where a type recurs, or is very large.
 func (d *Dynamic) Example(id ir.TypeID) json.RawMessage {
 	x := &exampler{Dynamic: d, open: map[ir.TypeID]bool{}}
@@ -36,7 +36,16 @@ func (x *exampler) value(id ir.TypeID) {
 		x.open[id] = true
 		defer delete(x.open, id)
 	}
+	if x.decoder(id) != "" {
+		x.put(`{"` + underlyingKey + `":`)
+		defer x.put("}")
+		defer x.withoutMethods()()
+	}
 	switch leaf := x.leafType(id); {
+	case x.isRawMessage(id):
+		x.put("{}")
+	case x.isNumber(id):
+		x.put("0")
 	case leaf == timeType:
 		x.put(`"2000-01-01T00:00:00Z"`)
 	case leaf == durationType:
@@ -64,11 +73,7 @@ func (x *exampler) value(id ir.TypeID) {
 		x.put("null")
 	case isMap:
 		x.put("{")
-		start := len(x.text)
-		if x.value(key); x.text[start] != '"' {
-			name, _ := json.Marshal(string(x.text[start:]))
-			x.text = append(x.text[:start], name...)
-		}
+		x.key(key)
 		x.put(":")
 		x.value(elem)
 		x.put("}")
@@ -81,6 +86,21 @@ func (x *exampler) value(id ir.TypeID) {
 	}
 }
 
+func (x *exampler) key(id ir.TypeID) {
+	defer x.withoutMethods()()
+	start := len(x.text)
+	x.value(id)
+	if x.text[start] != '"' {
+		x.quote(start)
+	}
+}
+
+// quote puts the text from an offset on within a string.
+func (x *exampler) quote(start int) {
+	quoted, _ := json.Marshal(string(x.text[start:]))
+	x.text = append(x.text[:start], quoted...)
+}
+
 func (x *exampler) object(id ir.TypeID) {
 	x.put("{")
 	for _, m := range x.jsonMembers(id) {
@@ -91,7 +111,11 @@ func (x *exampler) object(id ir.TypeID) {
 		if t := x.k.Under(m.typ); len(m.name) <= maxSpelling && (t.Kind != ir.Array || t.Len <= 256) {
 			name, _ := json.Marshal(m.name)
 			x.put(string(name) + ":")
+			start := len(x.text)
 			x.value(m.typ)
+			if m.quoted && x.text[start] != '{' && !x.isDuration(x.pointee(m.typ)) {
+				x.quote(start)
+			}
 			x.put(",")
 		}
 	}

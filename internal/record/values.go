@@ -36,10 +36,22 @@ type Tuple struct {
 	Addr  engine.Addr
 }
 
-// Show returns values as JSON of up to limit bytes, with null for one that has
-// no such form. It is not ok if they are too large. It charges as copying does.
+// Show returns values as the JSON that a recording compares, of up to limit bytes, with null
+// for one that has no such form. It is not ok if they are too large. It charges as copying does.
 func (t Types) Show(m *engine.Memory, tuple Tuple, limit int64) (values []json.RawMessage, ok bool) {
 	d := marshal.NewDynamic(t.Kernel, t.Layouts)
+	d.Recorded = true
+	return t.spell(d, m, tuple, limit)
+}
+
+// Display is Show for people, in the forms of a stub file.
+func (t Types) Display(m *engine.Memory, tuple Tuple, limit int64) (values []json.RawMessage, ok bool) {
+	d := marshal.NewDynamic(t.Kernel, t.Layouts)
+	d.Annotated = true
+	return t.spell(d, m, tuple, limit)
+}
+
+func (t Types) spell(d *marshal.Dynamic, m *engine.Memory, tuple Tuple, limit int64) (values []json.RawMessage, ok bool) {
 	d.Copier = marshal.Copier{Mem: m, Limit: limit}
 	for i, offset := range t.Layouts.Tuple(tuple.Types).Offsets {
 		text, err := d.AppendJSON(nil, tuple.Types[i], tuple.Addr+offset)

@@ -2,9 +2,12 @@ package replay
 
 import (
 	"bytes"
+	"encoding/json"
+	"math"
 	"slices"
 
 	"github.com/cordon/cordon/internal/diag"
+	"github.com/cordon/cordon/internal/engine"
 	"github.com/cordon/cordon/internal/ir"
 	"github.com/cordon/cordon/internal/layout"
 	"github.com/cordon/cordon/internal/marshal"
@@ -90,6 +93,31 @@ func (b *build) recordedID(s *record.Step) string {
 		return ""
 	}
 	return b.recorded.Externs[s.Extern].ID
+}
+
+// recordedArgs returns the arguments of a step's binding, for people to read.
+func (b *build) recordedArgs(m *engine.Memory, s *record.Step) []json.RawMessage {
+	if b.recordedID(s) == "" {
+		return s.Read
+	}
+	return b.respell(m, b.recorded.Under(b.recorded.Externs[s.Extern].Sig).Params, s.Read)
+}
+
+func (b *build) recordedResults(export int) []ir.TypeID {
+	return b.recorded.Under(b.recorded.Funcs[b.recorded.Exports[export].Func].Sig).Results
+}
+
+// respell returns values that the recording holds, of the recorded kernel's types, for people to read.
+func (b *build) respell(m *engine.Memory, types []ir.TypeID, values []json.RawMessage) []json.RawMessage {
+	values = slices.Clone(values)
+	d := marshal.NewDynamic(b.recorded, layout.New(b.recorded))
+	d.Mem = m
+	m.Aside(math.MaxInt64, func() {
+		for i := range min(len(types), len(values)) {
+			values[i] = d.Respell(types[i], values[i])
+		}
+	})
+	return values
 }
 
 // consoleID is the binding behind print and os.Stdout.

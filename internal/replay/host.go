@@ -32,22 +32,22 @@ func (p *player) externs() (externs []engine.Extern) {
 					p.print(m, given)
 					return nil
 				}
-				read := p.asked(m, given)
-				step := p.expect(m, record.Call, e, read)
+				asked := p.asked(m, given)
+				step := p.expect(m, record.Call, e, asked)
 				if e.ID == consoleID && !step.Failed {
 					p.print(m, given)
 				}
-				p.reply(m, step, e, read, results)
+				p.reply(m, step, e, asked.displayed, results)
 				return nil
 			},
 			Start: func(m *engine.Memory, args engine.Addr) (func(context.Context) engine.Reply, error) {
-				read := p.asked(m, record.Tuple{Types: sig.Params, Addr: args})
-				if step := p.expect(m, record.Start, e, read); !p.apply(m, step, record.Tuple{}) {
+				asked := p.asked(m, record.Tuple{Types: sig.Params, Addr: args})
+				if step := p.expect(m, record.Start, e, asked); !p.apply(m, step, record.Tuple{}) {
 					m.Stop(p.failure())
 				}
 				return func(context.Context) engine.Reply {
 					return func(m *engine.Memory, results engine.Addr) error {
-						p.reply(m, p.expect(m, record.Finish, e, nil), e, read, results)
+						p.reply(m, p.expect(m, record.Finish, e, request{}), e, asked.displayed, results)
 						return nil
 					}
 				}, nil
@@ -63,14 +63,22 @@ func (p *player) show(m *engine.Memory, t record.Tuple) (values []json.RawMessag
 	return values
 }
 
-// asked shows a binding's arguments. With no step left they are only for a
-// message, and may be what was too large to record.
-func (p *player) asked(m *engine.Memory, t record.Tuple) (values []json.RawMessage) {
-	if p.next != nil {
-		return p.show(m, t)
-	}
-	m.Aside(math.MaxInt64, func() { values, _ = p.Show(m, t, 64<<10) })
+// display returns values for people to read, at no cost to the plugin.
+func (p *player) display(m *engine.Memory, t record.Tuple, limit int64) (values []json.RawMessage) {
+	m.Aside(math.MaxInt64, func() { values, _ = p.Display(m, t, limit) })
 	return values
+}
+
+// A request is a binding's arguments, to compare with the recording and for people to read.
+type request struct{ read, displayed []json.RawMessage }
+
+// asked takes a binding's arguments. With no step left they are only for a
+// message, and may be what was too large to record.
+func (p *player) asked(m *engine.Memory, t record.Tuple) request {
+	if p.next == nil {
+		return request{displayed: p.display(m, t, 64<<10)}
+	}
+	return request{p.show(m, t), p.display(m, t, record.MaxSize)}
 }
 
 // same compares by meaning, since releases of Go escape strings differently.
@@ -108,15 +116,15 @@ func (p *player) take(m *engine.Memory, printing bool) *record.Step {
 }
 
 // expect takes the step for a binding, and ends the call if the recording has another.
-func (p *player) expect(m *engine.Memory, kind record.Kind, e *ir.Extern, read []json.RawMessage) *record.Step {
+func (p *player) expect(m *engine.Memory, kind record.Kind, e *ir.Extern, asked request) *record.Step {
 	printing := e.ID == consoleID
 	step := p.take(m, printing)
-	if step == nil || step.Kind != kind || p.recordedID(step) != e.ID || !same(step.Read, read) && !p.prints(step) {
-		doing := fmt.Sprintf("calls %s(%s)", e.ID, Spell(read))
+	if step == nil || step.Kind != kind || p.recordedID(step) != e.ID || !same(step.Read, asked.read) && !p.prints(step) {
+		doing := fmt.Sprintf("calls %s(%s)", e.ID, Spell(asked.displayed))
 		if kind == record.Finish {
 			doing = "takes a reply of " + e.ID
 		}
-		m.Stop(p.diverged(doing, step))
+		m.Stop(p.diverged(m, doing, step))
 	}
 	if err := p.checkSignature(e.ID, p.recorded.Externs[step.Extern].Sig, e.Sig); err != nil {
 		m.Stop(err)
@@ -125,7 +133,7 @@ func (p *player) expect(m *engine.Memory, kind record.Kind, e *ir.Extern, read [
 }
 
 // diverged returns the error for a plugin that does something, where the recording has a step or nil.
-func (p *player) diverged(doing string, step *record.Step) *diag.Error {
+func (p *player) diverged(m *engine.Memory, doing string, step *record.Step) *diag.Error {
 	var instead string
 	switch {
 	case step == nil && p.run.Cut:
@@ -137,7 +145,7 @@ func (p *player) diverged(doing string, step *record.Step) *diag.Error {
 	case step == nil || step.Kind == record.Take:
 		instead = "returned"
 	case step.Kind == record.Call || step.Kind == record.Start:
-		instead = fmt.Sprintf("called %s(%s)", p.recordedID(step), Spell(step.Read))
+		instead = fmt.Sprintf("called %s(%s)", p.recordedID(step), Spell(p.recordedArgs(m, step)))
 	default:
 		instead = "waited for an async call"
 	}
@@ -181,7 +189,7 @@ func (p *player) results(m *engine.Memory, t record.Tuple) (values []json.RawMes
 		})
 		return nil, failure
 	}
-	return p.show(m, record.Tuple{Types: t.Types[:n], Addr: t.Addr}), nil
+	return p.display(m, record.Tuple{Types: t.Types[:n], Addr: t.Addr}, record.MaxSize), nil
 }
 
 // print passes on what the plugin writes to its console.
@@ -212,7 +220,7 @@ func (p *player) arrival(m *engine.Memory, waits bool) int64 {
 	}
 	step := p.take(m, false)
 	if step == nil || step.Kind != record.Arrive {
-		m.Stop(p.diverged("waits for an async call", step))
+		m.Stop(p.diverged(m, "waits for an async call", step))
 	}
 	return step.Ticket
 }
@@ -235,13 +243,13 @@ type exchange struct {
 func (x exchange) Put(m *engine.Memory, args engine.Addr) error {
 	step := x.take(m, false)
 	if step == nil || step.Kind != record.Put {
-		return x.diverged("begins", step)
+		return x.diverged(m, "begins", step)
 	}
 	written := record.Tuple{Types: x.sig.Params, Addr: args}
 	if !x.apply(m, step, written) {
 		return x.failure()
 	}
-	x.call.Args = x.show(m, written)
+	x.call.Args = x.display(m, written, record.MaxSize)
 	return nil
 }
 
@@ -266,7 +274,7 @@ func (x exchange) Take(m *engine.Memory, results engine.Addr) error {
 		switch ok := x.apply(m, step, record.Tuple{}); {
 		case !ok && step.Read == nil: // the run's error says how it should end
 		case !same(step.Read, x.show(m, read)):
-			x.call.Difference = "the results " + Spell(step.Read[:min(len(step.Read), max(len(values), 1))])
+			x.call.Difference = "the results " + Spell(x.respell(m, x.recordedResults(x.run.Export), step.Read[:min(len(step.Read), max(len(values), 1))]))
 		case !ok && returned == nil:
 			return x.failure()
 		}

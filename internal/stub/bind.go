@@ -9,6 +9,7 @@ import (
 	"github.com/cordon/cordon/internal/diag"
 	"github.com/cordon/cordon/internal/engine"
 	"github.com/cordon/cordon/internal/ir"
+	"github.com/cordon/cordon/internal/jsondoc"
 	"github.com/cordon/cordon/internal/marshal"
 )
 
@@ -27,7 +28,7 @@ type binding struct {
 type reply struct {
 	answer
 	patterns []*marshal.Pattern
-	values   []any
+	values   []*jsondoc.Value
 	used     int64
 }
 
@@ -42,9 +43,9 @@ func (f *File) Bind(ctx context.Context, k *ir.Kernel) (map[string]engine.Extern
 			e := f.entries[i]
 			extern, err := resolve(k, e)
 			if first, twice := named[extern]; twice {
-				err = e.errorf("%q and %q both name the binding %s", first, e.key, extern.ID).Fix("put their answers in one list")
+				err = e.errorf("%q and %q both name the binding %s", first, e.Key, extern.ID).Fix("put their answers in one list")
 			} else if err == nil {
-				named[extern], err = e.key, s.bind(extern, e)
+				named[extern], err = e.Key, s.bind(extern, e)
 			}
 			if err != nil {
 				errs = append(errs, err)
@@ -63,10 +64,10 @@ func resolve(k *ir.Kernel, e entry) (*ir.Extern, *diag.Error) {
 	var all, ending []string
 	for i := range k.Externs {
 		x := &k.Externs[i]
-		if x.ID == e.key {
+		if x.ID == e.Key {
 			return x, nil
 		}
-		if all = append(all, diag.Clip(x.ID, 200)); strings.HasSuffix(x.ID, "."+e.key) {
+		if all = append(all, diag.Clip(x.ID, 200)); strings.HasSuffix(x.ID, "."+e.Key) {
 			found, ending = x, append(ending, diag.Clip(x.ID, 200))
 		}
 	}
@@ -77,11 +78,11 @@ func resolve(k *ir.Kernel, e entry) (*ir.Extern, *diag.Error) {
 	case len(ending) == 1:
 		return found, nil
 	case len(ending) > 1:
-		return nil, e.errorf("%q could be any of %s", e.key, list(ending)).Fix("give more of the id")
+		return nil, e.errorf("%q could be any of %s", e.Key, list(ending)).Fix("give more of the id")
 	case len(all) == 0:
-		return nil, e.errorf("the plugin calls no binding %q, nor any other", diag.Clip(e.key, 200)).Fix("remove it")
+		return nil, e.errorf("the plugin calls no binding %q, nor any other", diag.Clip(e.Key, 200)).Fix("remove it")
 	}
-	return nil, e.errorf("the plugin calls no binding %q", diag.Clip(e.key, 200)).Fix("remove it, or name one of %s", list(all))
+	return nil, e.errorf("the plugin calls no binding %q", diag.Clip(e.Key, 200)).Fix("remove it, or name one of %s", list(all))
 }
 
 func (s *set) bind(x *ir.Extern, e entry) *diag.Error {
@@ -111,13 +112,12 @@ func (s *set) bind(x *ir.Extern, e entry) *diag.Error {
 }
 
 func (s *set) checkArgs(b *binding, r *reply) *diag.Error {
-	if r.args.given() && len(r.args.parts) != len(b.params) {
-		return r.args.errorf("args has %d values, and needs %d", len(r.args.parts), len(b.params)).
+	if r.args.given() && len(r.args.parts()) != len(b.params) {
+		return r.args.errorf("args has %d values, and needs %d", len(r.args.parts()), len(b.params)).
 			Fix("it is %s, and {} matches any value", b.signature)
 	}
-	for i, arg := range r.args.parts {
-		parsed, _ := marshal.ParseJSON(arg.text)
-		pattern, err := s.dynamic.Pattern(b.params[i], parsed, fmt.Sprint("argument ", i+1))
+	for i, arg := range r.args.parts() {
+		pattern, err := s.dynamic.Pattern(b.params[i], arg.Value, fmt.Sprint("argument ", i+1))
 		if err != nil {
 			return arg.errorf("%v", err).Fix("it is %s", b.signature)
 		}
@@ -138,8 +138,8 @@ func (s *set) checkResult(b *binding, r *reply) *diag.Error {
 	case len(b.values) == 0:
 		return r.result.errorf("it returns no value").Fix(`it is %s, so leave "result" out`, b.signature)
 	case len(b.values) > 1:
-		if parts = r.result.parts; !r.result.isList() || len(parts) != len(b.values) {
-			return r.result.errorf("result must be a list of %d values, not %s", len(b.values), r.result.brief()).
+		if parts = r.result.parts(); !r.result.IsList() || len(parts) != len(b.values) {
+			return r.result.errorf("result must be a list of %d values, not %s", len(b.values), r.result.Brief()).
 				Fix("it is %s, and a final error is not among them", b.signature)
 		}
 	}
@@ -148,11 +148,10 @@ func (s *set) checkResult(b *binding, r *reply) *diag.Error {
 		if len(parts) > 1 {
 			name = fmt.Sprint("result ", i+1)
 		}
-		value, _ := marshal.ParseJSON(part.text)
-		if err := s.dynamic.StoreAny(b.values[i], s.dynamic.Mem.Alloc(b.values[i], 1), value, name); err != nil {
+		if err := s.dynamic.StoreAny(b.values[i], s.dynamic.Mem.Alloc(b.values[i], 1), part.Value, name); err != nil {
 			return part.errorf("%v", err).Fix("write a value such as %s", diag.Clip(string(s.dynamic.Example(b.values[i])), 200))
 		}
-		r.values = append(r.values, value)
+		r.values = append(r.values, part.Value)
 	}
 	return nil
 }

@@ -39,13 +39,13 @@ func Parse(name string, data []byte) (*File, error) {
 	if err != nil {
 		return nil, diag.List{err}
 	}
-	if !doc.isObject() {
-		return nil, diag.List{doc.errorf("the file must be an object, not %s", doc.brief()).Fix(`write {"BINDING": {"result": VALUE}}`)}
+	if !doc.IsObject() {
+		return nil, diag.List{doc.errorf("the file must be an object, not %s", doc.Brief()).Fix(`write {"BINDING": {"result": VALUE}}`)}
 	}
 	f := &File{}
 	var errs diag.List
-	for _, n := range doc.parts {
-		if n.key == commentKey || len(errs) == maxErrors {
+	for _, n := range doc.parts() {
+		if n.Key == commentKey || len(errs) == maxErrors {
 			continue
 		}
 		e, err := readEntry(n)
@@ -58,18 +58,21 @@ func Parse(name string, data []byte) (*File, error) {
 
 func readEntry(n node) (entry, *diag.Error) {
 	e, list := entry{node: n}, []node{n}
-	if n.isList() {
-		list = n.parts
+	if n.IsList() {
+		list = n.parts()
 	}
 	endless := map[string]bool{} // the args of the answers that are never used up
 	for _, item := range list {
-		a, err := readAnswer(item, "an answer for "+diag.Clip(n.key, 200))
+		a, err := readAnswer(item, "an answer for "+diag.Clip(n.Key, 200))
 		if err != nil {
 			return e, err
 		}
-		args, _ := json.Marshal(json.RawMessage(a.args.text)) // compact, or null
+		args := []byte("null")
+		if a.args.given() {
+			args, _ = json.Marshal(json.RawMessage(a.args.Text)) // compact
+		}
 		if endless["null"] || endless[string(args)] {
-			return e, item.errorf("this answer for %s can never be used, since an earlier one takes all its calls", diag.Clip(n.key, 200)).
+			return e, item.errorf("this answer for %s can never be used, since an earlier one takes all its calls", diag.Clip(n.Key, 200)).
 				Fix(`for a sequence, give the earlier one "times": 1; otherwise put the answer with fewer conditions last`)
 		}
 		endless[string(args)], e.answers = a.times == 0, append(e.answers, a)
@@ -78,20 +81,20 @@ func readEntry(n node) (entry, *diag.Error) {
 }
 
 func readAnswer(n node, what string) (a answer, err *diag.Error) {
-	if a.node = n; !n.isObject() {
-		return a, n.errorf("%s must be an object, not %s", what, n.brief()).Fix(`write {"result": %s}`, n.brief())
+	if a.node = n; !n.IsObject() {
+		return a, n.errorf("%s must be an object, not %s", what, n.Brief()).Fix(`write {"result": %s}`, n.Brief())
 	}
 	var failure, times node
 	if err := n.members(what, []string{"args", "result", "error", "times"}, &a.args, &a.result, &failure, &times); err != nil {
 		return a, err
 	}
-	if a.args.given() && !a.args.isList() {
-		return a, a.args.errorf("args must be a list, not %s", a.args.brief()).Fix("write [%s], with a value for each parameter", a.args.brief())
+	if a.args.given() && !a.args.IsList() {
+		return a, a.args.errorf("args must be a list, not %s", a.args.Brief()).Fix("write [%s], with a value for each parameter", a.args.Brief())
 	}
 	if times.given() {
-		count, _ := strconv.ParseFloat(string(times.text), 64)
+		count, _ := strconv.ParseFloat(string(times.Text), 64)
 		if count < 1 || count > 1<<53 || count != math.Trunc(count) {
-			return a, times.errorf("times must be a whole number from 1, not %s", times.brief()).Fix("leave it out for an answer that is never used up")
+			return a, times.errorf("times must be a whole number from 1, not %s", times.Brief()).Fix("leave it out for an answer that is never used up")
 		}
 		a.times = int64(count)
 	}
@@ -106,7 +109,7 @@ func readAnswer(n node, what string) (a answer, err *diag.Error) {
 func readError(n node) (*marshal.Error, *diag.Error) {
 	const forms = `write "MESSAGE" or {"code": "CODE", "message": "MESSAGE"}, or leave it out if the call succeeds`
 	code, message := node{}, n
-	if n.isObject() {
+	if n.IsObject() {
 		message = node{}
 		if err := n.members("an error", []string{"code", "message"}, &code, &message); err != nil {
 			return nil, err
@@ -121,8 +124,8 @@ func readError(n node) (*marshal.Error, *diag.Error) {
 		node
 		into *string
 	}{{code, &e.Code}, {message, &e.Message}} {
-		if part.given() && (part.text[0] != '"' || json.Unmarshal(part.text, part.into) != nil) {
-			return nil, part.errorf("%s must be a string, not %s", part.key, part.brief()).Fix(forms)
+		if part.given() && (!part.IsString() || json.Unmarshal(part.Text, part.into) != nil) {
+			return nil, part.errorf("%s must be a string, not %s", part.Key, part.Brief()).Fix(forms)
 		}
 	}
 	return e, nil

@@ -26,7 +26,7 @@ type set struct {
 func newSet(k *ir.Kernel) *set {
 	s := &set{externs: map[string]engine.Extern{}, k: k, layouts: layout.New(k)}
 	s.dynamic = marshal.NewDynamic(k, s.layouts)
-	s.dynamic.Strict, s.dynamic.TextBytes = true, true
+	s.dynamic.Strict, s.dynamic.Annotated = true, true
 	return s
 }
 

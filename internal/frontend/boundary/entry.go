@@ -27,6 +27,8 @@ type Entry struct {
 	Externs map[*types.Func]Extern
 	// Setup lists functions that take and return nothing, and run after every init function.
 	Setup []*types.Func
+	// Types belong in the kernel although no code uses them.
+	Types []types.Type
 	// Host is the generic function kernel.Host, or nil if the plugin does not
 	// import it. Its instance for T returns the result of Provider(T).
 	Host *types.Func

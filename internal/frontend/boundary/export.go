@@ -36,6 +36,7 @@ func (g *generator) exportFunctions() {
 			g.entry.Skipped = append(g.entry.Skipped, diag.Errorf(diag.BuildDirective, "the host cannot call %s: %s", name, bad.Message).
 				At(g.Position(fn.Pos())).Fix("unexport it, or %s", bad.Remedy))
 		case plain(sig):
+			g.noteMethods(sig.Params, sig)
 			g.entry.Exports = append(g.entry.Exports, Export{Name: name, Func: fn, Duty: g.dutyOf(fn)})
 		default:
 			g.export(Export{Name: name}, g.pkg(pkg.Path)+"."+name, sig)
@@ -67,6 +68,7 @@ func (g *generator) export(e Export, callee string, sig contract.Signature) {
 		// The host enforces its caller's deadline, so this context needs no clock.
 		args = slices.Insert(args, 0, g.pkg("context")+".Background()")
 	}
+	g.noteMethods(sig.Params, sig)
 	name := g.name(e.Name)
 	g.decl("func %s%s {\n%s\n}", name, g.wireSignature(sig.Params, sig), g.forward(toWire, callee+"("+strings.Join(args, ", ")+")", sig))
 	i := len(g.entry.Exports)

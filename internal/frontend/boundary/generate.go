@@ -26,6 +26,13 @@ type generator struct {
 	wires    typeutil.Map // a Go type's wire type
 	adapters [2]typeutil.Map
 
+	jsonPkg     *types.Package
+	noted       typeutil.Map // the types that cross
+	withMethods []types.Type // those of them that have JSON methods
+
+	settingMirrors, decoders, cloners typeutil.Map
+	unmarshals                        bool // the settings call a method that can fail
+
 	providers map[*contract.Service]string
 	externs   map[string]string        // by binding id
 	setup     []string                 // statements
@@ -49,6 +56,7 @@ func Generate(prog *load.Program) (*Entry, error) {
 	g.exportFunctions()
 	g.exportExtensions()
 	g.exportSettings()
+	g.listMethods()
 	g.writeSetup()
 	g.reportIdle()
 	if len(g.Errors) > 0 {

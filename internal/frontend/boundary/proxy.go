@@ -69,6 +69,7 @@ func (g *generator) extern(b *contract.Binding) string {
 	}
 	name, m := g.name("extern"), b.Leaf()
 	g.externs[b.ID] = name
+	g.noteMethods(b.Params(), m.Signature)
 	g.decl("func %s%s { for {} }", name, g.wireSignature(b.Params(), m.Signature))
 	g.link(name, func(fn *types.Func) {
 		g.entry.Externs[fn] = Extern{ID: b.ID, Major: m.Major, Minor: m.Minor, Capability: m.Capability, Effects: m.Effects, Async: m.Async}

@@ -105,7 +105,7 @@ func (g *generator) wire(t types.Type) types.Type {
 		return t
 	}
 	if contract.IsTime(t) {
-		return g.wireNamed(ir.WireTime)
+		return g.wireTime(t)
 	}
 	var obj *types.TypeName
 	if _, ok := t.Underlying().(*types.Map); ok {
@@ -132,10 +132,7 @@ func (g *generator) mirror(t types.Type) types.Type {
 	case *types.Array:
 		return types.NewArray(g.wire(t.Elem()), t.Len())
 	case *types.Map:
-		return types.NewStruct([]*types.Var{
-			types.NewField(token.NoPos, g.wirePackage(), "Keys", types.NewSlice(g.wire(t.Key())), false),
-			types.NewField(token.NoPos, g.wirePackage(), "Values", types.NewSlice(g.wire(t.Elem())), false),
-		}, nil)
+		return g.mapFields(g.wire(t.Key()), g.wire(t.Elem()))
 	}
 	s := t.(*types.Struct)
 	var fields []*types.Var
@@ -150,6 +147,24 @@ func (g *generator) mirror(t types.Type) types.Type {
 		}
 	}
 	return types.NewStruct(fields, tags)
+}
+
+// wireTime gives a time with JSON methods of its own a wire type of its own, so that a host can tell it from the rest.
+func (g *generator) wireTime(t types.Type) types.Type {
+	w := g.wireNamed(ir.WireTime)
+	if len(ownMethods(t)) > 0 {
+		w = types.NewNamed(types.NewTypeName(token.NoPos, g.wirePackage(), ir.WireTime, nil), w.Underlying(), nil)
+		g.wires.Set(t, w)
+	}
+	return w
+}
+
+// mapFields returns the structure of a wire map.
+func (g *generator) mapFields(key, elem types.Type) *types.Struct {
+	return types.NewStruct([]*types.Var{
+		types.NewField(token.NoPos, g.wirePackage(), "Keys", types.NewSlice(key), false),
+		types.NewField(token.NoPos, g.wirePackage(), "Values", types.NewSlice(elem), false),
+	}, nil)
 }
 
 func indirect(t types.Type) types.Type {
