@@ -17,7 +17,6 @@ type function struct {
 	*builder
 	fn     *ssa.Function
 	source *load.Package // nil for library code
-	spans  []span
 
 	values map[ssa.Value][]ir.Reg // a tuple has several registers
 	phis   map[*ssa.Phi]ir.Reg
@@ -142,6 +141,7 @@ func declaringPackage(fn *ssa.Function) *types.Package {
 
 func (t *translator) translate(fn *ssa.Function, id ir.FuncID) {
 	t.current, t.at = fn, fn.Pos()
+	reorder(fn)
 	var captures []ir.TypeID
 	for _, v := range fn.FreeVars {
 		captures = append(captures, t.typeID(v.Type()))
@@ -149,7 +149,6 @@ func (t *translator) translate(fn *ssa.Function, id ir.FuncID) {
 	f := &function{
 		builder:  t.newBuilder(id, captures...),
 		fn:       fn,
-		spans:    findSpans(fn.Syntax()),
 		values:   map[ssa.Value][]ir.Reg{},
 		phis:     map[*ssa.Phi]ir.Reg{},
 		fused:    map[ssa.Instruction]bool{},

@@ -147,9 +147,10 @@ func (f *function) emitAppendValues(s ir.Reg, alloc *ssa.Alloc) ir.Reg {
 	return s
 }
 
-func isNumber(typ types.Type) bool {
-	basic, ok := typ.Underlying().(*types.Basic)
-	return ok && basic.Info()&types.IsNumeric != 0
+func isCall(instr ssa.Instruction) bool {
+	_, ok := instr.(*ssa.Call)
+	op, _ := instr.(*ssa.UnOp)
+	return ok || op != nil && op.Op == token.ARROW
 }
 
 func isConcat(v *ssa.BinOp) bool {

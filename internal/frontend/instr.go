@@ -20,7 +20,7 @@ func (f *function) emitInstrs(block *ssa.BasicBlock) {
 	if block.Comment == "rangefunc.resume.ready.check" {
 		f.markExhausted(block)
 	}
-	for _, instr := range f.schedule(block) {
+	for _, instr := range block.Instrs[:len(block.Instrs)-1] {
 		if f.fused[instr] || boxesConstant(instr) {
 			continue
 		}
@@ -60,7 +60,6 @@ func (f *function) emitEffect(instr ssa.Instruction) {
 			frame = f.value(instr.DeferStack)
 		}
 		f.callRuntime("Defer", frame, f.postponed(instr.Common(), "deferwrap"))
-	case *ssa.DebugRef:
 	default:
 		panic(fmt.Sprintf("unknown instruction %T", instr))
 	}
@@ -199,9 +198,12 @@ func (f *function) emitAssert(v *ssa.TypeAssert) []ir.Reg {
 // checksMethodValue recognizes the assertion by which go/ssa checks the
 // interface in a method value. Go reports a nil one as a nil dereference.
 func checksMethodValue(v *ssa.TypeAssert) bool {
-	return len(*v.Referrers()) == 0 && slices.ContainsFunc(v.Block().Instrs, func(instr ssa.Instruction) bool {
+	isValue := func(instr ssa.Instruction) bool {
 		closure, ok := instr.(*ssa.MakeClosure)
 		return ok && closure.Pos() == v.Pos() && strings.HasSuffix(closure.Fn.Name(), "$bound")
+	}
+	return len(*v.Referrers()) == 0 && slices.ContainsFunc(v.Parent().Blocks, func(block *ssa.BasicBlock) bool {
+		return slices.ContainsFunc(block.Instrs, isValue)
 	})
 }
 

@@ -33,7 +33,8 @@ const RuntimePath = guest.RuntimePath
 type Program struct {
 	// Fset holds every file. The order of files in it is not repeatable.
 	Fset *token.FileSet
-	// SSA instantiates generics. Use [Program.Build], not its own Build methods.
+	// SSA instantiates generics, and marks the value of each expression with a DebugRef.
+	// Use [Program.Build], not its own Build methods.
 	SSA           *ssa.Program
 	Main, Runtime *Package
 	// External holds Main's tests that are in a package of their own. It may be nil.
@@ -94,7 +95,7 @@ func newProgram(fset *token.FileSet, lib *library, main *unit) (*Program, error)
 	}
 	p := &Program{
 		Fset:    fset,
-		SSA:     ssa.NewProgram(fset, ssa.InstantiateGenerics|ssa.BareInits),
+		SSA:     ssa.NewProgram(fset, ssa.InstantiateGenerics|ssa.BareInits|ssa.GlobalDebug),
 		library: lib,
 		byPath:  map[string]*Package{},
 		byTypes: map[*types.Package]*Package{},

@@ -191,6 +191,7 @@ func (u *unit) check(imports importer) error {
 	u.findDirectives()
 	u.dropDeadBranches()
 	u.convertAddresses()
+	u.swapIndexOperands()
 	u.findRefusals()
 	u.findInitializers()
 	return nil

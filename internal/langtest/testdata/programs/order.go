@@ -37,7 +37,33 @@ func sum(values ...int) (total int) {
 
 func (p pair) with(int) int { return p.a }
 
+type lexer struct {
+	text string
+	at   int
+}
+
+func (l *lexer) scan() int { l.at += 2; return l.at }
+
+func word[S ~string](s S) S      { print("word "); return s }
+func place() int                 { print("place "); return 1 }
+func letter[S ~string](s S) byte { return word(s)[place()] }
+
+// bounds shows that a slice's bound is read in its turn, unless it is a mere name.
+func bounds() {
+	l := &lexer{text: "abcdefghijkl", at: 1}
+	println(l.text[l.at-1:l.scan()], l.text[l.at:l.scan()])
+	n = 0
+	println(l.text[n:bump()+2], l.text[n+0:bump()+2])
+	println(word("xy")[place()], letter("xy"))
+}
+
+// branches shows that a read waits for the calls in a later && or ||.
+func branches() (int, bool) { return n, n >= 0 && bump() > 0 }
+
 func main() {
+	bounds()
+	println(branches())
+
 	p, _ := parse()
 	x, y := boxed()
 	println(p.a, x.(int), y)
