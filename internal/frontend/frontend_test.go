@@ -169,3 +169,29 @@ func TestCanceled(t *testing.T) {
 		t.Errorf("got %v, want a cancellation", err)
 	}
 }
+
+func TestUnusedRegistrationsAreLeftOut(t *testing.T) {
+	k, _, err := frontend.Compile(t.Context(), source(t, `
+import (
+	_ "crypto/md5"
+	"crypto/sha512"
+	_ "encoding/gob"
+	"image"
+	_ "image/png"
+	"strconv"
+)
+
+func F(x float64) byte {
+	return sha512.Sum512([]byte(strconv.FormatFloat(x, 'g', -1, 64)))[image.Pt(1, 2).X]
+}`), rules.All())
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range written(k) {
+		for _, unused := range []string{"md5", "gob", "png", "CAST"} {
+			if strings.Contains(name, unused) {
+				t.Errorf("the kernel holds %s", name)
+			}
+		}
+	}
+}

@@ -2,8 +2,8 @@ package frontend
 
 import (
 	"go/types"
+	"slices"
 
-	"github.com/cordon/cordon/internal/frontend/guest"
 	"github.com/cordon/cordon/internal/frontend/load"
 	"github.com/cordon/cordon/internal/ir"
 )
@@ -32,7 +32,7 @@ func newGlobalTable(prog *load.Program) globalTable {
 	}
 	for _, pkg := range prog.Packages {
 		for _, in := range pkg.Initializers {
-			for _, v := range in.Vars {
+			for _, v := range slices.Concat(in.Vars, in.Changes) {
 				g.setters[v] = append(g.setters[v], initializer{pkg, in})
 			}
 		}
@@ -91,10 +91,5 @@ func (t *translator) reachInitializer(in initializer) (static bool) {
 	}
 	id := t.define(fn, t.pkgID(in.pkg.Types))
 	t.funcs[fn], t.initFuncs[in.Initializer] = id, id
-	if in.pkg.Library && guest.Replacements[in.pkg.Path].Eager {
-		for _, other := range in.pkg.Initializers {
-			t.later(func() { t.reachInitializer(initializer{in.pkg, other}) })
-		}
-	}
 	return false
 }

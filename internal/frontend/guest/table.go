@@ -18,8 +18,6 @@ type Replacement struct {
 	// Rewrite lists pairs of old and new text within a line of GOROOT's files. It
 	// leads a call to the patch, where superseding the whole caller would mean copying it.
 	Rewrite []string
-	// Eager runs all the initializers of its variables once any of them is reached.
-	Eager bool
 	// Since names the first release that has the package, if some supported one lacks it.
 	Since string
 	// Instead is the remedy that a refusal gives.
@@ -47,6 +45,7 @@ var Replacements = map[string]Replacement{
 	// Leaves in assembly or unsafe.
 	"bytes":                {Reason: "Equal converts to strings, which would copy"},
 	"errors":               {Reason: "Join's message is made with unsafe"},
+	"hash/maphash":         {Reason: "hashes with Go's runtime", Omit: []string{"maphash_purego.go"}, Rewrite: []string{"abi.EscapeNonString(", "_ = ("}},
 	"maps":                 {Reason: "Clone is in Go's runtime"},
 	"math":                 {Reason: "casts floats to bits; the IR has instructions for those, roots and rounding"},
 	"math/bits":            {Reason: "its errors are in Go's runtime; the IR counts and rotates bits"},
@@ -61,8 +60,6 @@ var Replacements = map[string]Replacement{
 		Reason: "makes map and slice types for scratch space", Since: "go1.27",
 		Rewrite: []string{"reflect.MapOf(", "keySetType(", "reflect.MakeSlice(reflect.SliceOf(", "makeScratch(("},
 	},
-
-	"encoding/gob": {Reason: "numbers its types as it initializes variables that may never be read", Eager: true},
 
 	// Random numbers and cryptography.
 	"math/rand":                      {Reason: "its source is Go's runtime"},
@@ -115,6 +112,7 @@ var Replacements = map[string]Replacement{
 			"basicAuth", "getCopyBuf", "putCopyBuf", "foreachHeaderElement", "validateHeaders", "HandlerFunc.ServeHTTP", "Error", "NotFound",
 		},
 	},
+	"mime":                {Reason: "reads the system's tables of types; only those of Go are known"},
 	"mime/multipart":      {Reason: "keeps large forms in temporary files, and uses linkname", Absent: []string{"os"}},
 	"internal/absent/log": {Whole: true, Reason: "a warning about a cookie would need the clock and the console"},
 	"internal/absent/os":  {Whole: true, Reason: "a small form needs no files, so reading one must build"},

@@ -282,7 +282,7 @@ func init()         {}
 				t.Fatalf("an initializer of %s has no body: %v", path, err)
 			}
 			var names []string
-			for _, v := range in.Vars {
+			for _, v := range slices.Concat(in.Vars, in.Changes) {
 				names = append(names, v.Name())
 			}
 			steps = append(steps, fmt.Sprint(in.Expr != nil, names))

@@ -3,7 +3,6 @@ package fips140
 // A kernel is never in FIPS 140 mode.
 func init() {}
 
-var indicator uint8
-
-func getIndicator() uint8  { return indicator }
-func setIndicator(v uint8) { indicator = v }
+// Only Go's own tests read the indicator. Keeping it would link every self-test, since those set it.
+func getIndicator() uint8 { return indicatorUnset }
+func setIndicator(uint8)  {}
