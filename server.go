@@ -34,6 +34,8 @@ type Server struct {
 	memory   atomic.Int64
 	versions atomic.Uint64 // gives each its id
 
+	followed claimTable
+
 	gate gate
 	// closing ends when Shutdown begins, and aborted when its deadline passes.
 	closing, aborted context.Context
@@ -149,8 +151,8 @@ func (s *Server) reserve(bytes int64) *Error {
 // wait until all is freed.
 func (s *Server) Shutdown(ctx context.Context) error {
 	s.shutdown.Do(func() {
+		s.close() // first, so that whoever the gate refuses can see why
 		s.gate.close()
-		s.close()
 		go s.drain()
 	})
 	if await(ctx, s.done) {

@@ -14,6 +14,7 @@ import (
 type settingsValue struct {
 	parsed *jsondoc.Value
 	empty  bool
+	text   []byte
 }
 
 var defaultSettings, _ = parseSettings([]byte("{}"))
@@ -36,7 +37,7 @@ func parseSettings(text []byte) (*settingsValue, error) {
 	if v := doc.Repeated(); v != nil {
 		return nil, diag.Errorf(ErrSettingsInvalid, "the settings have the key %q twice: line %d", v.Key, v.Line()).Fix("keep one")
 	}
-	return &settingsValue{doc, len(doc.Parts) == 0}, nil
+	return &settingsValue{doc, len(doc.Parts) == 0, bytes.Clone(text)}, nil
 }
 
 // A roleCall is the exchange of a hook, or of the export that takes settings.
