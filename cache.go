@@ -22,10 +22,8 @@ import (
 const (
 	defaultCacheSize = 8 << 20
 	cacheDirSize     = 1 << 30
-	// minCacheWeight is what the smallest package counts as, since compiled code has a fixed cost.
-	minCacheWeight = 16 << 10
-	// A package whose lowered form is more than usualExpansion times its size counts as larger.
-	usualExpansion = 8
+	// entryWeight is what an entry holds whatever its package: itself, its keys, and a few plans of calls.
+	entryWeight = 2 << 10
 )
 
 // CacheStats describes a host's cache of verified and compiled packages.
@@ -51,21 +49,24 @@ func (h *Host) CacheStats() CacheStats {
 
 // A code is a verified package: all that plugins loaded from the same bytes share.
 type code struct {
-	key    cacheKey
-	hash   string
-	weight int64
+	key  cacheKey
+	hash string
 
 	// The cache's mutex guards these.
-	refs int
-	idle *list.Element
-
-	// busy is held to verify or compile. Each of these is set once, under it.
-	busy    chan struct{}
-	file    []byte // for recordings
-	kernel  *ir.Kernel
-	layouts *layout.Table
-	program *engine.Program
+	refs    int
+	idle    *list.Element
+	weight  int64 // bytes of memory
 	refused bool
+
+	// Each of these is set once, in the one place of verifying.
+	verifying semaphore
+	file      []byte
+	kernel    *ir.Kernel // without the bodies of functions, which take many times the file's size
+	layouts   *layout.Table
+
+	// The program is set once, in the one place of compiling.
+	compiling semaphore
+	program   *engine.Program
 
 	plans sync.Map // planKey to *plan
 }
@@ -79,6 +80,7 @@ type cacheKey struct {
 type cache struct {
 	rules *rules.Set
 	dir   *codecache.Dir // nil if there is none
+	queue loadQueue
 
 	mu             sync.Mutex
 	entries        map[cacheKey]*code
@@ -89,7 +91,7 @@ type cache struct {
 }
 
 func newCache(room int64, set *rules.Set, dir *codecache.Dir) *cache {
-	return &cache{rules: set, dir: dir, entries: map[cacheKey]*code{}, room: room}
+	return &cache{rules: set, dir: dir, queue: newLoadQueue(), entries: map[cacheKey]*code{}, room: room}
 }
 
 func openCacheDir(path string) (*codecache.Dir, *Error) {
@@ -98,7 +100,7 @@ func openCacheDir(path string) (*codecache.Dir, *Error) {
 	}
 	dir, err := codecache.Open(path, cacheDirSize)
 	if err != nil {
-		return nil, causedBy(diag.Errorf(ErrHostConfig, "the cache's directory cannot be used: %v", err).Fix("choose one that only this user can write to"), err)
+		return nil, causedBy(diag.Errorf(ErrHostConfig, "the cache's directory cannot be used: %v", err).Fix("choose one that only this user can write to, and likewise its parents"), err)
 	}
 	return dir, nil
 }
@@ -118,23 +120,20 @@ func (c *cache) get(ctx context.Context, pkg []byte, hash string) (*code, error)
 	}
 	e := c.entries[key]
 	if e == nil {
-		e = &code{key: key, hash: hash, weight: max(int64(len(pkg)), minCacheWeight), busy: make(chan struct{}, 1)}
+		e = &code{key: key, hash: hash, verifying: make(semaphore, 1), compiling: make(semaphore, 1)}
 		c.entries[key] = e
 	}
 	c.retainLocked(e)
 	c.mu.Unlock()
 
-	err := e.alone(ctx, func() error {
+	// A load that is canceled leaves the work to the next one that waits.
+	err := e.verifying.run(ctx, func() error {
 		if e.kernel != nil {
 			c.count(&c.stats.Hits)
 			return nil
 		}
 		c.count(&c.stats.Misses)
-		k, _, err := verify.Package(pkg, c.rules)
-		if err == nil {
-			e.file, e.kernel, e.layouts = bytes.Clone(pkg), k, layout.New(k)
-		}
-		return err
+		return c.queue[classOfFile(len(pkg))].run(ctx, func() error { return c.verify(ctx, e, pkg) })
 	})
 	if err != nil {
 		c.release(e)
@@ -143,59 +142,114 @@ func (c *cache) get(ctx context.Context, pkg []byte, hash string) (*code, error)
 	return e, nil
 }
 
-// compile makes sure that e has its program.
-func (c *cache) compile(ctx context.Context, e *code) error {
-	return e.alone(ctx, func() error {
-		if e.program != nil {
-			return nil
-		}
-		compile := func(dir string) (err error) {
-			options := e.key.options
-			options.CodeDir = dir
-			e.program, err = engine.Compile(ctx, e.kernel, options)
-			return err
-		}
-		var restored bool
-		var err error
-		if c.dir != nil {
-			restored, err = c.dir.Use(e.key.sum, compile)
-		} else {
-			err = compile("")
-		}
-		if err == nil {
-			e.kernel.DropCode() // it is most of what a small plugin would hold
-		}
-		if err == nil {
-			c.weigh(e, int64(e.program.Size()/usualExpansion))
-		}
-		if e.refused = err != nil; restored {
-			c.count(&c.stats.Restored)
-		} else {
-			c.count(&c.stats.Compilations)
-		}
+func (c *cache) verify(ctx context.Context, e *code, pkg []byte) error {
+	file := bytes.Clone(pkg) // first, so that what is decoded again is what was verified
+	k, _, err := verify.PackageContext(ctx, file, c.rules)
+	if err != nil {
 		return err
-	})
+	}
+	k.DropCode()
+	e.file, e.kernel, e.layouts = file, k, layout.New(k)
+	const copies = 2 // the file, and the kernel's text
+	tables := k.Footprint() + e.layouts.Footprint()
+	spare := tables / 4 // the decoder's pools and Go's allocator round sizes up
+	c.weigh(e, entryWeight+copies*cap(file)+tables+spare)
+	return nil
 }
 
-// alone runs work once no other load is working on e, so that it can use what they did.
-func (e *code) alone(ctx context.Context, work func() error) error {
-	if ctx.Err() != nil {
-		return errCanceled(ctx)
+// compile makes sure that e has its program.
+//
+// The last step cannot be interrupted, so it has a goroutine of its own. If the
+// caller leaves, that keeps its place in the queue, and its result serves later loads.
+func (c *cache) compile(ctx context.Context, e *code) error {
+	if err := e.compiling.acquire(ctx); err != nil {
+		return err
 	}
+	started := false
+	defer func() {
+		if !started {
+			e.compiling.release()
+		}
+	}()
+	if e.program != nil {
+		return nil
+	}
+	lowered, err := c.lower(ctx, e)
+	if err != nil {
+		return err
+	}
+	place := c.queue[classOfWork(lowered.Work())]
+	if err := place.acquire(ctx); err != nil {
+		return err
+	}
+	started = true
+	c.retain(e)
+	done := make(chan error, 1)
+	go func() {
+		err := c.finish(e, lowered)
+		place.release()
+		e.compiling.release()
+		c.release(e)
+		done <- err
+	}()
 	select {
-	case e.busy <- struct{}{}:
-		defer func() { <-e.busy }()
-		return work()
+	case err := <-done:
+		return err
 	case <-ctx.Done():
 		return errCanceled(ctx)
 	}
 }
 
-// weigh raises the weight of an entry that is in use.
-func (c *cache) weigh(e *code, least int64) {
+func (c *cache) lower(ctx context.Context, e *code) (lowered *engine.Lowered, err error) {
+	err = c.queue[classOfFile(len(e.file))].run(ctx, func() error {
+		k, err := ir.WithBodies(ctx, e.kernel, e.file)
+		if err == nil {
+			lowered, err = engine.Lower(ctx, k, e.key.options)
+		}
+		return err
+	})
+	if err != nil && ctx.Err() == nil {
+		c.settle(e, &c.stats.Compilations, err)
+	}
+	return lowered, err
+}
+
+// finish gives e its program, from the directory if that has the native code.
+func (c *cache) finish(e *code, lowered *engine.Lowered) (err error) {
+	compile := func(dir string) (err error) {
+		e.program, err = lowered.Compile(dir)
+		return err
+	}
+	var restored bool
+	if c.dir != nil {
+		restored, err = c.dir.Use(e.key.sum, compile)
+	} else {
+		err = compile("")
+	}
+	if err == nil {
+		c.weigh(e, e.program.Footprint())
+	}
+	if restored {
+		c.settle(e, &c.stats.Restored, err)
+	} else {
+		c.settle(e, &c.stats.Compilations, err)
+	}
+	return err
+}
+
+// settle counts an attempt to compile e, and notes how it ended.
+func (c *cache) settle(e *code, attempts *int64, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	e.weight = max(e.weight, least)
+	*attempts++
+	e.refused = err != nil
+}
+
+// weigh adds to the weight of an entry that is in use.
+func (c *cache) weigh(e *code, bytes int) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	e.weight += int64(bytes)
 }
 
 func (c *cache) count(n *int64) {

@@ -56,9 +56,9 @@ func WithConsole(stdout, stderr io.Writer) HostOption {
 	return HostOption{func(c *hostConfig) { c.console.stdout, c.console.stderr = stdout, stderr }}
 }
 
-// WithCacheSize bounds the packages that stay verified and compiled when no
-// plugin uses them, by the sum of their files' sizes. One that compiles to
-// unusually much counts as larger. The default is 8 MiB.
+// WithCacheSize bounds the bytes of memory held by packages that stay verified and
+// compiled when no plugin uses them. A compiled package takes about 20 times the
+// size of its file. The default is 8 MiB.
 func WithCacheSize(bytes int64) HostOption {
 	return HostOption{func(c *hostConfig) { c.cacheSize = bytes }}
 }
@@ -148,6 +148,8 @@ func WithName(name string) LoadOption { return LoadOption{func(p *Plugin) { p.na
 //
 // Bytes that the host has loaded before are not verified or compiled again.
 // They are linked and checked against the policy every time.
+//
+// Once ctx ends, Load returns [ErrCallCanceled], and other loads of the same bytes go on.
 func (h *Host) Load(ctx context.Context, pkg []byte, policy Policy, opts ...LoadOption) (*Plugin, error) {
 	p := newPlugin(h, pkg, policy)
 	for _, opt := range opts {

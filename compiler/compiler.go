@@ -11,6 +11,7 @@ import (
 
 	"github.com/cordon/cordon/internal/frontend"
 	"github.com/cordon/cordon/internal/ir"
+	"github.com/cordon/cordon/internal/lower"
 	"github.com/cordon/cordon/internal/rules"
 	"github.com/cordon/cordon/internal/verify"
 )
@@ -62,7 +63,10 @@ func Build(ctx context.Context, target string, opts ...Option) ([]byte, error) {
 		}
 	}
 	data := ir.Encode(k, ir.DeriveManifest(k))
-	if _, _, err := verify.Package(data, set); err != nil {
+	if k, _, err = verify.Package(data, set); err != nil {
+		return nil, err
+	}
+	if err := lower.Check(ctx, k); err != nil {
 		return nil, err
 	}
 	return data, nil

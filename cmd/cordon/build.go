@@ -8,8 +8,6 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-
-	"github.com/cordon/cordon/internal/verify"
 )
 
 func (a *app) buildCommand() *cobra.Command {
@@ -34,11 +32,8 @@ toolchain give the same bytes, in any directory.`,
 		if err != nil {
 			return err
 		}
-		data, err := a.obtain(cmd.Context(), args[0], access.text)
+		data, err := a.obtainLoadable(cmd.Context(), args[0], access)
 		if err != nil {
-			return err
-		}
-		if _, _, err := verify.Package(data, access.set); err != nil {
 			return err
 		}
 		if info, err := os.Stat(output); output == "" || err == nil && info.IsDir() {

@@ -2,10 +2,14 @@ package main
 
 import (
 	"cmp"
+	"context"
+	"os"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"github.com/cordon/cordon/internal/diag"
+	"github.com/cordon/cordon/internal/lower"
 	"github.com/cordon/cordon/internal/verify"
 )
 
@@ -27,8 +31,8 @@ func (a *app) verifyCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "verify [--json] [--rules FILE] TARGET",
 		Short: "Check a package as a host would",
-		Long: `Verify checks a package as a host would before linking it, and lists every
-violation. No code of the plugin runs.`,
+		Long: `Verify checks a package as a host would, apart from its bindings and policy,
+and lists every violation. No code of the plugin runs.`,
 		Example: `  cordon verify score.cordon
   cordon verify --json --rules host.rules ./plugin`,
 		Args: operands(1, 1),
@@ -40,10 +44,7 @@ violation. No code of the plugin runs.`,
 		if err != nil {
 			return err
 		}
-		data, err := a.obtain(cmd.Context(), args[0], access.text)
-		if err == nil {
-			_, _, err = verify.Package(data, access.set)
-		}
+		_, err = a.obtainLoadable(cmd.Context(), args[0], access)
 		switch {
 		case asJSON && (err == nil || status(err) == exitRefused):
 			v := verdict{OK: err == nil, Violations: []violation{}}
@@ -57,4 +58,20 @@ violation. No code of the plugin runs.`,
 		return a.print("ok " + diag.Escape(args[0]) + "\n")
 	}
 	return cmd
+}
+
+// obtainLoadable is obtain for a package that passes every check of a load but those of the bindings and the policy.
+func (a *app) obtainLoadable(ctx context.Context, target string, access accessRules) ([]byte, error) {
+	data, err := a.obtain(ctx, target, access.text)
+	if err != nil {
+		return nil, err
+	}
+	if info, err := os.Stat(target); err == nil && (info.IsDir() || filepath.Ext(target) == ".go") {
+		return data, nil // the compiler has checked it
+	}
+	k, _, err := verify.PackageContext(ctx, data, access.set)
+	if err != nil {
+		return nil, err
+	}
+	return data, lower.Check(ctx, k)
 }

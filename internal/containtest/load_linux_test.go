@@ -97,7 +97,7 @@ func BenchmarkWorstLoad(b *testing.B) {
 	}
 }
 
-// The cache's bound is on files, but a tiny file can lower to megabytes.
+// A tiny file can lower to megabytes.
 func TestCacheCountsWhatAPackageBecomes(t *testing.T) {
 	host := newHost(t)
 	for n := range 5 {
@@ -107,7 +107,7 @@ func TestCacheCountsWhatAPackageBecomes(t *testing.T) {
 		}
 		_ = p.Close()
 	}
-	if held := host.CacheStats().Packages; held > 3 {
+	if held := host.CacheStats().Packages; held > 0 {
 		t.Errorf("the cache holds %d idle packages of 20 MB each", held)
 	}
 }

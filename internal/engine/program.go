@@ -12,11 +12,7 @@ package engine
 
 import (
 	"context"
-	"errors"
 	"sync"
-
-	"github.com/tetratelabs/wazero"
-	"github.com/tetratelabs/wazero/api"
 
 	"github.com/cordon/cordon/internal/diag"
 	"github.com/cordon/cordon/internal/ir"
@@ -24,7 +20,6 @@ import (
 	"github.com/cordon/cordon/internal/lower"
 	"github.com/cordon/cordon/internal/opt"
 	"github.com/cordon/cordon/internal/verify"
-	"github.com/cordon/cordon/internal/wasm"
 )
 
 // Options change how a kernel is compiled and run, never its results.
@@ -34,9 +29,6 @@ type Options struct {
 	CollectAlways bool
 	// Skip holds the optimizations to leave out.
 	Skip opt.Pass
-	// CodeDir, if not empty, is where wazero looks for the native code and leaves
-	// it. What is there is trusted blindly: see package codecache.
-	CodeDir string
 	// Profile, if not nil, records where the fuel goes.
 	Profile *Profile
 }
@@ -54,31 +46,46 @@ type Program struct {
 	globals *shape   // all the roots in static memory
 	args    []*shape // by export
 	results []uint32 // by extern, the size of its results
-	size    int
 	// spawns says that the kernel can start coroutines.
 	spawns bool
 	// derived finds unnamed pointer and slice types by their element.
 	derived func() map[derivation]ir.TypeID
 
-	runtime  *sharedRuntime // nil once the program is closed
-	compiled wazero.CompiledModule
+	native
 }
 
-// Compile lowers and compiles a verified kernel.
-func Compile(ctx context.Context, k *ir.Kernel, opts Options) (_ *Program, err error) {
-	p := &Program{source: opt.Optimize(k, opt.All&^opts.Skip), opts: opts}
-	k = &p.source.Kernel
+// Compile is [Lower] and then [Lowered.Compile], but leaves k as it is.
+func Compile(ctx context.Context, k *ir.Kernel, opts Options) (*Program, error) {
+	lowered, err := Lower(ctx, k.Fork(), opts)
+	if err != nil {
+		return nil, err
+	}
+	return lowered.Compile("")
+}
+
+// A Lowered is a program that lacks only its native code. It needs no closing.
+type Lowered struct{ p *Program }
+
+// Lower optimizes and lowers a verified kernel, which the caller must not use
+// again. It gives up with the error of ctx once that ends.
+func Lower(ctx context.Context, k *ir.Kernel, opts Options) (*Lowered, error) {
+	passes := opt.All &^ opts.Skip
+	source, err := opt.Consume(ctx, k, passes)
+	if err != nil {
+		return nil, err
+	}
+	k = &source.Kernel
 	if opts.CollectAlways {
 		if err := verify.Optimized(k); err != nil {
 			return nil, internalError("optimizing", err)
 		}
 	}
-	p.k, p.layout = k, layout.New(k)
+	p := &Program{source: source, k: k, opts: opts, layout: layout.New(k)}
 	translate := lower.Lower
 	if opts.Profile != nil {
 		translate = lower.WithProbes
 	}
-	if p.module, err = translate(k, p.layout, opt.All&^opts.Skip); err != nil {
+	if p.module, err = translate(ctx, k, p.layout, passes); err != nil {
 		return nil, err
 	}
 	p.makeShapes()
@@ -88,51 +95,33 @@ func Compile(ctx context.Context, k *ir.Kernel, opts Options) (_ *Program, err e
 	p.spawns = k.Uses(ir.OpSpawn)
 	p.dropCode()
 	p.derived = sync.OnceValue(p.indexDerived)
+	return &Lowered{p}, nil
+}
 
-	defer func() {
-		if r := recover(); r != nil {
-			err = internalError("compiling to native code", r)
-		}
-		if err != nil {
-			_ = p.Close() // the first error is the one to report
-		}
-	}()
-	if p.runtime, err = acquireRuntime(opts); err == nil {
-		p.compiled, err = p.runtime.CompileModule(ctx, p.module.Wasm)
+// Work returns how long Compile will take, in units of about half a microsecond.
+func (l *Lowered) Work() int { return l.p.module.Work }
+
+// Compile makes the native code. Nothing can interrupt it. It may be tried again only if it fails.
+//
+// codeDir, if not empty, is where the code is looked for and left. What is
+// there is trusted blindly: see package codecache.
+func (l *Lowered) Compile(codeDir string) (*Program, error) {
+	if err := CheckPlatform(); err != nil {
+		return nil, err
 	}
-	if err != nil {
-		return nil, internalError("compiling to native code", err)
+	p := l.p
+	if err := p.compile(p.module, codeDir, p.opts.Profile != nil); err != nil {
+		return nil, err
 	}
-	p.size, p.module.Wasm = len(p.module.Wasm)+len(p.module.Static), nil
+	p.module.Wasm = nil
 	return p, nil
 }
-
-func valueTypes(types []wasm.Type) []api.ValueType {
-	out := make([]api.ValueType, len(types))
-	for i, t := range types {
-		out[i] = api.ValueType(t)
-	}
-	return out
-}
-
-// Size returns the bytes of WebAssembly and static data, which a small package can make many.
-func (p *Program) Size() int { return p.size }
 
 // Layout returns the layout of the kernel's types.
 func (p *Program) Layout() *layout.Table { return p.layout }
 
 // Close frees the code. The program's instances must be closed first.
-func (p *Program) Close() (err error) {
-	if p.runtime == nil {
-		return nil
-	}
-	if p.compiled != nil {
-		err = p.compiled.Close(context.Background())
-	}
-	err = errors.Join(err, p.runtime.release())
-	p.runtime, p.compiled = nil, nil
-	return err
-}
+func (p *Program) Close() error { return p.free() }
 
 // internalError reports what should never happen. The cause is an error or a recovered panic.
 func internalError(doing string, cause any) *diag.Error {

@@ -217,7 +217,7 @@ func checkCycles(t *testing.T, k *ir.Kernel) {
 	optimized := &opt.Optimize(k, opt.All).Kernel
 	check(t, verify.Optimized(optimized))
 	for k, passes := range map[*ir.Kernel]opt.Pass{k: 0, optimized: opt.All} {
-		if m, err := lower.Lower(k, layout.New(k), passes); !errors.Is(err, diag.PackageSize) {
+		if m, err := lower.Lower(t.Context(), k, layout.New(k), passes); !errors.Is(err, diag.PackageSize) {
 			check(t, err)
 			check(t, unmetered(m.Wasm))
 		}
@@ -251,7 +251,7 @@ func TestEveryCycleIsMetered(t *testing.T) {
 			k := parse(t, text+"\nexport F = F")
 			check(t, verify.Kernel(k))
 			checkCycles(t, k)
-			m, err := lower.Lower(k, layout.New(k), opt.All)
+			m, err := lower.Lower(t.Context(), k, layout.New(k), opt.All)
 			check(t, err)
 
 			// The comparisons become x&0, and the subtractions x|n.

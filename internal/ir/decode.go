@@ -1,16 +1,40 @@
 package ir
 
-import "math/bits"
+import (
+	"context"
+	"math/bits"
+)
 
 // Decode reads a package file. It checks only that the file can be read: the
 // kernel and the manifest are untrusted until the verifier has passed them.
 //
 // It takes time and memory in proportion to len(data), and keeps no reference
 // to data. An error is a *FormatError.
-func Decode(data []byte) (*Kernel, *Manifest, error) { return decode(data, nil) }
+func Decode(data []byte) (*Kernel, *Manifest, error) {
+	return DecodeContext(context.Background(), data)
+}
+
+// DecodeContext is [Decode], but gives up with the error of ctx once that ends.
+func DecodeContext(ctx context.Context, data []byte) (*Kernel, *Manifest, error) {
+	return decode(ctx, data, nil)
+}
+
+// WithBodies undoes [Kernel.DropCode]: it returns a fork of k, whose functions have
+// their bodies. data must be the file that k was decoded from.
+func WithBodies(ctx context.Context, k *Kernel, data []byte) (*Kernel, error) {
+	whole, _, err := DecodeContext(ctx, data)
+	if err != nil {
+		return nil, err
+	}
+	k = k.Fork()
+	for i := range k.Funcs {
+		k.Funcs[i].Regs, k.Funcs[i].Code = whole.Funcs[i].Regs, whole.Funcs[i].Code
+	}
+	return k, nil
+}
 
 // decode also fills in sizes, unless that is nil.
-func decode(data []byte, sizes *Sizes) (*Kernel, *Manifest, error) {
+func decode(ctx context.Context, data []byte, sizes *Sizes) (*Kernel, *Manifest, error) {
 	body, err := Unframe(data)
 	if err != nil {
 		return nil, nil, err
@@ -18,16 +42,19 @@ func decode(data []byte, sizes *Sizes) (*Kernel, *Manifest, error) {
 	d := &decoder{
 		reader:   reader{body: string(body), items: len(body)},
 		members:  quota{what: "fields, parameters, results and methods", limit: MaxMembers},
-		values:   quota{what: "static values", limit: MaxData},
-		instrs:   quota{what: "instructions", limit: MaxInstrs},
-		regs:     quota{what: "registers", limit: MaxRegs},
-		operands: quota{what: "operands", limit: MaxOperands},
+		values:   quota{what: "static values", limit: MaxData, itemSize: sizeOf[Data]()},
+		instrs:   quota{what: "instructions", limit: MaxInstrs, itemSize: sizeOf[Instr]()},
+		regs:     quota{what: "registers", limit: MaxRegs, itemSize: sizeOf[TypeID]() + sizeOf[Reg]()},
+		operands: quota{what: "operands", limit: MaxOperands, itemSize: sizeOf[Reg]()},
 		measures: sizes != nil,
 	}
 	m := d.manifest()
 	k := d.tables()
 	d.predictor = newPredictor(k)
 	for i := 0; i < len(k.Funcs) && d.err == nil; i++ {
+		if err := ctx.Err(); err != nil {
+			return nil, nil, err
+		}
 		from := d.off
 		d.code(&k.Funcs[i])
 		d.measure(d.sizes.Funcs, i, from)
@@ -62,6 +89,8 @@ type decoder struct {
 	dataPool     pool[Data]
 	instrPool    pool[Instr]
 	regPool      pool[Reg]
+	// regTypePool is apart from typePool, so that the tables keep no body alive.
+	regTypePool pool[TypeID]
 }
 
 func (d *decoder) typ() TypeID     { return TypeID(d.uint32()) }
@@ -123,7 +152,7 @@ func (d *decoder) tables() *Kernel {
 }
 
 func (d *decoder) types() []Type {
-	declared := d.claim(d.uint(), &quota{what: "types", limit: MaxTypes, used: int(FirstType)})
+	declared := d.claim(d.uint(), &quota{what: "types", limit: MaxTypes, used: int(FirstType), itemSize: sizeOf[Type]()})
 	types := make([]Type, int(FirstType)+declared)
 	copy(types, Predeclared())
 	if d.measures {
@@ -223,7 +252,7 @@ func (d *decoder) code(f *Func) {
 	for i := 0; i < len(f.Code) && d.err == nil; i++ {
 		d.instr(&f.Code[i])
 	}
-	f.Regs = d.typePool.take(len(d.regTypes))
+	f.Regs = d.regTypePool.take(len(d.regTypes))
 	copy(f.Regs, d.regTypes)
 }
 

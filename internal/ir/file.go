@@ -34,7 +34,7 @@ const (
 	TooLarge                     // beyond a limit
 )
 
-// A FormatError is the only error that Decode returns.
+// A FormatError is the only error that Decode finds in a file.
 type FormatError struct {
 	Problem Problem
 	Message string

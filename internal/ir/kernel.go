@@ -237,6 +237,13 @@ func (k *Kernel) StaticFuncs(visit func(FuncID)) {
 	}
 }
 
+// Fork returns a kernel that shares all of k's contents, but whose functions can be given other bodies.
+func (k *Kernel) Fork() *Kernel {
+	fork := *k
+	fork.Funcs = slices.Clone(k.Funcs)
+	return &fork
+}
+
 // DropCode frees the bodies of all functions, which leaves k fit only to be read for its other tables.
 func (k *Kernel) DropCode() {
 	for i := range k.Funcs {

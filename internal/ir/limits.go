@@ -1,11 +1,12 @@
 package ir
 
 // The limits on a package. They lie well above real plugins, and bound the time
-// and memory that a forged one can cost. The verifier enforces all of them, and
-// Decode those that bound its own memory.
+// and memory that a forged one can cost. Decode enforces those that bound its
+// own memory, and the verifier all that do not depend on a file.
 const (
-	MaxPackageSize = 32 << 20 // bytes of a package file
-	MaxText        = 64 << 20 // bytes of names and strings, counting each use of a shared one
+	MaxPackageSize = 32 << 20  // bytes of a package file
+	MaxDecoded     = 224 << 20 // bytes of memory for all the decoded tables and code together
+	MaxText        = 64 << 20  // bytes of names and strings, counting each use of a shared one
 
 	MaxPackages  = 1 << 14 // Go packages
 	MaxFiles     = 1 << 16 // source files

@@ -1,5 +1,7 @@
 package ir
 
+import "context"
+
 // Sizes says how many bytes of a package file each of its parts takes. Text that
 // is used twice counts where it first appears. The few bytes of the rest are left out.
 type Sizes struct {
@@ -10,7 +12,7 @@ type Sizes struct {
 // Measure reads a package file as [Decode] does, for the sizes of its parts.
 func Measure(data []byte) (*Sizes, error) {
 	sizes := &Sizes{}
-	_, _, err := decode(data, sizes)
+	_, _, err := decode(context.Background(), data, sizes)
 	return sizes, err
 }
 

@@ -12,6 +12,8 @@ type reader struct {
 	// items is how many more items all lists together may claim. Each takes a
 	// byte at least, so even nested lists cannot claim more than the body's size.
 	items int
+	// held counts the bytes of memory that all lists take.
+	held int
 }
 
 func (r *reader) fail(err *FormatError) {
@@ -84,7 +86,7 @@ func (r *reader) string() string {
 		r.damaged("a string is longer than the body")
 	case n > 0 && len(r.shared) == maxShared:
 		r.fail(problem(TooLarge, "the package has more than %d different names and strings", maxShared))
-	case n > 0:
+	case n > 0 && r.hold(sizeOf[string]()):
 		s := r.body[r.off : r.off+int(n)]
 		r.off += len(s)
 		r.shared = append(r.shared, s)
@@ -100,12 +102,22 @@ const maxShared = MaxMembers + MaxData
 type quota struct {
 	what        string
 	limit, used int
+	// itemSize is the memory that each item takes, if they are alike.
+	itemSize int
 }
 
 // charge counts n items against q, and reports whether they fit.
 func (r *reader) charge(n int, q *quota) bool {
 	if q.used += n; q.used > q.limit {
 		r.fail(problem(TooLarge, "the package has more than %d %s", q.limit, q.what))
+	}
+	return r.hold(n * q.itemSize)
+}
+
+// hold counts memory that is about to be allocated, and reports whether it fits.
+func (r *reader) hold(bytes int) bool {
+	if r.held += bytes; r.held > MaxDecoded && r.err == nil {
+		r.fail(problem(TooLarge, "the package takes more than %d bytes of memory once it is decoded", MaxDecoded))
 	}
 	return r.err == nil
 }
@@ -148,7 +160,11 @@ func (p *pool[T]) take(n int) []T {
 
 // readPooled reads a list, one of many that share a pool and a quota.
 func readPooled[T any](r *reader, p *pool[T], q *quota, read func() T) []T {
-	list := p.take(r.claim(r.uint(), q))
+	n := r.claim(r.uint(), q)
+	if !r.hold(n * sizeOf[T]()) {
+		return nil
+	}
+	list := p.take(n)
 	for i := range list {
 		list[i] = read()
 	}
@@ -157,7 +173,7 @@ func readPooled[T any](r *reader, p *pool[T], q *quota, read func() T) []T {
 
 // readTable reads a list that has a limit of its own. It is never nil.
 func readTable[T any](r *reader, what string, limit int, read func() T) []T {
-	list := make([]T, r.claim(r.uint(), &quota{what: what, limit: limit}))
+	list := make([]T, r.claim(r.uint(), &quota{what: what, limit: limit, itemSize: sizeOf[T]()}))
 	for i := range list {
 		list[i] = read()
 	}

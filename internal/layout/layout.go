@@ -47,6 +47,17 @@ func New(k *ir.Kernel) *Table {
 // Of returns the layout of a type.
 func (t *Table) Of(id ir.TypeID) *Layout { return &t.types[id] }
 
+// Footprint returns the bytes of memory that the table holds.
+func (t *Table) Footprint() int {
+	n := ir.Bytes(t.types)
+	for id := range t.types {
+		if !t.k.Types[id].Named() { // a named type shares its offsets
+			n += ir.Bytes(t.types[id].Offsets)
+		}
+	}
+	return n
+}
+
 // Tuple lays out a list of values, such as a call's arguments or results.
 func (t *Table) Tuple(ids []ir.TypeID) Layout {
 	l := Layout{Align: 1, Offsets: make([]uint32, len(ids))}

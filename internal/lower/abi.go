@@ -112,6 +112,10 @@ var Imports = [NumImports]struct {
 // A Module is a lowered kernel, and what the engine must know to run it.
 type Module struct {
 	Wasm []byte
+	// Funcs counts the functions in Wasm, and Moves is as [wasm.Module.Moves].
+	Funcs, Moves int
+	// Work is the time to compile Wasm, as the bytes of plain code that take as long.
+	Work int
 	// Static is the start of memory. Zeroes follow it, up to StaticSize.
 	Static     []byte
 	StaticSize uint64
@@ -127,6 +131,19 @@ type Module struct {
 	// Probes and SiteProbes, which is parallel to Sites, are set by WithProbes.
 	Probes     []Probe
 	SiteProbes []ProbeID
+}
+
+// Footprint returns the bytes of memory that m holds.
+func (m *Module) Footprint() int {
+	n := ir.Bytes(m.Wasm) + ir.Bytes(m.Static) + ir.Bytes(m.Roots) + ir.Bytes(m.Exchange) + ir.Bytes(m.Closures) +
+		ir.Bytes(m.Sites) + ir.Bytes(m.Frames) + ir.Bytes(m.Probes) + ir.Bytes(m.SiteProbes)
+	for _, tuple := range m.Closures {
+		n += ir.Bytes(tuple)
+	}
+	for _, frame := range m.Frames {
+		n += ir.Bytes(frame.Slots)
+	}
+	return n
 }
 
 // A Shape says what a heap object holds: values of the type with that id, as

@@ -41,6 +41,7 @@ func (l *lowerer) findEscapes() {
 		}
 	}
 	for i := range l.k.Funcs {
+		l.checkContext()
 		id, fn, info := ir.FuncID(i), &l.k.Funcs[i], &l.funcs[i]
 		info.owner, info.usage = make([]ir.Reg, len(fn.Regs)), make([]usage, len(fn.Regs))
 		for r := range info.owner {

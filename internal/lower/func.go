@@ -13,6 +13,9 @@ const (
 	stack wasm.Local = 1
 )
 
+// contextEvery is how many instructions of a long function pass between looks at the context.
+const contextEvery = 256
+
 // A function is the state of emitting one function.
 type function struct {
 	*lowerer
@@ -46,6 +49,7 @@ type function struct {
 }
 
 func (l *lowerer) lowerFunc(id ir.FuncID) {
+	l.checkContext()
 	p, sites := l.planFrame(id), len(l.out.Sites)
 	info := &l.funcs[id]
 	// Hope that a recursive function cannot unwind, and start again if it can.
@@ -58,7 +62,7 @@ func (l *lowerer) lowerFunc(id ir.FuncID) {
 			break
 		}
 	}
-	info.done = true
+	info.done, info.owner, info.usage = true, nil, nil
 }
 
 // emit writes the function, and reports whether it can unwind.
@@ -74,6 +78,9 @@ func (f *function) emit() bool {
 	f.bindParams()
 	f.spend(1 + f.c.Size()/codeBytesPerFuel)
 	for i := range f.fn.Code {
+		if i%contextEvery == contextEvery-1 {
+			f.checkContext()
+		}
 		f.index, f.in = int32(i), &f.fn.Code[i]
 		if f.probes != nil {
 			f.probedInstruction()

@@ -8,6 +8,9 @@
 package lower
 
 import (
+	"context"
+	"slices"
+
 	"github.com/cordon/cordon/internal/diag"
 	"github.com/cordon/cordon/internal/ir"
 	"github.com/cordon/cordon/internal/layout"
@@ -36,6 +39,7 @@ const (
 )
 
 type lowerer struct {
+	ctx    context.Context
 	k      *ir.Kernel
 	layout *layout.Table
 	passes opt.Pass
@@ -77,28 +81,34 @@ type funcInfo struct {
 // tooLarge is the panic that abandons a kernel.
 type tooLarge struct{ what string }
 
+// canceled is the panic that leaves once the context has ended.
+type canceled struct{}
+
 // Lower translates a verified kernel. Of the passes, it applies those that are left to it.
-func Lower(k *ir.Kernel, types *layout.Table, passes opt.Pass) (*Module, error) {
-	return translate(k, types, passes, false)
+// It gives up with the error of ctx once that ends.
+func Lower(ctx context.Context, k *ir.Kernel, types *layout.Table, passes opt.Pass) (*Module, error) {
+	return translate(ctx, k, types, passes, false)
 }
 
 // WithProbes is [Lower] for a kernel that is to be profiled: see probe.go.
-func WithProbes(k *ir.Kernel, types *layout.Table, passes opt.Pass) (*Module, error) {
-	return translate(k, types, passes, true)
+func WithProbes(ctx context.Context, k *ir.Kernel, types *layout.Table, passes opt.Pass) (*Module, error) {
+	return translate(ctx, k, types, passes, true)
 }
 
-func translate(k *ir.Kernel, types *layout.Table, passes opt.Pass, probes bool) (m *Module, err error) {
+func translate(ctx context.Context, k *ir.Kernel, types *layout.Table, passes opt.Pass, probes bool) (m *Module, err error) {
 	defer func() {
 		switch r := recover().(type) {
 		case nil:
 		case tooLarge:
 			m, err = nil, diag.Errorf(diag.PackageSize, "%s is too large to compile", r.what).Fix("split it into smaller parts")
+		case canceled:
+			m, err = nil, ctx.Err()
 		default:
 			panic(r)
 		}
 	}()
 	l := &lowerer{
-		k: k, layout: types, passes: passes,
+		ctx: ctx, k: k, layout: types, passes: passes,
 		out:     &Module{Sites: make([]Site, FirstSite), Frames: make([]Frame, len(k.Funcs))},
 		forms:   make([]*form, len(k.Types)),
 		funcs:   make([]funcInfo, len(k.Funcs)),
@@ -123,7 +133,17 @@ func translate(k *ir.Kernel, types *layout.Table, passes opt.Pass, probes bool) 
 		l.finishProbes()
 	}
 	l.out.Wasm = l.mod.Encode()
+	l.out.Funcs, l.out.Moves, l.out.Work = l.mod.NumFuncs(), l.mod.Moves(), l.mod.Size()+l.work
+	l.out.Static, l.out.Sites = tighten(l.out.Static), tighten(l.out.Sites)
 	return l.out, nil
+}
+
+// tighten copies a list that is kept for long, if growing it has left much room to spare.
+func tighten[T any](list []T) []T {
+	if cap(list)-len(list) > len(list)/4 {
+		return slices.Clone(list)
+	}
+	return list
 }
 
 // findValues puts the functions that are used as values in the table.
@@ -196,6 +216,12 @@ func (l *lowerer) define(f wasm.Func, c *wasm.Code) {
 func (l *lowerer) checkSize() {
 	if l.mod.Size() > maxModuleBytes || l.mod.Size()+l.work > maxWork {
 		panic(tooLarge{"the package's code"})
+	}
+}
+
+func (l *lowerer) checkContext() {
+	if l.ctx.Err() != nil {
+		panic(canceled{})
 	}
 }
 

@@ -60,7 +60,7 @@ func F() *int {
 	huge *[100000]int = new
 	return b
 }`)
-	l := &lowerer{k: k, passes: opt.All, layout: layout.New(k), forms: make([]*form, len(k.Types)), funcs: make([]funcInfo, len(k.Funcs))}
+	l := &lowerer{ctx: t.Context(), k: k, passes: opt.All, layout: layout.New(k), forms: make([]*form, len(k.Types)), funcs: make([]funcInfo, len(k.Funcs))}
 	l.findEscapes()
 	l.findObserved()
 	var got []usage
@@ -103,18 +103,18 @@ func F(c bool) {
 func TestOnlyWrittenStaticDataIsBounded(t *testing.T) {
 	const huge = "global g [20000000]int = {1}\n"
 	k := parse(t, huge+"global after int = 2")
-	if m, err := Lower(k, layout.New(k), opt.All); err != nil || len(m.Static) > 1<<20 {
+	if m, err := Lower(t.Context(), k, layout.New(k), opt.All); err != nil || len(m.Static) > 1<<20 {
 		t.Errorf("zeroes are held, or refused: %v", err)
 	}
 	k = parse(t, huge+"global beyond [20000000]int = {1}")
-	if _, err := Lower(k, layout.New(k), opt.All); !errors.Is(err, diag.PackageSize) {
+	if _, err := Lower(t.Context(), k, layout.New(k), opt.All); !errors.Is(err, diag.PackageSize) {
 		t.Errorf("got %v, want %s", err, diag.PackageSize)
 	}
 }
 
 func TestHugeStaticDataIsRefused(t *testing.T) {
 	k := parse(t, `global g [1000000000]int = {1}`)
-	if _, err := Lower(k, layout.New(k), opt.All); !errors.Is(err, diag.PackageSize) {
+	if _, err := Lower(t.Context(), k, layout.New(k), opt.All); !errors.Is(err, diag.PackageSize) {
 		t.Errorf("got %v, want %s", err, diag.PackageSize)
 	}
 }

@@ -35,12 +35,12 @@ func TestProbesAreBounded(t *testing.T) {
 		}
 		k, err := irtext.Parse("test.ir", text.String())
 		if err == nil {
-			_, err = Lower(k, layout.New(k), opt.All)
+			_, err = Lower(t.Context(), k, layout.New(k), opt.All)
 		}
 		if err != nil {
 			t.Fatalf("%s: %v", c.name, err)
 		}
-		_, err = WithProbes(k, layout.New(k), opt.All)
+		_, err = WithProbes(t.Context(), k, layout.New(k), opt.All)
 		if e, _ := errors.AsType[*diag.Error](err); (err != nil) != c.refused || err != nil && (e == nil || e.Code != diag.PackageSize) {
 			t.Errorf("%s: with probes, the error is %v", c.name, err)
 		}

@@ -102,7 +102,7 @@ func (w *writer) callsAParameter(id ir.FuncID) bool {
 
 func (w *writer) canInline(id ir.FuncID, limit int) bool {
 	state := w.funcs[id]
-	return w.passes&Inline != 0 && state.done && state.cost >= 0 && state.cost <= limit &&
+	return w.passes&Inline != 0 && state.done && state.cost >= 0 && state.cost <= limit && state.bytes <= w.room &&
 		len(w.Funcs[id].Code)+len(w.Funcs[id].Regs) <= w.growth && w.origins[w.pos.File].depth < maxInlineDepth/2
 }
 
@@ -110,6 +110,7 @@ func (w *writer) canInline(id ir.FuncID, limit int) bool {
 func (w *writer) expand(id ir.FuncID, inputs []ir.Reg, types []ir.TypeID) []ir.Reg {
 	fn := &w.Funcs[id]
 	w.growth -= 1 + max(len(fn.Code), len(fn.Regs))
+	w.room -= w.funcs[id].bytes
 	x := &expansion{id: id, caller: w.pos, files: map[uint32]uint32{}}
 	first := slices.IndexFunc(fn.Code, func(in ir.Instr) bool { return in.Op == ir.OpReturn })
 	x.straight = first >= 0 && first == len(fn.Code)-1 || first < 0 && len(types) == 0

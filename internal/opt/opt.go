@@ -7,6 +7,7 @@
 package opt
 
 import (
+	"context"
 	"slices"
 
 	"github.com/cordon/cordon/internal/ir"
@@ -43,6 +44,17 @@ type Kernel struct {
 	ir.Kernel
 	// origins runs parallel to Files. Inlined code has file entries of its own.
 	origins []origin
+	// ownsTypes says that Types is no longer the source's table.
+	ownsTypes bool
+}
+
+// Footprint returns the bytes of memory that k holds, beyond the source's tables and the bodies of functions.
+func (k *Kernel) Footprint() int {
+	n := ir.Bytes(k.Funcs) + ir.Bytes(k.Files) + ir.Bytes(k.origins)
+	if k.ownsTypes {
+		n += ir.Bytes(k.Types)
+	}
+	return n
 }
 
 // An origin says which call of the source a position belongs to.
@@ -75,64 +87,94 @@ func (k *Kernel) Call(fn ir.FuncID, pos ir.Pos, n int) (ir.FuncID, ir.Pos) {
 	return fn, pos
 }
 
+// maxInlined bounds the bytes of memory that inlining adds to a kernel.
+const maxInlined = 32 << 20
+
 type optimizer struct {
 	*Kernel
 	passes Pass
 	funcs  []funcState
-	// growth is how many more instructions inlining may copy.
-	growth    int
-	ownsTypes bool
+	// growth is how many more instructions inlining may copy, and room how many more bytes.
+	growth, room int
+	scratch
 }
 
 type funcState struct {
 	started, done bool
 	// cost is what a copy of the optimized body costs, or -1 if it cannot be inlined.
 	cost int
+	// bytes is the memory that a copy takes.
+	bytes int
 }
 
 // Optimize applies some passes. It does not change k, and shares its tables.
 func Optimize(k *ir.Kernel, passes Pass) *Kernel {
-	o := &optimizer{Kernel: &Kernel{Kernel: *k}, passes: passes, funcs: make([]funcState, len(k.Funcs)), growth: 1000}
-	o.Funcs, o.Files = slices.Clone(k.Funcs), slices.Clone(k.Files)
+	optimized, _ := Consume(context.Background(), k.Fork(), passes) // only the context can fail it
+	return optimized
+}
+
+// Consume is [Optimize] for a kernel that the caller does not use again. It lets
+// go of each body as it makes the new one, so the code is never in memory twice.
+// It gives up with the error of ctx once that ends.
+func Consume(ctx context.Context, k *ir.Kernel, passes Pass) (*Kernel, error) {
+	sources := len(k.Funcs)
+	o := &optimizer{Kernel: &Kernel{Kernel: *k}, passes: passes, funcs: make([]funcState, sources), growth: 1000, room: maxInlined}
+	k.Funcs = nil
+	o.Files = slices.Clone(k.Files)
 	o.origins = slices.Repeat([]origin{{fn: ir.NoFunc}}, len(k.Files))
-	for i := range k.Funcs {
-		o.growth += len(k.Funcs[i].Code)
+	for i := range o.Funcs {
+		o.growth += len(o.Funcs[i].Code)
 	}
-	for id := range k.Funcs {
-		o.optimize(ir.FuncID(id))
+	for id := range sources {
+		if err := o.optimize(ctx, ir.FuncID(id)); err != nil {
+			return nil, err
+		}
 	}
+	o.scratch = scratch{}
 	if passes&Prune != 0 {
 		o.pruneFuncs()
 	}
 	if passes&Split != 0 {
-		for id := range k.Funcs {
+		for id := range sources {
+			if err := ctx.Err(); err != nil {
+				return nil, err
+			}
 			o.split(ir.FuncID(id))
 		}
 	}
-	return o.Kernel
+	return o.Kernel, nil
 }
 
 // optimize does a function's callees first, so that they are inlined in their final form.
-func (o *optimizer) optimize(id ir.FuncID) {
+func (o *optimizer) optimize(ctx context.Context, id ir.FuncID) error {
 	state, fn := &o.funcs[id], &o.Funcs[id]
 	if state.started {
-		return
+		return nil
 	}
 	state.started = true
 	for i := range fn.Code {
 		if in := &fn.Code[i]; in.Op.Info().Aux == ir.AuxFunc {
-			o.optimize(ir.FuncID(in.Aux))
+			if err := o.optimize(ctx, ir.FuncID(in.Aux)); err != nil {
+				return err
+			}
 		}
+	}
+	if err := ctx.Err(); err != nil {
+		return err
 	}
 	o.rewrite(fn)
 	if o.passes&Prune != 0 {
 		o.pruneCode(fn)
 	}
-	state.done, state.cost = true, o.inlineCost(id)
+	fn.Code, fn.Regs = slices.Clone(fn.Code), slices.Clone(fn.Regs) // out of the scratch
+	state.done, state.cost, state.bytes = true, o.inlineCost(id), fn.Footprint()
+	return nil
 }
 
 // addOrigin returns a new entry for a file, with an origin.
 func (o *optimizer) addOrigin(file uint32, from origin) uint32 {
+	const entryBytes = 48 // a string and an origin
+	o.room -= entryBytes
 	o.Files, o.origins = append(o.Files, o.Files[file]), append(o.origins, from)
 	return uint32(len(o.Files) - 1)
 }

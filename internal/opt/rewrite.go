@@ -6,14 +6,20 @@ import (
 	"github.com/cordon/cordon/internal/ir"
 )
 
-// A writer builds the new code of one function, in one pass over the old.
-type writer struct {
-	*optimizer
+// A scratch is the room that each function's writer takes over from the last.
+type scratch struct {
 	code []ir.Instr
 	regs []ir.TypeID
 	// defs gives the index in code of each register's definition, or -1.
 	defs []int32
-	pos  ir.Pos
+	// arena is not yet handed out. What list takes from it stays in the new code.
+	arena []ir.Reg
+}
+
+// A writer builds the new code of one function, in one pass over the old.
+type writer struct {
+	*optimizer
+	pos ir.Pos
 	// known holds the expressions that are in scope, in the order of learned.
 	// scopes gives the length of learned when each open construct began.
 	known   map[expr]ir.Reg
@@ -21,7 +27,6 @@ type writer struct {
 	scopes  []int
 	// barrier is the index of the last call or loop. Keeping a value across one costs more than making it again.
 	barrier int32
-	arena   []ir.Reg
 }
 
 // A body is a function that is being copied: the one rewritten, or one inlined in it.
@@ -32,10 +37,13 @@ type body struct {
 	inlined *expansion
 }
 
+// rewrite leaves fn's new code and registers in the scratch, until the next call.
 func (o *optimizer) rewrite(fn *ir.Func) {
 	n := len(fn.Regs)
-	w := &writer{optimizer: o, pos: fn.Pos, known: map[expr]ir.Reg{},
-		code: make([]ir.Instr, 0, len(fn.Code)+len(fn.Code)/4), regs: make([]ir.TypeID, 0, n), defs: make([]int32, 0, n)}
+	o.code = slices.Grow(o.code[:0], len(fn.Code))
+	o.regs = slices.Grow(o.regs[:0], n)
+	o.defs = slices.Grow(o.defs[:0], n)
+	w := &writer{optimizer: o, pos: fn.Pos, known: map[expr]ir.Reg{}}
 	b := &body{fn: fn, regs: make([]ir.Reg, n)}
 	for r := range o.numInputs(fn) {
 		b.regs[r] = w.newReg(fn.Regs[r])

@@ -79,6 +79,9 @@ func (v *verifier) access(set *rules.Set, describe func(ir.PkgID) string) {
 		a.static(&g.Init, g.Type)
 	}
 	for id := range k.Funcs {
+		if v.canceled() {
+			return
+		}
 		if !a.unsound[place{table: inFunc, index: id}] {
 			a.function(id)
 		}

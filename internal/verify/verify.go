@@ -13,6 +13,7 @@
 package verify
 
 import (
+	"context"
 	"errors"
 	"fmt"
 
@@ -29,17 +30,28 @@ const maxViolations = 100
 
 // Package decodes and verifies a package file, and applies access rules to it. An error is a diag.List.
 func Package(data []byte, set *rules.Set) (*ir.Kernel, *ir.Manifest, error) {
-	k, claimed, err := ir.Decode(data)
-	if err != nil {
-		return nil, nil, diag.List{formatError(err)}
+	return PackageContext(context.Background(), data, set)
+}
+
+// PackageContext is [Package], but gives up with the error of ctx once that ends.
+func PackageContext(ctx context.Context, data []byte, set *rules.Set) (*ir.Kernel, *ir.Manifest, error) {
+	k, claimed, err := ir.DecodeContext(ctx, data)
+	if format, ok := errors.AsType[*ir.FormatError](err); ok {
+		return nil, nil, diag.List{formatError(format)}
+	} else if err != nil {
+		return nil, nil, err
 	}
-	v := &verifier{k: k}
-	if !v.kernel() {
-		return nil, nil, v.errs
+	v := &verifier{k: k, ctx: ctx}
+	var m *ir.Manifest
+	if v.kernel() {
+		m = ir.DeriveManifest(k)
+		v.manifest(claimed, m)
+		v.access(set, nil)
 	}
-	m := ir.DeriveManifest(k)
-	v.manifest(claimed, m)
-	if v.access(set, nil); len(v.errs) > 0 {
+	switch {
+	case v.canceled():
+		return nil, nil, ctx.Err()
+	case len(v.errs) > 0:
 		return nil, nil, v.errs
 	}
 	return k, m, nil
@@ -76,18 +88,15 @@ const (
 	remedySmaller = "make the plugin smaller, or split it into several"
 )
 
-func formatError(err error) *diag.Error {
+func formatError(err *ir.FormatError) *diag.Error {
 	e := &diag.Error{Code: diag.PackageFormat, Message: err.Error(), Remedy: "copy the file again, or " + remedyRebuild}
-	var format *ir.FormatError
-	if errors.As(err, &format) {
-		switch format.Problem {
-		case ir.Foreign:
-			e.Remedy = "make one from Go source with cordon build"
-		case ir.Newer:
-			e.Code, e.Remedy = diag.PackageVersion, "upgrade Cordon, or build the package with this version"
-		case ir.TooLarge:
-			e.Code, e.Remedy = diag.PackageSize, remedySmaller
-		}
+	switch err.Problem {
+	case ir.Foreign:
+		e.Remedy = "make one from Go source with cordon build"
+	case ir.Newer:
+		e.Code, e.Remedy = diag.PackageVersion, "upgrade Cordon, or build the package with this version"
+	case ir.TooLarge:
+		e.Code, e.Remedy = diag.PackageSize, remedySmaller
 	}
 	return e
 }
@@ -99,6 +108,7 @@ type check string
 
 type verifier struct {
 	k         *ir.Kernel
+	ctx       context.Context // nil if nothing can cancel the work
 	errs      diag.List
 	broken    []check // parallel to errs
 	place     place
@@ -115,10 +125,13 @@ type verifier struct {
 	boxed, invoked, called []bool // by type, selector and extern
 }
 
+// canceled reports whether the checks may stop short. It stays true, and then what they found means nothing.
+func (v *verifier) canceled() bool { return v.ctx != nil && v.ctx.Err() != nil }
+
 // kernel runs the checks in stages, each of which relies on those before it.
 func (v *verifier) kernel() bool {
 	for _, stage := range []func(){v.limits, v.tables, v.containment, v.meaning} {
-		if stage(); len(v.errs) > 0 {
+		if stage(); len(v.errs) > 0 || v.canceled() {
 			return false
 		}
 	}
@@ -139,6 +152,9 @@ func (v *verifier) meaning() {
 	v.globals()
 	c := &body{verifier: v}
 	for id := range k.Funcs {
+		if v.canceled() {
+			return
+		}
 		c.function(ir.FuncID(id))
 	}
 	v.methods()

@@ -35,6 +35,7 @@ type Module struct {
 	exports  [][]byte
 	table    [][]byte
 	size     int
+	moves    int
 }
 
 // Sig returns the index of a function type.
@@ -88,10 +89,18 @@ func (m *Module) Define(f Func, c *Code) {
 	body = append(append(append(body, head...), c.b...), opEnd)
 	m.bodies[int(f)-len(m.imports)] = body
 	m.size += len(body) - c.aside
+	m.moves += c.flow.moves + c.flow.targets
 }
 
 // Size returns about how many bytes the module has so far.
 func (m *Module) Size() int { return m.size }
+
+// Moves counts the copies where paths meet, and the targets of branch tables. Each
+// takes native code that the module's size does not show.
+func (m *Module) Moves() int { return m.moves }
+
+// NumFuncs counts the declared functions.
+func (m *Module) NumFuncs() int { return len(m.funcs) }
 
 // Export exports a function.
 func (m *Module) Export(name string, f Func) {
@@ -114,10 +123,14 @@ func (m *Module) Element(f Func) uint32 {
 
 // Encode returns the binary. Its memory starts with one page.
 func (m *Module) Encode() []byte {
-	b := append(make([]byte, 0, m.size+1024), "\x00asm\x01\x00\x00\x00"...)
+	const perFunc = 8 // its type, and its place in the table
+	b := append(make([]byte, 0, m.size+perFunc*len(m.funcs)+1024), "\x00asm\x01\x00\x00\x00"...)
 	section := func(id byte, items ...[]byte) {
-		body := vector(nil, items)
-		b = append(unsigned(append(b, id), uint32(len(body))), body...)
+		size := len(unsigned(nil, uint32(len(items))))
+		for _, item := range items {
+			size += len(item)
+		}
+		b = vector(unsigned(append(b, id), uint32(size)), items)
 	}
 	section(1, m.sigs...)
 	section(2, m.imports...)
