@@ -25,8 +25,9 @@ type config struct {
 }
 
 // WithRules has Build apply a host's access rules, given as the text of a rules
-// file, instead of the default ones. They decide only whether the build
-// succeeds: the package is the same, and a host applies its own.
+// file, instead of the default ones. They decide whether the build succeeds, and
+// which of the library's methods a template or package reflect can call. Otherwise
+// the package is the same, and a host applies its own.
 func WithRules(text string) Option {
 	return Option{func(c *config) { c.rules = text }}
 }

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/cordon/cordon/internal/frontend/boundary"
+	"github.com/cordon/cordon/internal/frontend/load"
 	"github.com/cordon/cordon/internal/ir"
 )
 
@@ -23,7 +24,7 @@ func (t *translator) externOf(fn *ssa.Function) (index uint64, ok bool) {
 	desc, ok := t.entry.Externs[obj]
 	if !ok && t.isLibrary(obj.Pkg()) {
 		for _, d := range t.prog.Directives(obj) {
-			if d.Name == "extern" {
+			if isExternDirective(d) {
 				desc, ok = parseExtern(d.Args), true
 			}
 		}
@@ -45,6 +46,8 @@ func (t *translator) externOf(fn *ssa.Function) (index uint64, ok bool) {
 	t.externs[obj] = index
 	return index, true
 }
+
+func isExternDirective(d load.Directive) bool { return d.Name == "extern" }
 
 // parseExtern reads the words of //cordon:extern ID CAPABILITY EFFECT,... [async].
 // Only Cordon's own library has the directive, so a wrong one is a bug.

@@ -45,7 +45,7 @@ func CompileProgram(ctx context.Context, prog *load.Program, set *rules.Set) (k 
 	if err != nil {
 		return nil, nil, err
 	}
-	t := newTranslator(prog, entry)
+	t := newTranslator(prog, entry, set)
 	if err := t.compile(ctx, set); err != nil {
 		return nil, nil, err
 	}
@@ -85,6 +85,7 @@ type translator struct {
 
 	typeTable
 	methodTable
+	offerTable
 	globalTable
 
 	packages map[string]ir.PkgID
@@ -119,7 +120,8 @@ type task struct {
 	run   func()
 }
 
-func newTranslator(prog *load.Program, entry *boundary.Entry) *translator {
+// newTranslator returns one that lets reflection call what set allows of the library.
+func newTranslator(prog *load.Program, entry *boundary.Entry, set *rules.Set) *translator {
 	t := &translator{
 		prog:  prog,
 		entry: entry,
@@ -132,6 +134,7 @@ func newTranslator(prog *load.Program, entry *boundary.Entry) *translator {
 		},
 		typeTable:   newTypeTable(),
 		methodTable: newMethodTable(),
+		offerTable:  newOfferTable(set),
 		globalTable: newGlobalTable(prog),
 		packages:    map[string]ir.PkgID{},
 		files:       map[string]uint32{"": 0},
@@ -158,6 +161,7 @@ func (t *translator) run(ctx context.Context) error {
 			return err
 		}
 	}
+	t.finishOffers()
 	t.finishFuncNamer()
 	t.finishRoots(crash)
 	t.finishMethods()

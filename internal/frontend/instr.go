@@ -109,12 +109,14 @@ func (f *function) computeOne(v ssa.Value, typ ir.TypeID) ir.Reg {
 	case *ssa.ChangeType:
 		return f.value(v.X)
 	case *ssa.ChangeInterface:
+		f.noteShown(f.t.typeID(v.X.Type()))
 		return f.value(v.X)
 	case *ssa.Convert:
 		return f.convert(f.value(v.X), typ)
 	case *ssa.SliceToArrayPointer:
 		return f.op(ir.OpArrayPtr, typ, f.value(v.X))
 	case *ssa.MakeInterface:
+		f.noteShown(f.t.typeID(v.X.Type()))
 		f.t.noteBoxed(f.t.typeID(v.X.Type()))
 		return f.op(ir.OpBox, typ, f.valueAs(v.X, f.t.typeID(v.X.Type())))
 	case *ssa.MakeClosure:

@@ -18,8 +18,9 @@ type reflection struct {
 	slices    bool // it slices arrays
 	sliceOf   bool // it asks for the slice of any type
 	methods   bool // it lists methods and makes values of them
-	// open says that code outside the library reflects. The library's own
-	// reflection keeps to exported fields, and never looks at a function's type.
+	calls     bool // it calls functions
+	// open says that code outside the library reflects. The library's own reflection
+	// keeps to exported fields, and looks at methods and functions only to call them.
 	open bool
 
 	t       *translator
@@ -35,7 +36,7 @@ func (t *translator) reflect() bool {
 		"reflect.meet": &r.describes, "internal/reflectlite.Type.Implements": &r.describes,
 		"reflect.Value.box": &r.boxes, "reflect.(*rtype).pointerTo": &r.points,
 		"reflect.(*rtype).sliceOf": &r.slices, "reflect.SliceOf": &r.sliceOf,
-		"runtime.Method": &r.methods,
+		"runtime.Method": &r.methods, "runtime.Call": &r.calls,
 	}
 	for id := range t.k.Funcs {
 		if flag := triggers[t.k.FuncName(ir.FuncID(id))]; flag != nil {
@@ -48,9 +49,15 @@ func (t *translator) reflect() bool {
 	for _, pkg := range t.prog.Packages {
 		r.open = r.open || (!pkg.Library || pkg == t.prog.Main) && slices.Contains(pkg.Imports, t.prog.Lookup("reflect"))
 	}
-	for i := 0; i < len(t.boxed); i++ {
-		t.blame = t.boxed[i].blame
-		r.visit(t.goTypes[t.boxed[i].id], true)
+	// An offer boxes its function, whose results may have methods to offer.
+	for i := 0; i < len(t.boxed); {
+		for ; i < len(t.boxed); i++ {
+			t.blame = t.boxed[i].blame
+			r.visit(t.goTypes[t.boxed[i].id], true)
+		}
+		if r.methods {
+			t.offerMethods()
+		}
 	}
 	t.described = slices.DeleteFunc(r.order, func(typ boxedType) bool { return t.isBoxed[typ.id] })
 	// Reflection reads a map or a channel even where it may not box it.
@@ -67,8 +74,8 @@ func (t *translator) reflect() bool {
 // visit walks a type. exposed says that reflection may hand its values out.
 func (r *reflection) visit(typ types.Type, exposed bool) {
 	t := r.t
-	if named, ok := types.Unalias(typ).(*types.Named); ok && named.Obj().Pkg() != nil && guest.Inert(named.Obj().Pkg().Path()) {
-		return // such as the certificates behind http.Response.TLS, which is always nil
+	if isInert(typ) {
+		return
 	}
 	id := t.typeID(typ)
 	was, seen := r.reached[id]
@@ -92,14 +99,20 @@ func (r *reflection) visit(typ types.Type, exposed bool) {
 		r.visit(pointer, exposed)
 	}
 	for _, m := range t.methodsOf(typ) {
-		if r.open && m.Obj().Exported() {
+		if (r.open || r.methods) && m.Obj().Exported() {
 			t.selectorID(m.Obj().(*types.Func))
-			if r.methods {
+			if r.open && r.methods {
 				r.visit(m.Type(), false)
 			}
 		}
 	}
 	r.visitParts(typ, exposed)
+}
+
+// isInert reports whether nothing in a kernel makes a value of typ, such as the certificates behind http.Response.TLS.
+func isInert(typ types.Type) bool {
+	named, ok := types.Unalias(typ).(*types.Named)
+	return ok && named.Obj().Pkg() != nil && guest.Inert(named.Obj().Pkg().Path())
 }
 
 func (r *reflection) visitParts(typ types.Type, exposed bool) {
@@ -117,7 +130,7 @@ func (r *reflection) visitParts(typ types.Type, exposed bool) {
 		r.visit(under.Key(), exposed)
 		r.visit(under.Elem(), exposed)
 	case *types.Signature:
-		if r.open {
+		if r.open || r.calls {
 			for _, v := range slices.Concat(slices.Collect(under.Params().Variables()), slices.Collect(under.Results().Variables())) {
 				r.visit(v.Type(), exposed)
 			}
@@ -154,10 +167,7 @@ func (t *translator) hasAccessor(id ir.TypeID, m *types.Func) bool {
 	case "apply":
 		return t.k.Kind(id) == ir.Signature
 	case "method":
-		if !t.k.Types[id].Named() && t.k.Kind(id) == ir.Pointer {
-			id = t.k.Types[id].Elem
-		}
-		return t.k.Types[id].Named() && !t.k.Packages[t.k.Types[id].Pkg].Library
+		return slices.ContainsFunc(t.methodsOf(t.goTypes[id]), func(m *types.Selection) bool { return m.Obj().Exported() })
 	}
 	return t.accesses(t.k.Kind(id), m)
 }
@@ -170,7 +180,7 @@ func (t *translator) accessor(id ir.TypeID, selector ir.SelectorID) ir.FuncID {
 	case "apply":
 		b.applyRefs(b.params[0], b.params[1], b.params[2])
 	case "method":
-		b.findMethod(b.params[0], b.params[1])
+		return t.findMethod(b)
 	default:
 		under := t.goTypes[id].Underlying()
 		args := []types.Type{under.(interface{ Elem() types.Type }).Elem()}
@@ -199,28 +209,4 @@ func (b *builder) applyRefs(fn, args, results ir.Reg) {
 		b.store(b.elemAddr(results, b.int(int64(i))), b.refTo(cell))
 	}
 	b.ret()
-}
-
-// findMethod returns the method expression and the method value for an exported method of recv.
-func (b *builder) findMethod(recv, name ir.Reg) {
-	t := b.t
-	typ := t.goTypes[b.typeOf(recv)]
-	for _, m := range t.methodsOf(typ) {
-		if !m.Obj().Exported() {
-			continue
-		}
-		sig := m.Type().(*types.Signature)
-		params := slices.AppendSeq([]*types.Var{types.NewParam(0, nil, "", typ)}, sig.Params().Variables())
-		t.noteBoxed(t.typeID(sig))
-		t.noteBoxed(t.typeID(types.NewSignatureType(nil, nil, nil, types.NewTuple(params...), sig.Results(), sig.Variadic())))
-
-		fn := t.method(typ, m.Obj().Pkg(), m.Obj().Name())
-		bound := t.newWrapper(t.runtimePkg(), "value."+m.Obj().Name(), t.typeID(sig), b.typeOf(recv))
-		bound.ret(bound.call(fn, slices.Concat(bound.captures, bound.params)...)...)
-		value := bound.finish()
-		b.when(b.test(ir.OpEq, name, b.text(m.Obj().Name())), func() {
-			b.ret(b.op(ir.OpBox, t.anyType(), b.closure(fn)), b.op(ir.OpBox, t.anyType(), b.closure(value, recv)))
-		})
-	}
-	b.ret(b.zero(t.anyType()), b.zero(t.anyType()))
 }

@@ -101,7 +101,7 @@ func (s *Suite) build(ctx context.Context, set *rules.Set, tests []*boundary.Tes
 	for _, test := range tests {
 		entry.Setup = append(entry.Setup, test.Add)
 	}
-	t := newTranslator(s.prog, &entry)
+	t := newTranslator(s.prog, &entry, set)
 	errs := diag.ListOf(t.compile(ctx, set.ForTests()))
 	if errs == nil {
 		shipped := s.shippedFiles()

@@ -128,8 +128,8 @@ func Call(f any, args, results []Ref) {
 }
 
 // Method returns x's exported method of a name, as a method expression and as a
-// method value. The translator derives method for the types that plugin code
-// declares. A library's have none, or this would be a way around the access rules.
+// method value. Both are nil if the translator has withheld the method, as it does
+// with those of the library that the access rules deny.
 func Method(x any, name string) (expression, value any) {
 	if m, ok := x.(interface{ method(string) (any, any) }); ok {
 		return m.method(name)

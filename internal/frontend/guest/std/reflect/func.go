@@ -94,7 +94,7 @@ type Method struct {
 	Name    string
 	PkgPath string
 	Type    Type
-	// Func is the zero Value for a method of an interface, or of a type of the library.
+	// Func is the zero Value for a method of an interface.
 	Func  Value
 	Index int
 }
@@ -162,7 +162,22 @@ func (t *rtype) Method(i int) Method {
 	}
 	sig.in = append([]*rtype{t}, sig.in...)
 	found.Type = &rtype{kind: Func, loaded: true, sig: &sig, spelling: "func(" + receiver + m.t.String()[len("func("):]}
+	found.Func = withhold(found.Type.common(), t, m.name)
 	return found
+}
+
+// withhold returns a stand-in of type t for a method of recv that the kernel lacks. Using it panics.
+func withhold(t, recv *rtype, name string) Value {
+	message := "reflect: the method " + name + " of " + recv.String() + " was left out of this kernel, because the access rules of its build " +
+		"deny it, it cannot run in a kernel, or the plugin never handles that type; call it from a function of the plugin's"
+	return Value{t, rt.RefTo(&message), withheld}
+}
+
+// checkPresent panics if v stands in for a method.
+func (v Value) checkPresent() {
+	if v.flags&withheld != 0 {
+		panic(*rt.RefCast[string](v.ref))
+	}
 }
 
 // NumMethod counts v's methods.
@@ -178,11 +193,11 @@ func (v Value) Method(i int) Value {
 		panic("reflect: Method on nil interface value")
 	}
 	_, bound := rt.Method(receiver, name)
-	if bound == nil {
-		panic("reflect: in a kernel, reflection cannot call the method " + name + " of " + TypeOf(receiver).String())
-	}
 	m := ValueOf(bound)
-	m.flags = v.flags.inherited()
+	if bound == nil {
+		m = withhold(v.t.methods[i].t, ValueOf(receiver).t, name)
+	}
+	m.flags |= v.flags.inherited()
 	return m
 }
 

@@ -22,6 +22,7 @@ const (
 	unexported        // it was reached through an unexported field
 	embedded          // it is an unexported embedded field, whose own fields are not hidden by that
 	direct            // it is a pointer, and ref is its target
+	withheld          // it stands in for a method, and ref is the message that using it panics with
 
 	readOnly = unexported | embedded
 )
@@ -91,6 +92,7 @@ func (v Value) use(method string) {
 	if v.need(anyKind, method); v.flags&readOnly != 0 {
 		panic("reflect: reflect.Value." + method + " using value obtained using unexported field")
 	}
+	v.checkPresent()
 }
 
 // change returns v's kind, and panics unless v may be set and has one of some kinds.
@@ -179,6 +181,7 @@ func (v Value) Interface() (i any) {
 }
 
 func (v Value) box() any {
+	v.checkPresent()
 	if v.t.handle == 0 {
 		return imitation{v.t, v.target()}
 	}
@@ -205,6 +208,7 @@ func TypeAssert[T any](v Value) (T, bool) {
 
 // store writes v to a variable of type t, to which it is assignable.
 func (v Value) store(dst rt.Ref, t *rtype) bool {
+	v.checkPresent()
 	switch {
 	case v.flags&direct == 0 && v.t.handle != 0:
 		return rt.RefAssign(dst, v.ref)
@@ -260,7 +264,7 @@ func (v Value) IsNil() bool {
 	if v.need(references|1<<Slice|1<<Interface, "IsNil").kind == Interface {
 		return v.box() == nil
 	}
-	return v.address() == nil
+	return v.flags&withheld == 0 && v.address() == nil
 }
 
 // address returns what a reference, a slice or a string refers to.

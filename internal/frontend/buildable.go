@@ -1,0 +1,78 @@
+package frontend
+
+import (
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+)
+
+// canBuild reports whether nothing that root names, however indirectly, would be
+// refused. It reaches nothing, and follows no call through an interface.
+func (t *translator) canBuild(root *ssa.Function) bool {
+	seen := map[*ssa.Function]bool{root: true}
+	for todo := []*ssa.Function{root}; len(todo) > 0; todo = todo[1:] {
+		named, ok := t.namedBy(todo[0])
+		if !ok {
+			return false
+		}
+		for _, fn := range named {
+			if !seen[fn] && !t.sound[fn] {
+				seen[fn], todo = true, append(todo, fn)
+			}
+		}
+	}
+	for fn := range seen {
+		t.sound[fn] = true
+	}
+	return true
+}
+
+// namedBy returns the functions that fn names, unless fn itself would be refused.
+func (t *translator) namedBy(fn *ssa.Function) (named []*ssa.Function, ok bool) {
+	if t.prog.Intrinsic(fn) != "" || t.declaresExtern(fn) {
+		return nil, true
+	}
+	built, err := t.prog.Build(fn)
+	if err != nil {
+		return nil, false
+	}
+	for _, block := range built.Blocks {
+		for _, instr := range block.Instrs {
+			if isUnsafe(instr) {
+				return nil, false
+			}
+			for _, operand := range instr.Operands(nil) {
+				switch v := (*operand).(type) {
+				case *ssa.Function:
+					named = append(named, v)
+				case *ssa.Global:
+					if t.prog.CheckVar(v.Object().(*types.Var)) != nil {
+						return nil, false
+					}
+				}
+			}
+		}
+	}
+	return named, true
+}
+
+func (t *translator) declaresExtern(fn *ssa.Function) bool {
+	obj, _ := fn.Object().(*types.Func)
+	return obj != nil && slices.ContainsFunc(t.prog.Directives(obj), isExternDirective)
+}
+
+// isUnsafe reports whether even the library may not have instr.
+func isUnsafe(instr ssa.Instruction) bool {
+	switch instr := instr.(type) {
+	case *ssa.Convert:
+		_, fromPointer := instr.X.Type().Underlying().(*types.Pointer)
+		from, to := instr.X.Type().Underlying(), instr.Type().Underlying()
+		opaque := types.Typ[types.UnsafePointer]
+		return to == opaque && !fromPointer || from == opaque && to != types.Typ[types.Uintptr]
+	case *ssa.Call:
+		builtin, ok := instr.Call.Value.(*ssa.Builtin)
+		return ok && builtin.Name() != "Sizeof" && types.Unsafe.Scope().Lookup(builtin.Name()) != nil
+	}
+	return false
+}
