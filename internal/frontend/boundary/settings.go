@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"go/token"
 	"go/types"
+	"go/version"
 	"reflect"
 	"slices"
 	"strconv"
@@ -97,7 +98,7 @@ func (g *generator) patch(t types.Type, from, to string, open []types.Type) (typ
 			part, stmt = g.settingType(f.Type(), f), g.decode(f.Type(), "*"+src, dst)
 		}
 		fields = append(fields, types.NewField(token.NoPos, f.Pkg(), f.Name(), types.NewPointer(part), flat))
-		tags = append(tags, settingTag(s, i))
+		tags = append(tags, g.settingTag(s, i))
 		stmts = append(stmts, fmt.Sprintf("if %s != nil {\n%s\n}", src, stmt))
 	}
 	return types.NewNamed(g.namesake(t), types.NewStruct(fields, tags), nil), strings.Join(stmts, "\n")
@@ -140,11 +141,19 @@ func flattened(s *types.Struct, i int) bool {
 
 // settingTag returns a field's tag, less an option string that its type makes void.
 // The host could not tell, since it sees only what stands in for that type.
-func settingTag(s *types.Struct, i int) string {
+func (g *generator) settingTag(s *types.Struct, i int) string {
 	words := strings.Split(jsonTag(s, i), ",")
-	basic, ok := indirect(s.Field(i).Type()).Underlying().(*types.Basic)
-	if ok && basic.Info()&types.IsComplex == 0 || !slices.Contains(words[1:], "string") {
+	if !slices.Contains(words[1:], "string") || g.quotable(indirect(s.Field(i).Type())) {
 		return s.Tag(i)
 	}
 	return "json:" + strconv.Quote(words[0]+",")
+}
+
+// quotable reports whether the option string applies to a type. From Go 1.27 a type's own method gets the quotes too.
+func (g *generator) quotable(t types.Type) bool {
+	if unmarshaler(t) != "" && version.Compare(g.prog.Runtime.Types.GoVersion(), "go1.27") >= 0 {
+		return false
+	}
+	basic, ok := t.Underlying().(*types.Basic)
+	return ok && basic.Info()&types.IsComplex == 0
 }

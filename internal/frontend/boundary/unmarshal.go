@@ -138,7 +138,7 @@ func (g *generator) settingParts(t types.Type, setting *types.Var) types.Type {
 			part = types.NewPointer(g.settingMirror(target, setting))
 		}
 		fields = append(fields, types.NewField(token.NoPos, f.Pkg(), f.Name(), part, flattened(s, i)))
-		tags = append(tags, settingTag(s, i))
+		tags = append(tags, g.settingTag(s, i))
 	}
 	return types.NewStruct(fields, tags)
 }

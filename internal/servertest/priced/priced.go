@@ -18,7 +18,8 @@ type Price int
 
 // UnmarshalJSON implements [json.Unmarshaler].
 func (p *Price) UnmarshalJSON(text []byte) error {
-	units, err := strconv.ParseFloat(strings.Replace(string(text), "null", "-1", 1), 64)
+	// Null and quotes leave a trace, so that a test sees whether they arrived.
+	units, err := strconv.ParseFloat(strings.NewReplacer("null", "-1", `"`, "9").Replace(string(text)), 64)
 	if err != nil {
 		return errors.New("a price is a number")
 	}
