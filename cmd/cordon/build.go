@@ -1,13 +1,13 @@
 package main
 
 import (
-	"crypto/rand"
-	"errors"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
+
+	"github.com/cordon/cordon/internal/outfile"
 )
 
 func (a *app) buildCommand() *cobra.Command {
@@ -25,7 +25,7 @@ toolchain give the same bytes, in any directory.`,
 	cmd.Flags().StringVarP(&output, "output", "o", "", "write the package to `FILE` (default: TARGET's name, ending in .cordon)")
 	readRules := rulesFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if filepath.Ext(output) == ".go" {
+		if filepath.Ext(outfile.Target(output)) == ".go" {
 			return usage(cmd, "the output %s would replace Go source", output).Fix("name a .cordon file")
 		}
 		access, err := readRules()
@@ -39,7 +39,7 @@ toolchain give the same bytes, in any directory.`,
 		if info, err := os.Stat(output); output == "" || err == nil && info.IsDir() {
 			output = filepath.Join(output, packageName(args[0]))
 		}
-		if err := replaceFile(output, data); err != nil {
+		if err := outfile.Write(output, data); err != nil {
 			return fileError("write", output, err)
 		}
 		return nil
@@ -52,20 +52,4 @@ func packageName(target string) string {
 		target = abs
 	}
 	return strings.TrimSuffix(strings.TrimSuffix(filepath.Base(target), ".go"), ".cordon") + ".cordon"
-}
-
-// replaceFile writes a file whole or not at all, since a host may be watching it.
-func replaceFile(path string, data []byte) error {
-	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
-		return os.WriteFile(path, data, 0o666) // a device, a pipe or a link
-	}
-	temp := filepath.Join(filepath.Dir(path), ".cordon-"+rand.Text())
-	err := os.WriteFile(temp, data, 0o666)
-	if err == nil {
-		err = os.Rename(temp, path)
-	}
-	if err != nil {
-		return errors.Join(err, os.Remove(temp))
-	}
-	return nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/cordon/cordon/internal/diag"
 	"github.com/cordon/cordon/internal/engine"
+	"github.com/cordon/cordon/internal/outfile"
 )
 
 // profileTimeout replaces the default of --timeout, since profiled code is slower.
@@ -48,7 +49,7 @@ func (p *profiler) finish(runErr error) error {
 	var data bytes.Buffer
 	err := out.Write(&data)
 	if err == nil {
-		err = replaceFile(p.path, data.Bytes())
+		err = outfile.Write(p.path, data.Bytes())
 	}
 	if err == nil {
 		return runErr

@@ -20,6 +20,7 @@ import (
 
 	"github.com/cordon/cordon/internal/diag"
 	"github.com/cordon/cordon/internal/frontend/contract"
+	"github.com/cordon/cordon/internal/outfile"
 )
 
 // FileName is the name of the generated file.
@@ -92,7 +93,7 @@ func (f File) Write() error {
 	if slices.Equal(bytes.ReplaceAll(old, []byte("\r\n"), []byte("\n")), f.Source) {
 		return nil
 	}
-	return os.WriteFile(f.Path, f.Source, 0o666)
+	return outfile.Write(f.Path, f.Source)
 }
 
 // position formats a position, relative to the directory that gen runs in if it lies beneath it.
