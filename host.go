@@ -2,7 +2,6 @@ package cordon
 
 import (
 	"context"
-	"errors"
 	"io"
 	"maps"
 	"slices"
@@ -32,7 +31,7 @@ type hostConfig struct {
 	console   console
 	cacheSize int64
 	cacheDir  string
-	rules     string
+	rules     []string
 }
 
 // WithBindings offers bindings to plugins. Each plugin's policy must still grant them.
@@ -69,11 +68,14 @@ func WithCacheSize(bytes int64) HostOption {
 //
 //	cordon.WithRules("@default\ncrypto/hmac.*\n!regexp.*")
 //
+// A denial that matches nothing is [ErrRulesInvalid], with the likely spelling. For a
+// binding that this host does not register, begin the rule with "!extern:".
+//
 // Rules govern what a plugin's code names. They are not what confines it: a
 // forged package can pass off its code as the library's, and so gain computation
 // on its own memory. Only bindings and the policy give it more.
 func WithRules(text string) HostOption {
-	return HostOption{func(c *hostConfig) { c.rules = text }}
+	return HostOption{func(c *hostConfig) { c.rules = append(c.rules, text) }}
 }
 
 // DefaultRules returns the text of the access rules that a host has without [WithRules].
@@ -92,7 +94,7 @@ func WithCacheDir(dir string) HostOption {
 // NewHost returns a host, or an [ErrorList] of all that is wrong with the options.
 // It refuses a processor or a system that cannot run a plugin's native code.
 func NewHost(opts ...HostOption) (*Host, error) {
-	c := &hostConfig{cacheSize: defaultCacheSize, rules: "@default"}
+	c := &hostConfig{cacheSize: defaultCacheSize}
 	c.bindings = []Binding{c.console.binding()}
 	for _, opt := range opts {
 		if opt.apply != nil {
@@ -120,10 +122,12 @@ func NewHost(opts ...HostOption) (*Host, error) {
 	if c.cacheSize < 0 {
 		errs = append(errs, diag.Errorf(ErrHostConfig, "the cache's size is negative"))
 	}
-	set, err := rules.Parse("rules", c.rules)
-	if list, ok := errors.AsType[ErrorList](err); ok {
-		errs = append(errs, list...)
+	var ids []string
+	for _, desc := range c.bindings {
+		ids = append(ids, desc.ID)
 	}
+	set, ruleErrs := rules.ForHost(c.rules, ids)
+	errs = append(errs, ruleErrs...)
 	dir, dirErr := openCacheDir(c.cacheDir)
 	if dirErr != nil {
 		errs = append(errs, dirErr)

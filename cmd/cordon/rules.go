@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"io"
 	"os"
 
@@ -33,13 +34,29 @@ type accessRules struct {
 
 // rulesFlag adds --rules to a command, and returns the function that reads it.
 func rulesFlag(cmd *cobra.Command) func() (accessRules, error) {
-	path := cmd.Flags().String("rules", "", "use the access rules in `FILE` instead of the default ones")
+	path := new(singleFile)
+	cmd.Flags().Var(path, "rules", "use the access rules in `FILE` instead of the default ones")
 	return func() (accessRules, error) {
 		if !cmd.Flags().Changed("rules") {
 			return accessRules{"@default", rules.Default()}, nil
 		}
-		return loadRules(*path)
+		return loadRules(path.name)
 	}
+}
+
+// A singleFile is the value of a flag that refuses a second file, which would silently undo the first.
+type singleFile struct{ name string }
+
+func (f *singleFile) String() string { return f.name }
+
+func (f *singleFile) Type() string { return "string" }
+
+func (f *singleFile) Set(name string) error {
+	if f.name != "" && f.name != name {
+		return errors.New("the flag can be given only once; put all the rules in one file")
+	}
+	f.name = name
+	return nil
 }
 
 func loadRules(path string) (accessRules, error) {

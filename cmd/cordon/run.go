@@ -82,7 +82,7 @@ func (a *app) run(cmd *cobra.Command, f *runFlags, args []string) error {
 				call.init.Fuel+call.used.Fuel, max(call.init.Memory, call.used.Memory), call.init.HostCalls+call.used.HostCalls)
 		}()
 	}
-	host, err := cordon.NewHost(cordon.WithRules(access.text), cordon.WithConsole(a.stdout, a.stderr), cordon.WithBindings(f.standard.bindings...))
+	host, err := cordon.NewHost(cordon.WithRules(access.set.ForAnyHost()), cordon.WithConsole(a.stdout, a.stderr), cordon.WithBindings(f.standard.bindings...))
 	if err != nil {
 		return err
 	}

@@ -203,7 +203,7 @@ func (t *tester) testPackage(ctx context.Context, subject *load.Subject) int {
 	}
 	t.Dir = subject.Dir
 	result, err := testrun.Run(ctx, k, t.Options, t.policy, out,
-		cordon.WithRules(t.rules.ForTests().String()), cordon.WithBindings(t.standard.bindings...))
+		cordon.WithRules(t.rules.ForTests().ForAnyHost()), cordon.WithBindings(t.standard.bindings...))
 	if err = forCommandLine(err); status(err) == exitRefused && held.Len() == 0 && !result.Ran {
 		t.report(refusalOf(refusals))
 		return unbuilt(err)

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf16"
 
@@ -16,12 +17,34 @@ import (
 // maxErrors bounds the errors for a file that is not rules at all.
 const maxErrors = 20
 
-// Parse reads a file of rules, in UTF-8 or, with a byte order mark, UTF-16.
-// An error is a diag.List, with positions in the file called name.
+// Parse reads a file of rules, in UTF-8 or, with a byte order mark, UTF-16. It is for
+// a reader that does not know the host's bindings, and so accepts a denial that could
+// be for one. An error is a diag.List, with positions in the file called name.
 func Parse(name, text string) (*Set, error) {
-	s, errs := parse(name, text, Default())
+	s, errs := parse(name, text, Default(), sync.OnceValue(func() *catalog { return newCatalog(nil, false) }))
 	if len(errs) > 0 {
 		return nil, errs
+	}
+	return s, nil
+}
+
+// ForHost is [Parse] for a host whose bindings have some ids. Each of the
+// texts replaces the one before, and it is an error if that undoes a denial.
+func ForHost(texts, bindings []string) (*Set, diag.List) {
+	known := sync.OnceValue(func() *catalog { return newCatalog(bindings, true) })
+	s := Default()
+	for _, text := range texts {
+		next, errs := parse("rules", text, Default(), known)
+		if len(errs) > 0 {
+			return nil, errs
+		}
+		for _, p := range s.deny {
+			if find(next.deny, p.text) == "" {
+				return nil, diag.List{diag.Errorf(diag.RulesInvalid, "WithRules is given again, which would undo the denial !%s", p.text).
+					Fix("give it once, with all the rules")}
+			}
+		}
+		s = next
 	}
 	return s, nil
 }
@@ -29,7 +52,8 @@ func Parse(name, text string) (*Set, error) {
 // lineEnds covers all that an editor may show as one, so that no comment swallows the denial beneath it.
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u0085", "\n", "\u2028", "\n", "\u2029", "\n")
 
-func parse(name, text string, defaults *Set) (*Set, diag.List) {
+// parse calls known only if there is a denial to check.
+func parse(name, text string, defaults *Set, known func() *catalog) (*Set, diag.List) {
 	s := new(Set)
 	var errs diag.List
 	withDefaults := false
@@ -40,9 +64,12 @@ func parse(name, text string, defaults *Set) (*Set, diag.List) {
 		case "@default":
 			withDefaults = true
 		default:
-			if err := s.add(line); err != nil && len(errs) < maxErrors {
+			if err := s.add(line, known); err != nil {
 				errs = append(errs, err.At(fmt.Sprintf("%s:%d", name, i+1)))
 			}
+		}
+		if len(errs) == maxErrors {
+			break
 		}
 	}
 	if withDefaults {
@@ -75,7 +102,7 @@ var receiver = regexp.MustCompile(`\.\(\*?([\pL_][\pL\p{Nd}_]*)\)\.`)
 
 // add takes one rule. A rule that could match nothing is an error, since a
 // mistyped denial would otherwise leave something open without a word.
-func (s *Set) add(line string) *diag.Error {
+func (s *Set) add(line string, known func() *catalog) *diag.Error {
 	invalid := func(problem string) *diag.Error { return diag.Errorf(diag.RulesInvalid, "%.80q %s", line, problem) }
 	rule, denies := strings.CutPrefix(line, "!")
 	rule = receiver.ReplaceAllString(strings.TrimSpace(rule), ".$1.")
@@ -83,6 +110,8 @@ func (s *Set) add(line string) *diag.Error {
 	switch last := body[strings.LastIndexByte(body, '/')+1:]; {
 	case strings.HasPrefix(rule, "@"):
 		return invalid("is not a directive").Fix("the only one is @default, on a line of its own")
+	case strings.HasPrefix(rule, "-"), strings.HasPrefix(rule, "~"):
+		return invalid("would deny nothing").Fix("write !%.80s", strings.TrimLeft(rule, "-~ "))
 	case strings.ContainsFunc(rule, unicode.IsSpace):
 		return invalid("has a space in it").Fix("write one rule to a line, and begin a comment with #")
 	case strings.HasSuffix(body, "/..."):
@@ -93,12 +122,12 @@ func (s *Set) add(line string) *diag.Error {
 	case !isExtern && !strings.ContainsAny(last, ".*"):
 		return invalid("names no symbol").Fix("write %.80s.* for the whole package", body)
 	}
-	if denies {
-		s.deny = append(s.deny, newPattern(rule))
-	} else {
+	if !denies {
 		s.allow = append(s.allow, newPattern(rule))
+		return nil
 	}
-	return nil
+	s.deny = append(s.deny, newPattern(rule))
+	return known().check(rule)
 }
 
 // foreign reports whether r is in no import path, name or extern's id.

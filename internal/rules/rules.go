@@ -1,7 +1,7 @@
 // Package rules reads access rules, which say what a plugin may take from the
 // standard library and the SDK, and which externs a kernel may have.
 //
-// [Parse] reads a host's rules, [Default] gives Cordon's, and [Set.Check]
+// [ForHost] and [Parse] read a host's rules, [Default] gives Cordon's, and [Set.Check]
 // decides on one symbol. The verifier finds the symbols. Rules are the host's
 // own and are trusted; symbols come from a plugin and are not.
 package rules
@@ -26,7 +26,7 @@ var DefaultText string
 func Default() *Set { return defaults() }
 
 var defaults = sync.OnceValue(func() *Set {
-	s, _ := parse("default.rules", DefaultText, nil) // a test proves that there are no errors
+	s, _ := parse("default.rules", DefaultText, nil, nil) // a test proves that there are no errors
 	return s
 })
 
@@ -65,11 +65,16 @@ func (p pattern) matches(s string) bool {
 	return strings.HasSuffix(s, p.parts[last])
 }
 
+// covers is matches, where an extern's symbol may be without its prefix.
+func (p pattern) covers(symbol string) bool {
+	id, isExtern := strings.CutPrefix(symbol, Extern)
+	return p.matches(symbol) || isExtern && p.matches(id)
+}
+
 // find returns the first pattern that matches a symbol, or "".
 func find(patterns []pattern, symbol string) string {
-	id, isExtern := strings.CutPrefix(symbol, Extern)
 	for _, p := range patterns {
-		if p.matches(symbol) || isExtern && p.matches(id) {
+		if p.covers(symbol) {
 			return p.text
 		}
 	}
@@ -134,6 +139,18 @@ func (s *Set) String() string {
 		text = fmt.Appendln(text, "!"+p.text)
 	}
 	return string(text)
+}
+
+// ForAnyHost returns a file of the same rules for a host that may lack the bindings that they deny.
+func (s *Set) ForAnyHost() string {
+	deny := slices.Clone(s.deny)
+	c := newCatalog(nil, false)
+	for i, p := range deny {
+		if !strings.HasPrefix(p.text, Extern) && !c.matches(p.text) {
+			deny[i] = newPattern(Extern + p.text)
+		}
+	}
+	return newSet(slices.Clone(s.allow), deny).String()
 }
 
 // advise returns what to use instead of a symbol that the default rules leave out, or "".

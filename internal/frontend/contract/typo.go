@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/cordon/cordon/internal/diag"
+
+	"github.com/cordon/cordon/internal/spelling"
 )
 
 // A Typo is a comment that is meant as a directive, but is misspelled, misplaced or has the wrong number of arguments.
@@ -51,7 +53,7 @@ func lookAlike(c *ast.Comment) (d *directive, sure bool) {
 	}
 	for line := range strings.Lines(text) {
 		m := resemblance.FindStringSubmatch(strings.TrimSpace(line))
-		if m == nil || distance(strings.ToLower(m[2]), "cordon") > 1 {
+		if m == nil || spelling.Distance(strings.ToLower(m[2]), "cordon") > 1 {
 			continue
 		}
 		word, colon, rest := m[2], m[3], m[5]
@@ -65,7 +67,7 @@ func lookAlike(c *ast.Comment) (d *directive, sure bool) {
 		switch {
 		case colon == ":":
 			sure = fits || !spaced && exact
-		case !fits || spaced && distance(strings.ToLower(m[4]), name) > 1:
+		case !fits || spaced && spelling.Distance(strings.ToLower(m[4]), name) > 1:
 			continue
 		case strings.ContainsAny(colon, ":："):
 			// gofmt puts a space before such a comment, after which it reads like "Cordon: client code".
@@ -94,36 +96,9 @@ func suggest(err Mistake, word string, choices []string) string {
 func nearest(word string, choices []string) string {
 	best, least := "", min(3, len(word)/2+1)
 	for _, choice := range choices {
-		if d := distance(strings.ToLower(word), strings.ToLower(choice)); d < least {
+		if d := spelling.Distance(strings.ToLower(word), strings.ToLower(choice)); d < least {
 			best, least = choice, d
 		}
 	}
 	return best
-}
-
-// distance counts the insertions, deletions, changes and swaps of bytes that
-// turn a into b. It gives up on words whose lengths are far apart.
-func distance(a, b string) int {
-	if gap := max(len(a)-len(b), len(b)-len(a)); gap > 3 {
-		return gap
-	}
-	d := make([][]int, len(a)+1)
-	for i := range d {
-		d[i] = make([]int, len(b)+1)
-		for j := range d[i] {
-			if i == 0 || j == 0 {
-				d[i][j] = i + j
-				continue
-			}
-			change := d[i-1][j-1]
-			if a[i-1] != b[j-1] {
-				change++
-			}
-			d[i][j] = min(change, d[i-1][j]+1, d[i][j-1]+1)
-			if i > 1 && j > 1 && a[i-1] == b[j-2] && a[i-2] == b[j-1] {
-				d[i][j] = min(d[i][j], d[i-2][j-2]+1)
-			}
-		}
-	}
-	return d[len(a)][len(b)]
 }
