@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"reflect"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/cordon/cordon/internal/ir"
@@ -205,6 +206,9 @@ func (d *Dynamic) parseString(id ir.TypeID, s string) (any, error) {
 	case host == bytesType:
 		return base64.StdEncoding.DecodeString(s)
 	case host == timeType:
+		if d.Strict {
+			s = strings.Replace(s, " ", "T", 1) // as RFC 3339 allows, and people write
+		}
 		return time.ParseInLocation(time.RFC3339Nano, s, time.UTC)
 	case host == durationType:
 		return time.ParseDuration(s)

@@ -132,3 +132,9 @@ func TestOldPackageRefusesWhatItCannotRead(t *testing.T) {
 		wantError(t, server.Configure(t.Context(), "p", []byte(text)), cordon.ErrSettingsInvalid, "UnmarshalJSON", "rebuild it")
 	}
 }
+
+func TestSettingsTakeASpaceInATime(t *testing.T) {
+	r := newRig(t)
+	r.start("p", one(), settings(`{"since": "2020-01-02 03:04:05Z"}`))
+	same(t, r.show("p").Since, "2020-01-02 03:04:05 +0000 UTC")
+}
