@@ -82,8 +82,10 @@ func (b *builder) intrinsic(name string, sig ir.Type, args []ir.Reg) []ir.Reg {
 	switch name {
 	case "hash":
 		return []ir.Reg{b.hash(args[0], args[1])}
-	case "funcname":
-		return b.call(b.t.funcNamer(), args...)
+	case "funcinfo":
+		return b.call(b.t.funcDescriber(), args...)
+	case "codeaddress":
+		return b.call(b.t.funcAsker(), args...)
 	case "refto":
 		return []ir.Reg{b.refTo(args[0])}
 	case "next":

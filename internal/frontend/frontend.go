@@ -87,6 +87,7 @@ type translator struct {
 	methodTable
 	offerTable
 	globalTable
+	funcNames
 
 	packages map[string]ir.PkgID
 	files    map[string]uint32
@@ -96,8 +97,7 @@ type translator struct {
 	derived  map[derivation]ir.FuncID
 
 	queue  []task
-	namer  *builder // of the function behind rt.FuncName, if that is reached
-	raises bool     // some code starts an unwinding of its own
+	raises bool // some code starts an unwinding of its own
 
 	current *ssa.Function // the function being translated, if any
 	at      token.Pos     // the source being translated
@@ -136,6 +136,7 @@ func newTranslator(prog *load.Program, entry *boundary.Entry, set *rules.Set) *t
 		methodTable: newMethodTable(),
 		offerTable:  newOfferTable(set),
 		globalTable: newGlobalTable(prog),
+		funcNames:   funcNames{aliases: map[ir.FuncID]string{}},
 		packages:    map[string]ir.PkgID{},
 		files:       map[string]uint32{"": 0},
 		strings:     map[string]uint64{},
@@ -162,7 +163,7 @@ func (t *translator) run(ctx context.Context) error {
 		}
 	}
 	t.finishOffers()
-	t.finishFuncNamer()
+	t.finishFuncNames()
 	t.finishRoots(crash)
 	t.finishMethods()
 	t.finishReps()

@@ -8,21 +8,51 @@ import (
 	"github.com/cordon/cordon/internal/ir"
 )
 
-// funcNamer reaches the function behind rt.FuncName, whose body waits for finishFuncNamer.
-func (t *translator) funcNamer() ir.FuncID {
-	if t.namer == nil {
-		t.namer = t.newWrapper(t.runtimePkg(), "funcName", t.signature([]ir.TypeID{ir.TUintptr}, []ir.TypeID{ir.TString}, false))
-	}
-	return t.namer.id
+// A funcNames serves runtime.FuncForPC, which takes the address of a function
+// value's code. No instruction gives that. A function that captures nothing is one
+// static object, whose address will do. Any other is asked: it gets a prologue that,
+// while a question is pending, answers with the function's number and returns.
+// A kernel that does not reach FuncForPC has none of this.
+type funcNames struct {
+	describer, asker *builder             // behind rt.FuncInfo and rt.CodeAddress, if those are reached
+	aliases          map[ir.FuncID]string // Go's names for wrappers that belong to other packages here
 }
 
-// finishFuncNamer compares an address with that of each function that plugin code
-// takes as a value. Only one that captures nothing has an address of its own.
-func (t *translator) finishFuncNamer() {
-	b := t.namer
-	if b == nil {
-		return
+// codeBase plus a function's number is the address of its code. It is above any object's.
+const codeBase = 1 << 61
+
+// funcDescriber reaches the function behind rt.FuncInfo, whose body waits for finishFuncNames.
+func (t *translator) funcDescriber() ir.FuncID {
+	if t.describer == nil {
+		sig := t.signature([]ir.TypeID{ir.TUintptr}, []ir.TypeID{ir.TString, ir.TString, ir.TInt}, false)
+		t.describer = t.newWrapper(t.runtimePkg(), "funcInfo", sig)
 	}
+	return t.describer.id
+}
+
+// funcAsker does the same for rt.CodeAddress.
+func (t *translator) funcAsker() ir.FuncID {
+	if t.asker == nil {
+		t.asker = t.newWrapper(t.runtimePkg(), "codeAddress", t.signature([]ir.TypeID{ir.TRef}, []ir.TypeID{ir.TUintptr}, false))
+	}
+	return t.asker.id
+}
+
+func (t *translator) finishFuncNames() {
+	var values []ir.FuncID
+	if t.describer != nil && t.asker != nil {
+		values = t.funcValues()
+	}
+	if t.asker != nil {
+		t.finishAsker(slices.DeleteFunc(slices.Clone(values), func(id ir.FuncID) bool { return t.k.Funcs[id].Captures == 0 }))
+	}
+	if t.describer != nil {
+		t.finishDescriber(values)
+	}
+}
+
+// funcValues lists the functions that some code or data makes a value of.
+func (t *translator) funcValues() []ir.FuncID {
 	values := map[ir.FuncID]bool{}
 	var scan func(d ir.Data)
 	scan = func(d ir.Data) {
@@ -34,21 +64,93 @@ func (t *translator) finishFuncNamer() {
 		}
 	}
 	for _, g := range t.k.Globals {
-		if !t.k.Packages[g.Pkg].Library {
-			scan(g.Init)
-		}
+		scan(g.Init)
 	}
 	for _, fn := range t.k.Funcs {
 		for _, in := range fn.Code {
-			if in.Op == ir.OpClosure && len(in.Args) == 0 && !t.k.Packages[fn.Pkg].Library {
+			if in.Op == ir.OpClosure {
 				values[ir.FuncID(in.Aux)] = true
 			}
 		}
 	}
-	for _, id := range slices.Sorted(maps.Keys(values)) {
-		address := b.op(ir.OpAddr, t.typeID(types.Typ[types.UnsafePointer]), b.closure(id))
-		b.when(b.test(ir.OpEq, b.params[0], b.op(ir.OpAddrInt, ir.TUintptr, address)), func() { b.ret(b.text(t.k.FuncName(id))) })
+	return slices.Sorted(maps.Keys(values))
+}
+
+// finishAsker calls a function value with a question pending, unless it is static.
+func (t *translator) finishAsker(capturing []ir.FuncID) {
+	b := t.asker
+	if len(capturing) > 0 {
+		answer := t.addGlobal(ir.Global{Pkg: t.runtimePkg(), Type: ir.TUintptr})
+		var sigs []ir.TypeID
+		for _, id := range capturing {
+			t.addAnswer(id, answer)
+			sigs = append(sigs, t.k.Funcs[id].Sig)
+		}
+		slices.Sort(sigs)
+		address := b.emit(ir.OpRefHeader, 0, []ir.TypeID{ir.TOpaque, ir.TInt, ir.TInt}, b.params[0])[0]
+		name := b.call(t.describer.id, b.op(ir.OpAddrInt, ir.TUintptr, address))[0]
+		b.when(b.test(ir.OpEq, name, b.text("")), func() {
+			for _, sig := range slices.Compact(sigs) {
+				b.ask(b.op(ir.OpRefCast, t.pointerTo(sig), b.params[0]), answer)
+			}
+		})
 	}
-	b.ret(b.text(""))
+	b.ret(b.constant(ir.TUintptr, 0))
+	b.finish()
+}
+
+// ask returns the answer of the function that p points to, unless p is nil.
+func (b *builder) ask(p ir.Reg, answer ir.GlobalID) {
+	b.when(b.arith(ir.OpNot, b.test(ir.OpIsNil, p)), func() {
+		fn := b.load(p)
+		sig, operands := *b.under(fn), []ir.Reg{fn}
+		for _, param := range sig.Params {
+			operands = append(operands, b.zero(param))
+		}
+		b.store(b.global(answer), b.constant(ir.TUintptr, codeBase))
+		b.emit(ir.OpCallValue, 0, sig.Results, operands...)
+		address := b.load(b.global(answer))
+		b.store(b.global(answer), b.constant(ir.TUintptr, 0))
+		b.ret(address)
+	})
+}
+
+// addAnswer puts the prologue before a finished function. A question is pending while answer is not zero.
+func (t *translator) addAnswer(id ir.FuncID, answer ir.GlobalID) {
+	fn := t.k.Funcs[id]
+	if fn.Code == nil {
+		return // it was refused
+	}
+	b := &builder{t: t, id: id, pkg: fn.Pkg, pos: fn.Pos, regs: fn.Regs}
+	b.when(b.test(ir.OpNe, b.load(b.global(answer)), b.constant(ir.TUintptr, 0)), func() {
+		b.store(b.global(answer), b.constant(ir.TUintptr, codeBase+uint64(id)))
+		var results []ir.Reg
+		for _, typ := range t.k.Types[fn.Sig].Results {
+			results = append(results, b.zero(typ))
+		}
+		b.ret(results...)
+	})
+	t.k.Funcs[id].Regs, t.k.Funcs[id].Code = b.regs, append(b.code, fn.Code...)
+}
+
+// finishDescriber compares an address with that of each function in turn.
+func (t *translator) finishDescriber(values []ir.FuncID) {
+	b := t.describer
+	for _, id := range values {
+		fn, name := t.k.Funcs[id], t.aliases[id]
+		if name == "" {
+			name = t.k.FuncName(id)
+		}
+		file, line := t.k.Files[fn.Pos.File], int64(fn.Pos.Line)
+		if fn.Pos.File == 0 {
+			file, line = "<autogenerated>", 1
+		}
+		address := b.constant(ir.TUintptr, codeBase+uint64(id))
+		if fn.Captures == 0 {
+			address = b.op(ir.OpAddrInt, ir.TUintptr, b.op(ir.OpAddr, t.typeID(types.Typ[types.UnsafePointer]), b.closure(id)))
+		}
+		b.when(b.test(ir.OpEq, b.params[0], address), func() { b.ret(b.text(name), b.text(file), b.int(line)) })
+	}
+	b.ret(b.text(""), b.text(""), b.int(0))
 	b.finish()
 }

@@ -82,6 +82,7 @@ func (b *builder) callee(fn *ssa.Function) ir.FuncID {
 	if !ok {
 		id = t.define(fn, b.pkg)
 		t.derived[key] = id
+		t.aliases[id] = symbolPrefix(fn.Object().Pkg()) + funcName(fn)
 	}
 	return id
 }

@@ -210,6 +210,7 @@ func (t *translator) offer(id, via ir.TypeID, m *types.Selection) bool {
 	}
 	o := offer{name: name, expression: fn}
 	o.value = forward(t.newWrapper(t.runtimePkg(), "value."+name, t.typeID(sig), id))
+	t.aliases[o.value] = "reflect.methodValueCall"
 	if id != via {
 		o.expression = forward(t.newWrapper(t.runtimePkg(), "value."+name, expressionType))
 	}
@@ -227,6 +228,7 @@ func (t *translator) checkedCall(recv ir.TypeID, m *types.Selection, target *ssa
 	params := append([]ir.TypeID{recv}, sig.Params...)
 	b := t.newWrapper(t.pkgID(t.prog.Main.Types), "(reflection)", t.signature(params, sig.Results, sig.Variadic))
 	b.pos, t.derived[key] = t.position(t.blame.pos), b.id
+	t.aliases[b.id] = symbolPrefix(declaringPackage(target)) + funcName(target)
 	switch {
 	case t.k.Kind(recv) == ir.Interface:
 		sel := t.selectorID(m.Obj().(*types.Func))

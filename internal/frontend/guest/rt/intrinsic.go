@@ -128,11 +128,16 @@ func TypeName(handle uint32) (_ string) { kernelOnly(); return }
 //cordon:intrinsic site
 func Site(site uintptr) (function, file string, line int) { kernelOnly(); return }
 
-// FuncName names the function value at an address, if plugin code makes it and it
-// captures nothing. Otherwise it returns "".
+// FuncInfo describes the function whose code, or static value, is at an address. It gives "" if there is none.
 //
-//cordon:intrinsic funcname
-func FuncName(address uintptr) (_ string) { kernelOnly(); return }
+//cordon:intrinsic funcinfo
+func FuncInfo(address uintptr) (name, file string, line int) { kernelOnly(); return }
+
+// CodeAddress returns the address of the code of the function that r refers to, which
+// is not nil. It gives 0 if the value's own address will do for FuncInfo, or nothing calls that.
+//
+//cordon:intrinsic codeaddress
+func CodeAddress(r Ref) (_ uintptr) { kernelOnly(); return }
 
 // Abort finishes the instance. The reasons are those of ir.Abort.
 //

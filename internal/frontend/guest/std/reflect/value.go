@@ -293,7 +293,11 @@ func (v Value) UnsafePointer() unsafe.Pointer {
 
 // Pointer returns the address of what v refers to.
 func (v Value) Pointer() uintptr {
-	v.need(addressed, "Pointer")
+	if v.need(addressed, "Pointer").kind == Func && v.address() != nil {
+		if code := rt.CodeAddress(v.ref); code != 0 {
+			return code
+		}
+	}
 	return rt.AddrInt(v.address())
 }
 

@@ -98,7 +98,7 @@ type Func struct {
 // FuncForPC returns the function of a counter from Callers, or of the address of a function value, or nil.
 func FuncForPC(pc uintptr) *Func {
 	if pc < pcBase {
-		if name := rt.FuncName(pc); name != "" {
+		if name, _, _ := rt.FuncInfo(pc); name != "" {
 			return &Func{name, pc}
 		}
 	}
@@ -118,6 +118,10 @@ func (f *Func) Entry() uintptr { return f.pc }
 
 // FileLine returns the place of a counter.
 func (f *Func) FileLine(pc uintptr) (file string, line int) {
+	if pc < pcBase {
+		_, file, line = rt.FuncInfo(pc)
+		return file, line
+	}
 	frame := frameAt(pc)
 	return frame.File, frame.Line
 }
