@@ -8,8 +8,10 @@ package compiler
 
 import (
 	"context"
+	"slices"
 
 	"github.com/cordon/cordon/internal/frontend"
+	"github.com/cordon/cordon/internal/frontend/load"
 	"github.com/cordon/cordon/internal/ir"
 	"github.com/cordon/cordon/internal/lower"
 	"github.com/cordon/cordon/internal/rules"
@@ -22,6 +24,7 @@ type Option struct{ apply func(*config) }
 type config struct {
 	warn  func(error)
 	rules string
+	load  []load.Option
 }
 
 // WithRules has Build apply a host's access rules, given as the text of a rules
@@ -30,6 +33,13 @@ type config struct {
 // the package is the same, and a host applies its own.
 func WithRules(text string) Option {
 	return Option{func(c *config) { c.rules = text }}
+}
+
+// WithTags has Build choose files as "go build -tags" does, with tags besides a
+// kernel's own. They replace any that GOFLAGS gives, even if there are none.
+func WithTags(tags ...string) Option {
+	option := load.WithTags(slices.Clone(tags))
+	return Option{func(c *config) { c.load = append(c.load, option) }}
 }
 
 // WithWarnings has Build call warn for each problem that does not stop it, such
@@ -41,6 +51,9 @@ func WithWarnings(warn func(error)) Option {
 // Build compiles target, a package directory or one .go file, and returns the
 // contents of its .cordon file, verified as a host would verify them. The same
 // source and toolchain give the same bytes in any directory.
+//
+// Build follows -tags in GOFLAGS. It refuses by name the settings of the go command
+// that change the program and that it cannot follow, such as -overlay and -ldflags=-X.
 //
 // The error lists each reason for a refusal, with a position, a code and a remedy.
 func Build(ctx context.Context, target string, opts ...Option) ([]byte, error) {
@@ -54,7 +67,7 @@ func Build(ctx context.Context, target string, opts ...Option) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	k, warnings, err := frontend.Compile(ctx, target, set)
+	k, warnings, err := frontend.Compile(ctx, target, set, c.load...)
 	if err != nil {
 		return nil, err
 	}

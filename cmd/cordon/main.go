@@ -43,6 +43,7 @@ type app struct {
 	last string
 	// status is the least exit status, for a command that has reported its own failures.
 	status int
+	tags   tagsFlag
 }
 
 // execute runs a command line and returns its exit status.
@@ -113,6 +114,7 @@ Exit status: 0 success, 1 the kernel failed, 2 wrong usage or an unreadable file
 	for _, cmd := range append(root.Commands(), root) {
 		cmd.Flags().SetInterspersed(false)
 		cmd.DisableFlagsInUseLine = true
+		a.tags.register(cmd)
 		addCompletions(cmd)
 	}
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return usage(cmd, "%v", err) })

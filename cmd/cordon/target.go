@@ -23,7 +23,7 @@ func (a *app) obtain(ctx context.Context, target, rules string) ([]byte, error) 
 	}
 	if info.IsDir() || filepath.Ext(target) == ".go" {
 		defer collectLate()()
-		return compiler.Build(ctx, target, compiler.WithRules(rules), compiler.WithWarnings(a.warn))
+		return compiler.Build(ctx, target, compiler.WithRules(rules), compiler.WithWarnings(a.warn), a.tags.compilerOption())
 	}
 	// One byte too many is enough for the decoder to refuse it.
 	data, err := io.ReadAll(io.LimitReader(f, ir.MaxPackageSize+1))

@@ -148,7 +148,7 @@ func (t *tester) parseOptions(cmd *cobra.Command) (err error) {
 // testAll tests each package in turn. Its exit status is the highest of theirs.
 func (t *tester) testAll(ctx context.Context, patterns []string) error {
 	defer collectLate()()
-	subjects, err := load.Subjects(ctx, patterns...)
+	subjects, err := load.Subjects(ctx, patterns, t.tags.loadOptions()...)
 	if e, ok := errors.AsType[*fs.PathError](err); ok && errors.Is(err, diag.BuildLoad) {
 		return fileError("read", e.Path, e)
 	} else if err != nil {

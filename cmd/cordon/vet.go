@@ -64,6 +64,9 @@ or the module has no host. Tests and files constrained to !cordon are left alone
 		if cmd.Flags().Changed("rules") {
 			flags = append(flags, "-cordon.rules="+strconv.Quote(access.text))
 		}
+		if a.tags.given {
+			flags = append(flags, "-tags="+a.tags.list)
+		}
 		if fix {
 			if err := a.goVet(exec.CommandContext(cmd.Context(), "go", slices.Concat(flags, []string{"-fix"}, args)...)); err != nil {
 				return err

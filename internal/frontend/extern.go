@@ -3,6 +3,7 @@ package frontend
 import (
 	"fmt"
 	"go/types"
+	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/ssa"
@@ -86,6 +87,10 @@ func (b *builder) intrinsic(name string, sig ir.Type, args []ir.Reg) []ir.Reg {
 		return b.call(b.t.funcDescriber(), args...)
 	case "codeaddress":
 		return b.call(b.t.funcAsker(), args...)
+	case "godebug":
+		return []ir.Reg{b.text(strings.Join(b.t.prog.Godebug, ","))}
+	case "panicnil":
+		return []ir.Reg{b.bool(slices.Contains(b.t.prog.Godebug, "panicnil=1"))}
 	case "refto":
 		return []ir.Reg{b.refTo(args[0])}
 	case "next":

@@ -29,9 +29,9 @@ import (
 
 // Compile translates target, a package directory or one Go file. The kernel is
 // verified, and obeys the access rules. The warnings name exported functions that are not exports.
-func Compile(ctx context.Context, target string, set *rules.Set) (k *ir.Kernel, warnings diag.List, err error) {
+func Compile(ctx context.Context, target string, set *rules.Set, opts ...load.Option) (k *ir.Kernel, warnings diag.List, err error) {
 	defer contain(&err, nil)
-	prog, err := load.Load(ctx, target)
+	prog, err := load.Load(ctx, target, opts...)
 	if err != nil {
 		return nil, nil, err
 	}

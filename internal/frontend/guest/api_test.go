@@ -73,7 +73,7 @@ func TestReplacementsKeepTheAPI(t *testing.T) {
 	dir := t.TempDir()
 	writeFile(t, filepath.Join(dir, "go.mod"), "module x\n")
 	writeFile(t, filepath.Join(dir, "x_test.go"), "package x\nimport _ \"testing\"\n")
-	subjects, err := load.Subjects(t.Context(), dir)
+	subjects, err := load.Subjects(t.Context(), []string{dir})
 	if err != nil {
 		t.Fatal(err)
 	}

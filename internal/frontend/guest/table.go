@@ -36,7 +36,7 @@ var Replacements = map[string]Replacement{
 	"weak":                 {Whole: true, Reason: "needs Go's collector"},
 	"internal/reflectlite": {Whole: true, Reason: "reads Go's type descriptors"},
 	"internal/race":        {Whole: true, Reason: "imports Go's type descriptors"},
-	"internal/godebug":     {Whole: true, Reason: "reads the environment"},
+	"internal/godebug":     {Whole: true, Reason: "gets its values from Go's runtime"},
 	"runtime/debug": {
 		Reason: "controls Go's collector", Sealed: true, Keep: []string{"stack.go"},
 		Instead: "a kernel can print its stack, but not inspect or limit Go's runtime",

@@ -22,11 +22,12 @@ import (
 // A library holds the packages that do not depend on the plugin: one
 // toolchain's standard library, the SDK and the runtime. It is safe for concurrent use.
 type library struct {
-	version string
-	src     fs.FS // GOROOT/src
-	srcDir  string
-	context build.Context
-	fset    *token.FileSet
+	toolchain toolchain
+	version   string
+	src       fs.FS // GOROOT/src
+	srcDir    string
+	context   build.Context
+	fset      *token.FileSet
 	variant
 
 	mu      sync.Mutex
@@ -49,8 +50,8 @@ func libraryOf(t toolchain) *library { return libraryFor(t, variant{}) }
 func libraryFor(t toolchain, v variant) *library {
 	dir := filepath.Join(t.root, "src")
 	l := &library{
-		version: t.language(), src: os.DirFS(dir), srcDir: dir, fset: token.NewFileSet(), units: map[string]*unit{},
-		context: build.Context{GOOS: goos, GOARCH: goarch, Compiler: "gc", BuildTags: buildTags, ToolTags: releases[t.language()]},
+		toolchain: t, version: t.language(), src: os.DirFS(dir), srcDir: dir, fset: token.NewFileSet(), units: map[string]*unit{},
+		context: build.Context{GOOS: goos, GOARCH: goarch, Compiler: "gc", BuildTags: SplitTags(t.tags), ToolTags: releases[t.language()]},
 		variant: v, imports: map[string][]string{},
 	}
 	minor, _ := strconv.Atoi(strings.TrimPrefix(l.version, "go1."))

@@ -28,14 +28,14 @@ type listing struct {
 }
 
 // loadListed loads the package that pattern names in dir.
-func loadListed(ctx context.Context, fset *token.FileSet, dir, pattern string) (*unit, *library, error) {
-	t, err := findToolchain(ctx, dir)
+func loadListed(ctx context.Context, fset *token.FileSet, dir, pattern string, opts []Option) (*unit, *library, error) {
+	t, err := findToolchain(ctx, dir, opts...)
 	if err != nil {
 		return nil, nil, err
 	}
 	l := &listing{lib: libraryOf(t), fset: fset, units: map[*packages.Package]*unit{}}
 	l.prefetch(dir, pattern)
-	roots, err := list(ctx, dir, false, pattern)
+	roots, err := t.list(ctx, dir, false, pattern)
 	if err == nil && len(roots) != 1 {
 		err = noModule(dir)
 	}
@@ -48,13 +48,13 @@ func loadListed(ctx context.Context, fset *token.FileSet, dir, pattern string) (
 }
 
 // list asks the go command about packages and all that they import.
-func list(ctx context.Context, dir string, tests bool, patterns ...string) ([]*packages.Package, error) {
+func (t toolchain) list(ctx context.Context, dir string, tests bool, patterns ...string) ([]*packages.Package, error) {
 	roots, err := packages.Load(&packages.Config{
 		Mode: packages.NeedName | packages.NeedFiles | packages.NeedImports | packages.NeedDeps |
 			packages.NeedModule | packages.NeedEmbedFiles | packages.NeedForTest,
 		Context: ctx, Dir: dir, Tests: tests,
 		Env:        append(os.Environ(), "GOOS="+goos, "GOARCH="+goarch, "CGO_ENABLED=0", "GOPACKAGESDRIVER=off"),
-		BuildFlags: []string{"-tags=" + strings.Join(buildTags, ",")},
+		BuildFlags: []string{"-tags=" + t.tags},
 	}, patterns...)
 	switch {
 	case ctx.Err() != nil:

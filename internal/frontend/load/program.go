@@ -15,6 +15,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -41,6 +42,8 @@ type Program struct {
 	External *Package
 	// Packages are in the order of their initialization.
 	Packages []*Package
+	// Godebug lists the settings that may differ from the toolchain's defaults, each as key=value.
+	Godebug []string
 
 	library *library
 	byPath  map[string]*Package
@@ -72,13 +75,25 @@ type Package struct {
 
 // Load loads target: a package's directory, or one .go file, which needs no
 // module. An error is a *diag.Error or a diag.List.
-func Load(ctx context.Context, target string) (*Program, error) {
+func Load(ctx context.Context, target string, opts ...Option) (*Program, error) {
 	fset := newFileSet()
-	main, lib, err := loadTarget(ctx, fset, target)
+	main, lib, err := loadTarget(ctx, fset, target, opts)
 	if err != nil {
 		return nil, err
 	}
-	return newProgram(fset, lib, main)
+	p, err := newProgram(fset, lib, main)
+	if err != nil {
+		return nil, err
+	}
+	// loadTarget has read it, so this cannot fail.
+	dir, _ := filepath.Abs(target)
+	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
+		dir = filepath.Dir(dir)
+	}
+	if err := p.findGodebug(dir); err != nil {
+		return nil, err
+	}
+	return p, nil
 }
 
 // newFileSet returns one for a plugin, whose positions lie above those of the shared library files.

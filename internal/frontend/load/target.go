@@ -16,7 +16,7 @@ import (
 )
 
 // loadTarget returns the plugin's package, checked, and the library that it uses.
-func loadTarget(ctx context.Context, fset *token.FileSet, target string) (*unit, *library, error) {
+func loadTarget(ctx context.Context, fset *token.FileSet, target string, opts []Option) (*unit, *library, error) {
 	info, err := os.Stat(target)
 	if err != nil {
 		return nil, nil, unreadable(target, err)
@@ -26,7 +26,7 @@ func loadTarget(ctx context.Context, fset *token.FileSet, target string) (*unit,
 	case err != nil:
 		return nil, nil, unreadable(target, err)
 	case info.IsDir():
-		return loadListed(ctx, fset, abs, ".")
+		return loadListed(ctx, fset, abs, ".", opts)
 	case !strings.HasSuffix(target, ".go"):
 		return nil, nil, diag.Errorf(diag.BuildLoad, "%s is not Go source", target).Fix("name a package's directory or one .go file")
 	}
@@ -34,7 +34,7 @@ func loadTarget(ctx context.Context, fset *token.FileSet, target string) (*unit,
 	if err != nil {
 		return nil, nil, unreadable(target, err)
 	}
-	t, err := findToolchain(ctx, "")
+	t, err := findToolchain(ctx, "", opts...)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -45,7 +45,7 @@ func loadTarget(ctx context.Context, fset *token.FileSet, target string) (*unit,
 	lib := libraryOf(t)
 	foreign := func(spec *ast.ImportSpec) bool { return importPath(spec) != "C" && !lib.offers(importPath(spec)) }
 	if slices.ContainsFunc(u.files[0].Imports, foreign) || bytes.Contains(text, []byte(embedPrefix)) {
-		return loadListed(ctx, fset, filepath.Dir(abs), abs)
+		return loadListed(ctx, fset, filepath.Dir(abs), abs, opts)
 	}
 	// The file needs nothing that only the go command knows.
 	lib.get(RuntimePath)

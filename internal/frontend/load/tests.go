@@ -21,6 +21,7 @@ type Subject struct {
 	Path, Dir string
 
 	toolchain toolchain
+	origin    string // the directory in which the go command found it
 	// plain is the package without its tests. inner is the package with those in it
 	// and outer the package of the others, and either may be nil.
 	plain, inner, outer *packages.Package
@@ -28,7 +29,7 @@ type Subject struct {
 
 // Subjects returns the packages that patterns name, as for go test. A pattern that
 // begins with a directory is resolved there, so it may be in another module.
-func Subjects(ctx context.Context, patterns ...string) (found []*Subject, err error) {
+func Subjects(ctx context.Context, patterns []string, opts ...Option) (found []*Subject, err error) {
 	for len(patterns) > 0 {
 		dir, pattern, n := ".", patterns[0], 1
 		stem, wild := strings.CutSuffix(filepath.ToSlash(pattern), "/...")
@@ -45,7 +46,7 @@ func Subjects(ctx context.Context, patterns ...string) (found []*Subject, err er
 			}
 			group = patterns[:n] // files make one package
 		}
-		more, err := listSubjects(ctx, dir, group)
+		more, err := listSubjects(ctx, dir, group, opts)
 		if err != nil {
 			return nil, err
 		}
@@ -59,15 +60,15 @@ func Subjects(ctx context.Context, patterns ...string) (found []*Subject, err er
 	return found, nil
 }
 
-func listSubjects(ctx context.Context, dir string, patterns []string) (found []*Subject, err error) {
+func listSubjects(ctx context.Context, dir string, patterns []string, opts []Option) (found []*Subject, err error) {
 	if dir, err = filepath.Abs(dir); err != nil {
 		return nil, unreadable(dir, err)
 	}
-	t, err := findToolchain(ctx, dir)
+	t, err := findToolchain(ctx, dir, opts...)
 	if err != nil {
 		return nil, err
 	}
-	roots, err := list(ctx, dir, true, patterns...)
+	roots, err := t.list(ctx, dir, true, patterns...)
 	if err != nil {
 		return nil, err
 	}
@@ -77,7 +78,7 @@ func listSubjects(ctx context.Context, dir string, patterns []string) (found []*
 		if p.ForTest != "" || generated {
 			continue
 		}
-		s := &Subject{Path: p.ID, Dir: p.Dir, toolchain: t, plain: p}
+		s := &Subject{Path: p.ID, Dir: p.Dir, toolchain: t, origin: dir, plain: p}
 		for _, q := range roots {
 			if q.ForTest == p.ID && q.PkgPath == p.PkgPath {
 				s.inner = q
@@ -133,14 +134,19 @@ func (s *Subject) Load() (*Program, error) {
 		return nil, err
 	}
 	p, err := newProgram(l.fset, l.lib, main)
-	if err != nil || external == nil || external == main {
-		return p, err
-	}
-	if err := external.wait(); err != nil {
+	if err != nil {
 		return nil, err
 	}
-	if len(external.files) > 0 {
-		p.External = p.include(external)
+	if external != nil && external != main {
+		if err := external.wait(); err != nil {
+			return nil, err
+		}
+		if len(external.files) > 0 {
+			p.External = p.include(external)
+		}
+	}
+	if err := p.findGodebug(s.origin); err != nil {
+		return nil, err
 	}
 	return p, nil
 }

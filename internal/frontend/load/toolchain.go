@@ -2,7 +2,9 @@ package load
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"encoding/json"
 	"go/types"
 	"go/version"
 	"maps"
@@ -37,21 +39,46 @@ var releases = map[string][]string{
 // TestedReleases returns the Go releases that can build plugins, such as go1.26, oldest first.
 func TestedReleases() []string { return slices.Sorted(maps.Keys(releases)) }
 
-// A toolchain is an installed Go release.
-type toolchain struct{ root, release string }
+// A toolchain is an installed Go release, with the settings of one build.
+type toolchain struct {
+	root, release string
+	tags          string // all of them, with commas between
+	modfile       string // that GOFLAGS names instead of go.mod
+}
 
-// toolchains remembers the go command's answer for a directory outside any
-// module, by the environment that decides it.
-var toolchains sync.Map
-
-// findToolchain asks the go command which release it would use in dir. If dir is
-// empty, no module has a say.
-func findToolchain(ctx context.Context, dir string) (toolchain, error) {
-	key := [...]string{os.Getenv("PATH"), os.Getenv("GOROOT"), os.Getenv("GOTOOLCHAIN")}
-	if known, ok := toolchains.Load(key); ok && dir == "" {
-		return known.(toolchain), nil
+// findToolchain asks the go command which release and settings it would use in dir.
+// If dir is empty, no module has a say.
+func findToolchain(ctx context.Context, dir string, opts ...Option) (toolchain, error) {
+	env, err := readGoEnv(ctx, dir)
+	if err != nil {
+		return toolchain{}, err
 	}
-	cmd := exec.CommandContext(ctx, "go", "env", "GOROOT", "GOVERSION")
+	t := toolchain{root: env.GOROOT, release: env.GOVERSION}
+	if err := t.check(); err != nil {
+		return toolchain{}, err
+	}
+	err = t.apply(env, opts)
+	return t, err
+}
+
+// goEnvs remembers the go command's answer for a directory outside any module, by all that decides it.
+var goEnvs sync.Map
+
+func goEnvKey() (key string) {
+	for _, name := range []string{"PATH", "GOROOT", "GOTOOLCHAIN", "GOFLAGS", "GOEXPERIMENT", "GOFIPS140"} {
+		key += os.Getenv(name) + "\x00"
+	}
+	config, _ := os.UserConfigDir()
+	written, _ := os.ReadFile(cmp.Or(os.Getenv("GOENV"), filepath.Join(config, "go", "env"))) // by go env -w, if at all
+	return key + string(written)
+}
+
+func readGoEnv(ctx context.Context, dir string) (env goEnv, err error) {
+	key := goEnvKey()
+	if known, ok := goEnvs.Load(key); ok && dir == "" {
+		return known.(goEnv), nil
+	}
+	cmd := exec.CommandContext(ctx, "go", "env", "-json", "GOROOT", "GOVERSION", "GOFLAGS", "GOEXPERIMENT", "GOFIPS140")
 	if cmd.Dir = dir; dir == "" {
 		// Turning modules off instead would make the go command ignore GOTOOLCHAIN.
 		cmd.Dir = filepath.VolumeName(os.TempDir()) + string(filepath.Separator)
@@ -61,25 +88,23 @@ func findToolchain(ctx context.Context, dir string) (toolchain, error) {
 	cmd.Stderr = &stderr
 	out, err := cmd.Output()
 	if ctx.Err() != nil {
-		return toolchain{}, canceled(ctx)
+		return env, canceled(ctx)
 	}
 	if err != nil && stderr.Len() > 0 {
-		return toolchain{}, diag.Errorf(diag.BuildLoad, "%s", oneLine(stderr.String()))
+		return env, diag.Errorf(diag.BuildLoad, "%s", oneLine(stderr.String()))
 	}
-	root, release, ok := strings.Cut(strings.TrimSpace(string(out)), "\n")
-	if err != nil || !ok {
+	if err == nil {
+		err = json.Unmarshal(out, &env)
+	}
+	if err != nil {
 		e := diag.Errorf(diag.BuildToolchain, "cannot run the go command: %v", err).Fix("building a plugin needs Go on the PATH: see https://go.dev/dl")
 		e.Cause = err
-		return toolchain{}, e
-	}
-	t := toolchain{strings.TrimSpace(root), release}
-	if err := t.check(); err != nil {
-		return toolchain{}, err
+		return env, e
 	}
 	if dir == "" {
-		toolchains.Store(key, t)
+		goEnvs.Store(key, env)
 	}
-	return t, nil
+	return env, nil
 }
 
 // language returns the language version, such as go1.26.

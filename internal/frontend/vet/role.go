@@ -75,7 +75,11 @@ func (p *subject) role(outline contract.Outline) (role, error) {
 	if p.Module != nil && p.Module.Path != "" {
 		pattern = p.Module.Path + "/..."
 	}
-	all, err := packages.Load(&packages.Config{Dir: p.dir, Mode: packages.NeedName | packages.NeedFiles | packages.NeedImports}, pattern)
+	cfg := &packages.Config{Dir: p.dir, Mode: packages.NeedName | packages.NeedFiles | packages.NeedImports}
+	if list, given := givenTags(); given {
+		cfg.BuildFlags = []string{"-tags=" + list}
+	}
+	all, err := packages.Load(cfg, pattern)
 	if err != nil {
 		return 0, err
 	}

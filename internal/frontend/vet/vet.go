@@ -9,6 +9,7 @@ package vet
 import (
 	"context"
 	"errors"
+	"flag"
 	"go/token"
 	"slices"
 	"strconv"
@@ -45,6 +46,24 @@ func New() *analysis.Analyzer {
 	return a
 }
 
+// givenTags returns the value of go vet's -tags, which it passes on to its tool.
+func givenTags() (list string, given bool) {
+	flag.Visit(func(f *flag.Flag) {
+		// For tags that come from GOFLAGS it passes a placeholder, and the loader reads them there.
+		if f.Name == "tags" && !strings.HasPrefix(f.Value.String(), "<") {
+			list, given = f.Value.String(), true
+		}
+	})
+	return list, given
+}
+
+func loadOptions() []load.Option {
+	if list, given := givenTags(); given {
+		return []load.Option{load.WithTags(load.SplitTags(list))}
+	}
+	return nil
+}
+
 func run(pass *analysis.Pass, set *rules.Set) error {
 	p := subjectOf(pass)
 	if p == nil {
@@ -59,7 +78,7 @@ func run(pass *analysis.Pass, set *rules.Set) error {
 		return err
 	}
 	ctx := context.Background()
-	prog, err := load.Load(ctx, p.dir)
+	prog, err := load.Load(ctx, p.dir, loadOptions()...)
 	if errors.Is(err, diag.BuildToolchain) {
 		return err
 	} else if err != nil {

@@ -60,6 +60,8 @@ func identical(x, y any) bool {
 // describe formats a panic's value as Go does.
 func describe(v any) string {
 	switch v := v.(type) {
+	case nil:
+		return "nil"
 	case error:
 		return indent(v.Error())
 	case interface{ String() string }:

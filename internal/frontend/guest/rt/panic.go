@@ -113,7 +113,7 @@ func land(skip int) *unwinding {
 
 // Panic is panic(v).
 func Panic(v any) {
-	if v == nil {
+	if v == nil && !allowsNilPanics() {
 		v = new(PanicNilError)
 	}
 	latest = &unwinding{value: v, earlier: latest}

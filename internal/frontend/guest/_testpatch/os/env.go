@@ -1,6 +1,7 @@
 package os
 
 import (
+	"internal/godebug"
 	"internal/stringslite"
 	"syscall"
 )
@@ -39,15 +40,23 @@ func Setenv(key, value string) error {
 	}
 	Unsetenv(key)
 	environment = append(environment, key+"="+value)
+	noteChange()
 	return nil
 }
 
 func Unsetenv(key string) error {
 	if i := findEnv(key); i >= 0 {
 		environment = append(environment[:i], environment[i+1:]...)
+		noteChange()
 	}
 	return nil
 }
 
-func Clearenv()         { environment = nil }
+func Clearenv() {
+	environment = nil
+	noteChange()
+}
+
+func noteChange() { godebug.SetEnvironment(Getenv("GODEBUG")) }
+
 func Environ() []string { return append([]string{}, environment...) }
