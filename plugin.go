@@ -18,6 +18,7 @@ import (
 type Plugin struct {
 	host   *Host
 	name   string
+	named  bool // by the host
 	policy Policy
 	limits [numLimits]int64
 	// defaults are the settings of a call without options.
@@ -61,6 +62,7 @@ func (p *Plugin) load(ctx context.Context, pkg []byte) (err error) {
 	if p.code, err = p.host.cache.get(ctx, pkg, p.identity.packageHash); err != nil {
 		return err
 	}
+	p.named = p.name != ""
 	p.name = cmp.Or(p.name, p.code.kernel.Name)
 	if about, err = p.link(hook.From(ctx).Stubs); err != nil {
 		return err
@@ -79,6 +81,10 @@ func (p *Plugin) load(ctx context.Context, pkg []byte) (err error) {
 
 // Name returns the name given by [WithName], or else the package's import path.
 func (p *Plugin) Name() string { return p.name }
+
+// Named reports whether the host chose the plugin's name, with [WithName] or by
+// installing it. Otherwise its author did, and the name must decide nothing.
+func (p *Plugin) Named() bool { return p.named }
 
 // Manifest says what the plugin offers and what it needs.
 func (p *Plugin) Manifest() Manifest { return p.code.manifest() }

@@ -175,7 +175,7 @@ func TestFiles(t *testing.T) {
 
 		for want, g := range map[string]files.Grant{
 			"no mounts": {}, "no mount \"x\"": {Mounts: []string{"x"}}, "read-only": {Mounts: []string{"zip"}},
-			"is private": {Mounts: []string{"private-dir"}}, "the owner": {Mounts: []string{"private-dir"}, Owner: ".."},
+			"names no owner": {Mounts: []string{"private-dir"}, Shared: true}, "the owner": {Mounts: []string{"private-dir"}, Owner: ".."},
 			"negative": {Mounts: []string{"host-dir"}, QuotaFiles: -1},
 		} {
 			if _, err := r.Load(t.Context(), build(t, "files"), filesPolicy(g, g)); !errors.Is(err, cordon.ErrPolicyGrant) || !strings.Contains(err.Error(), want) {
@@ -319,7 +319,7 @@ func (r *filesRig) links(t *testing.T, in, readOnly *cordon.Instance) {
 
 func (r *filesRig) hostFiles(t *testing.T, in *cordon.Instance) {
 	path := func(name string) string { return filepath.Join(r.base, "host", name) }
-	for _, name := range []string{"there", "locked", ".cordon-tmp-old", ".cordon-tmp-new"} {
+	for _, name := range []string{"there", "locked", ".cordon-tmp-old"} {
 		writeFile(t, path(name), "1234")
 	}
 	must(t, os.Chmod(path("locked"), 0o444))
@@ -331,7 +331,7 @@ func (r *filesRig) hostFiles(t *testing.T, in *cordon.Instance) {
 	must(t, os.Remove(path("there")))
 	r.script(t, in, "host-dir", "write more 123")
 	left, err := fs.Glob(os.DirFS(path(".")), "*")
-	if want := []string{".cordon-tmp-new", "locked", "more"}; err != nil || !slices.Equal(left, want) {
+	if want := []string{"locked", "more"}; err != nil || !slices.Equal(left, want) {
 		t.Errorf("the directory holds %q, want %q (%v)", left, want, err)
 	}
 }

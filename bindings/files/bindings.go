@@ -96,6 +96,9 @@ func (ms *Mounts) remove(ctx context.Context, mount, name string, all bool) repo
 // An operation is one call of a binding, on a volume that its grant names.
 type operation struct {
 	*volume
+	store    store
+	writable writableStore // nil if it is read-only
+
 	ctx    context.Context
 	call   *cordon.HostCall
 	grant  Grant
@@ -119,6 +122,7 @@ func (ms *Mounts) perform(ctx context.Context, mount, name string, work func(*op
 	op := &operation{ctx: ctx, call: cordon.HostCallFrom(ctx)}
 	err := ms.prepare(op, mount, name)
 	if err == nil {
+		defer op.store.close()
 		err = work(op)
 	}
 	return report.Done(op.call, cordon.AuditEvent{Resource: resource(mount, name), Fields: op.fields, Start: start}, public(err))
@@ -138,6 +142,14 @@ func (ms *Mounts) prepare(op *operation, mount, name string) (err error) {
 		context.AfterFunc(op.ctx, func() { ms.runs.Delete(run) }) // the context ends with the run
 	}
 	op.grant, op.spent = g.withDefaults(), spent.(*spending)
-	op.volume, err = ms.mounts[mount].volume(g.Owner)
+	m := ms.mounts[mount]
+	var p part
+	if m.private {
+		if p, err = partOf(op.call.Plugin(), g); err != nil {
+			return err
+		}
+	}
+	op.volume, op.store, err = m.enter(p)
+	op.writable, _ = op.store.(writableStore)
 	return err
 }

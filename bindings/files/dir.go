@@ -1,8 +1,6 @@
 package files
 
 import (
-	"cmp"
-	"crypto/rand"
 	"errors"
 	"io"
 	"io/fs"
@@ -16,18 +14,24 @@ import (
 // while others change it, but would open a device or wait on a pipe.
 type dirStore struct {
 	root *os.Root
+	top  fs.FileInfo
 	// escape is the error of a path that leaves the root, which package os does not export.
 	escape error
 	// sync is (*os.File).Sync, but in tests of a failing disk.
 	sync func(*os.File) error
 }
 
-func newDirStore(root *os.Root, err error) (store, error) {
+func newDirStore(root *os.Root, err error) (*dirStore, error) {
 	if err != nil {
 		return nil, err
 	}
+	top, err := root.Stat(".")
+	if err != nil {
+		root.Close()
+		return nil, err
+	}
 	_, err = root.Lstat("..")
-	return &dirStore{root, errors.Unwrap(err), (*os.File).Sync}, nil
+	return &dirStore{root, top, errors.Unwrap(err), (*os.File).Sync}, nil
 }
 
 func (s *dirStore) explain(err error) error {
@@ -46,7 +50,12 @@ func (s *dirStore) describe(fi fs.FileInfo, err error) (info, error) {
 
 func (s *dirStore) stat(name string) (info, error)  { return s.describe(s.root.Stat(name)) }
 func (s *dirStore) lstat(name string) (info, error) { return s.describe(s.root.Lstat(name)) }
-func (s *dirStore) close() error                    { return s.root.Close() }
+func (s *dirStore) close()                          { s.root.Close() }
+
+func (s *dirStore) same(other writableStore) bool {
+	dir, ok := other.(*dirStore)
+	return ok && os.SameFile(s.top, dir.top)
+}
 
 // openFile does not wait if a pipe has taken the file's place.
 func (s *dirStore) openFile(name string) (*os.File, error) {
@@ -59,7 +68,14 @@ func (s *dirStore) list(name string, visit func(info) error) error {
 	if err != nil {
 		return err
 	}
-	return listFile(f, visit)
+	return listFile(f, func(entry fs.DirEntry) error {
+		// Beneath a root, ReadDir has already described each entry, and left out those that went.
+		i, err := s.describe(entry.Info())
+		if err != nil {
+			return err
+		}
+		return visit(i)
+	})
 }
 
 func (s *dirStore) open(name string) (io.ReadCloser, info, error) {
@@ -70,40 +86,12 @@ func (s *dirStore) open(name string) (io.ReadCloser, info, error) {
 	return regular(f)
 }
 
-// write puts the data on the disk under another name, and only then gives it this one.
-func (s *dirStore) write(name string, data []byte) error {
-	perm := fs.FileMode(0o644)
-	old, err := s.lstat(name)
-	replacing := err == nil
-	if replacing {
-		// A rename would not mind that the file is read-only.
-		if perm = old.Mode.Perm(); perm&0o200 == 0 {
-			return fs.ErrPermission
-		}
-	}
-	temp := path.Join(path.Dir(name), tempPrefix+rand.Text())
-	f, err := s.root.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
-	if err != nil {
-		return s.explain(err)
-	}
-	if replacing {
-		_ = f.Chmod(perm) // undoes the umask, where the file system has modes
-	}
-	if _, err = f.Write(data); err == nil {
-		err = s.sync(f)
-	}
-	if err = cmp.Or(err, f.Close()); err == nil {
-		err = s.root.Rename(temp, name)
-	}
-	if err != nil {
-		_ = s.root.Remove(temp) // or a later count of the volume will
-	}
-	return s.commit(err, name)
-}
-
 func (s *dirStore) mkdir(name string) error { return s.commit(s.root.Mkdir(name, 0o755), name) }
 
 func (s *dirStore) rename(from, to string) error {
+	if err := s.succeed(from, to); err != nil {
+		return err
+	}
 	err := s.commit(s.root.Rename(from, to), to)
 	if path.Dir(from) == path.Dir(to) {
 		return err
@@ -133,11 +121,4 @@ func (s *dirStore) commit(err error, name string) error {
 		return err
 	}
 	return nil
-}
-
-func (s *dirStore) partition(owner string) (store, error) {
-	if err := s.commit(s.root.Mkdir(owner, 0o700), owner); err != nil && !errors.Is(err, fs.ErrExist) {
-		return nil, err
-	}
-	return newDirStore(s.root.OpenRoot(owner))
 }

@@ -18,8 +18,8 @@ func openDir(t *testing.T, dir string) *dirStore {
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { s.close() })
-	return s.(*dirStore)
+	t.Cleanup(s.close)
+	return s
 }
 
 func dirWithFile(t *testing.T) (dir string, content func() string) {

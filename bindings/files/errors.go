@@ -24,6 +24,8 @@ var (
 	errOutside   = report.Errorf(codeDenied, "denied: a name must be relative to its mount, with no .. or backslash")
 	errLinkOut   = report.Errorf(codeDenied, "denied: a link leads out of the mount")
 	errSpecial   = report.Errorf(codeDenied, "denied: it is or holds a link or a special file")
+	errReadOnly  = report.Errorf(codeDenied, "denied: it is or holds a read-only file")
+	errUnnamed   = report.Errorf(codeDenied, "denied: the mount is private, and the host has not named the plugin; load it with WithName, or give its grant an owner")
 	errReserved  = report.Errorf(codeDenied, "denied: the name is reserved")
 	errRoot      = report.Errorf(codeDenied, "denied: it is the root of the mount")
 	errMalformed = report.Errorf(codeInvalid, "the name is not a clean path such as dir/file.txt")

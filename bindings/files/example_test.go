@@ -23,14 +23,14 @@ func Example() {
 	}
 	defer host.Close()
 	policy := cordon.NewPolicy().Grant("file.*", cordon.FileRead|cordon.FileWrite,
-		cordon.GrantParams(files.Grant{Mounts: []string{"data"}, Owner: "notes", QuotaBytes: 16}))
+		cordon.GrantParams(files.Grant{Mounts: []string{"data"}, QuotaBytes: 16}))
 
 	ctx := context.Background()
 	pkg, err := compiler.Build(ctx, "testdata/plugin.go")
 	if err != nil {
 		log.Fatal(err)
 	}
-	plugin, err := host.Load(ctx, pkg, policy)
+	plugin, err := host.Load(ctx, pkg, policy, cordon.WithName("notes"))
 	if err != nil {
 		log.Fatal(err)
 	}

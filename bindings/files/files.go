@@ -5,7 +5,8 @@
 //	defer mounts.Close()
 //	host, err := cordon.NewHost(cordon.WithBindings(mounts.Bindings()...))
 //	policy := cordon.NewPolicy().Grant("file.*", cordon.FileRead|cordon.FileWrite,
-//		cordon.GrantParams(files.Grant{Mounts: []string{"data"}, Owner: "weather"}))
+//		cordon.GrantParams(files.Grant{Mounts: []string{"data"}}))
+//	plugin, err := host.Load(ctx, pkg, policy, cordon.WithName("weather"))
 //
 // Names and contents from plugins are untrusted. A directory may hold links and
 // special files, but not hard links or mount points that plugins must not reach.
@@ -33,38 +34,40 @@ const (
 type Mount struct {
 	name    string
 	private bool
-	open    func() (store, error)
+	open    func() (backing, error)
 }
 
-// Dir mounts a directory, which must exist.
+// Dir mounts a directory, which must exist. Each operation uses the one that is then at the path.
 func Dir(name, path string) Mount {
-	return Mount{name: name, open: func() (store, error) { return newDirStore(os.OpenRoot(path)) }}
+	return Mount{name: name, open: func() (backing, error) { return newDirBacking(path) }}
 }
 
 // FS mounts a file system, such as an embedded one or a zip file, for reading.
-// No link in it is followed. For a directory that others can change, use [Dir].
+// No link in it is followed, so its directories must list their entries, and links
+// as links. For a directory that others can change, use [Dir].
 func FS(name string, fsys fs.FS) Mount {
-	return Mount{name: name, open: func() (store, error) {
+	return Mount{name: name, open: func() (backing, error) {
 		if fsys == nil {
 			return nil, errors.New("its file system is nil")
 		}
-		return fsStore{fsys}, nil
+		return newFSStore(fsys), nil
 	}}
 }
 
 // Memory mounts an empty tree in the host's memory, which lasts until [Mounts.Close].
 func Memory(name string) Mount {
-	return Mount{name: name, open: func() (store, error) { return newMemoryStore(), nil }}
+	return Mount{name: name, open: func() (backing, error) { return new(memoryBacking), nil }}
 }
 
-// PrivateDir gives each [Grant.Owner] its own subdirectory of path, under one
-// name and with its own quota. The directories are made as they are needed.
+// PrivateDir gives each plugin its own subdirectory of path, under one name and
+// with its own quota. The directories are made as they are needed. [Grant.Owner]
+// says how they are named, and how plugins can share one.
 func PrivateDir(name, path string) Mount {
-	return Mount{name: name, private: true, open: func() (store, error) {
+	return Mount{name: name, private: true, open: func() (backing, error) {
 		if err := os.MkdirAll(path, 0o700); err != nil {
 			return nil, err
 		}
-		return newDirStore(os.OpenRoot(path))
+		return newDirBacking(path)
 	}}
 }
 
@@ -87,11 +90,11 @@ type Mounts struct {
 }
 
 type mount struct {
-	private bool
-	whole   *volume
+	private, readOnly bool
 
-	mu     sync.Mutex
-	owners map[string]*volume // nil once closed
+	mu      sync.Mutex
+	backing backing            // nil once closed
+	volumes map[string]*volume // by the name of the part
 }
 
 // Open opens mounts. None is visible to a plugin until its grant names it.
@@ -100,7 +103,7 @@ func Open(mounts ...Mount) (*Mounts, error) {
 	ms := &Mounts{mounts: map[string]*mount{}}
 	for _, m := range mounts {
 		if err := ms.add(m); err != nil {
-			return nil, report.Config(errors.Join(fmt.Errorf("mount %q: %w", m.name, err), ms.Close()))
+			return nil, report.Config(fmt.Errorf("mount %q: %w", m.name, err))
 		}
 	}
 	return ms, nil
@@ -113,43 +116,37 @@ func (ms *Mounts) add(m Mount) error {
 	case ms.mounts[m.name] != nil:
 		return errors.New("two mounts have this name")
 	}
-	s, err := m.open()
-	if err == nil {
-		ms.mounts[m.name] = &mount{private: m.private, whole: newVolume(s), owners: map[string]*volume{}}
+	b, err := m.open()
+	if err != nil {
+		return err
 	}
-	return err
+	_, readOnly := b.(fsStore)
+	ms.mounts[m.name] = &mount{private: m.private, readOnly: readOnly, backing: b, volumes: map[string]*volume{}}
+	return nil
 }
 
 // Close releases the mounts. Plugins that still use them get errors.
 func (ms *Mounts) Close() error {
-	var errs []error
 	for _, m := range ms.mounts {
 		m.mu.Lock()
-		for _, v := range m.owners {
-			errs = append(errs, v.store.close())
-		}
-		errs = append(errs, m.whole.store.close())
-		m.owners = nil
+		m.backing, m.volumes = nil, nil
 		m.mu.Unlock()
 	}
-	return errors.Join(errs...)
+	return nil
 }
 
-// volume returns what an owner sees of the mount.
-func (m *mount) volume(owner string) (*volume, error) {
+// enter returns a part of the mount, for one operation, which must close the store.
+func (m *mount) enter(p part) (*volume, store, error) {
 	m.mu.Lock()
-	defer m.mu.Unlock()
-	switch {
-	case m.owners == nil:
-		return nil, fs.ErrClosed
-	case !m.private:
-		return m.whole, nil
-	case m.owners[owner] == nil:
-		s, err := m.whole.writable.partition(owner)
-		if err != nil {
-			return nil, err
-		}
-		m.owners[owner] = newVolume(s)
+	b := m.backing
+	if b != nil && m.volumes[p.name] == nil {
+		m.volumes[p.name] = newVolume()
 	}
-	return m.owners[owner], nil
+	v := m.volumes[p.name]
+	m.mu.Unlock()
+	if b == nil {
+		return nil, nil, fs.ErrClosed
+	}
+	s, err := b.enter(p)
+	return v, s, err
 }

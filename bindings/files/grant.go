@@ -15,10 +15,16 @@ import (
 type Grant struct {
 	// Mounts names those that the plugin may use. There must be one at least.
 	Mounts []string `json:"mounts"`
-	// Owner selects the plugin's part of each private mount, and is spelled as a
-	// mount's name is. Plugins with the same owner share their data. The plugin's
-	// own name would not do, since by default its author chooses that.
+	// Owner is a name for the plugin's part of each private mount, spelled as a
+	// mount's is. Only a plugin that the host did not name needs one.
+	//
+	// Plugins that the host named have a part each, even if one policy gives them the
+	// same Owner. In a [PrivateDir] it is the directory OWNER@NAME, or @NAME without an
+	// Owner. The directory OWNER is for the plugin of that very name, for plugins
+	// without a name, and for grants with Shared.
 	Owner string `json:"owner,omitempty"`
+	// Shared makes all plugins with this Owner use one part, and so each other's files.
+	Shared bool `json:"shared,omitempty"`
 
 	// MaxRead and MaxWrite bound the bytes that one call of an export reads and
 	// writes, over all mounts. The defaults are 64 MiB and 16 MiB.
@@ -43,6 +49,8 @@ func (ms *Mounts) validate(g Grant, writing bool) error {
 		return errors.New("it names no mounts; list them in its parameter mounts")
 	case g.Owner != "" && !plainName.MatchString(g.Owner):
 		return fmt.Errorf("the owner %q is not %s", g.Owner, plainNameRule)
+	case g.Shared && g.Owner == "":
+		return errors.New("it is shared, but names no owner; name what is shared in its parameter owner")
 	case g.QuotaFiles < 0:
 		return errors.New("quotaFiles is negative")
 	}
@@ -50,9 +58,7 @@ func (ms *Mounts) validate(g Grant, writing bool) error {
 		switch m := ms.mounts[name]; {
 		case m == nil:
 			return fmt.Errorf("there is no mount %q; the host has %q", name, slices.Sorted(maps.Keys(ms.mounts)))
-		case m.private && g.Owner == "":
-			return fmt.Errorf("the mount %q is private; name the plugin's part of it in the parameter owner", name)
-		case writing && m.whole.writable == nil:
+		case writing && m.readOnly:
 			return fmt.Errorf("the mount %q is read-only; grant it only in %s", name, ReadCapability)
 		}
 	}

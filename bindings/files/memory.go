@@ -153,11 +153,19 @@ func (s *memoryStore) remove(name string, all bool) error {
 	return nil
 }
 
-func (*memoryStore) partition(string) (store, error) { return newMemoryStore(), nil }
+func (*memoryStore) sweep(string) bool { return false }
 
-func (s *memoryStore) close() error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	clear(s.root.children)
-	return nil
+func (s *memoryStore) same(other writableStore) bool { return other == writableStore(s) }
+
+func (*memoryStore) close() {}
+
+// A memoryBacking holds the *memoryStore of each part, by its name.
+type memoryBacking struct{ parts sync.Map }
+
+func (b *memoryBacking) enter(p part) (store, error) {
+	s, ok := b.parts.Load(p.name)
+	if !ok {
+		s, _ = b.parts.LoadOrStore(p.name, newMemoryStore())
+	}
+	return s.(*memoryStore), nil
 }

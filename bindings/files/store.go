@@ -2,9 +2,9 @@ package files
 
 import (
 	"errors"
+	"hash/maphash"
 	"io"
 	"io/fs"
-	"strings"
 )
 
 // An info describes a file, and crosses to the plugin as it is.
@@ -17,18 +17,35 @@ type info struct {
 	Version int64
 }
 
+// versionSeed keeps the numbers of the host's files from plugins.
+var versionSeed = maphash.MakeSeed()
+
 func infoOf(fi fs.FileInfo) info {
 	i := info{Name: fi.Name(), Mode: fi.Mode() & (fs.ModeType | fs.ModePerm)}
 	if i.Mode.IsRegular() {
 		i.Size = max(fi.Size(), 0)
 	}
 	if t := fi.ModTime(); !t.IsZero() {
-		i.ModTime, i.Version = t.UnixNano(), t.UnixNano()
+		i.ModTime = t.UnixNano()
+	}
+	// Two writes can have one time, but each makes a new file.
+	if number := fileNumber(fi); number != 0 {
+		i.Version = int64(maphash.Comparable(versionSeed, [2]uint64{number, uint64(i.ModTime)}))
+	} else {
+		i.Version = i.ModTime
 	}
 	return i
 }
 
 func (i info) ordinary() bool { return i.Mode.IsRegular() || i.Mode.IsDir() }
+
+func (i info) readOnly() bool { return i.Mode.IsRegular() && i.Mode&0o200 == 0 }
+
+// A backing is where a mount's files are.
+type backing interface {
+	// enter returns the store of a part, for one operation.
+	enter(part) (store, error)
+}
 
 // A store is a tree of files. Its methods get names that have passed checkName.
 type store interface {
@@ -38,7 +55,8 @@ type store interface {
 	list(name string, visit func(info) error) error
 	// open is given a name that stat has just found to be a regular file.
 	open(name string) (io.ReadCloser, info, error)
-	close() error
+	// close ends an operation.
+	close()
 }
 
 // A writableStore makes one change at a time, which its volume has checked.
@@ -50,12 +68,14 @@ type writableStore interface {
 	mkdir(name string) error
 	rename(from, to string) error
 	remove(name string, all bool) error
-	// partition returns the store of one owner of a private mount.
-	partition(owner string) (store, error)
+	// sweep removes a temporary file if its writer has gone, and reports whether it did.
+	sweep(name string) bool
+	// same reports whether another store, which may be closed, is the same tree.
+	same(writableStore) bool
 }
 
 // listFile visits the entries of an open directory, a few at a time, and closes it.
-func listFile(f fs.File, visit func(info) error) error {
+func listFile(f fs.File, visit func(fs.DirEntry) error) error {
 	defer f.Close()
 	dir, ok := f.(fs.ReadDirFile)
 	if !ok {
@@ -64,11 +84,7 @@ func listFile(f fs.File, visit func(info) error) error {
 	for {
 		entries, readErr := dir.ReadDir(256)
 		for _, entry := range entries {
-			fi, err := entry.Info()
-			if err == nil {
-				err = visit(infoOf(fi))
-			}
-			if err != nil && !errors.Is(err, fs.ErrNotExist) { // or it has just been removed
+			if err := visit(entry); err != nil {
 				return err
 			}
 		}
@@ -92,40 +108,3 @@ func regular(f fs.File) (io.ReadCloser, info, error) {
 	}
 	return f, infoOf(fi), nil
 }
-
-// An fsStore reads an fs.FS.
-type fsStore struct{ fsys fs.FS }
-
-// stat refuses all links, since a file system such as os.DirFS follows them anywhere.
-func (s fsStore) stat(name string) (info, error) {
-	var fi fs.FileInfo
-	end := -1
-	for element := range strings.SplitSeq(name, "/") {
-		end += 1 + len(element)
-		var err error
-		if fi, err = fs.Lstat(s.fsys, name[:end]); err != nil {
-			return info{}, err
-		} else if fi.Mode()&fs.ModeSymlink != 0 {
-			return info{}, errSpecial
-		}
-	}
-	return infoOf(fi), nil
-}
-
-func (s fsStore) list(name string, visit func(info) error) error {
-	f, err := s.fsys.Open(name)
-	if err != nil {
-		return err
-	}
-	return listFile(f, visit)
-}
-
-func (s fsStore) open(name string) (io.ReadCloser, info, error) {
-	f, err := s.fsys.Open(name)
-	if err != nil {
-		return nil, info{}, err
-	}
-	return regular(f)
-}
-
-func (fsStore) close() error { return nil }

@@ -12,35 +12,30 @@ import (
 	"github.com/cordon/cordon/bindings/internal/report"
 )
 
-const (
-	// recountAfter is how long a count is trusted, though others may change a directory.
-	recountAfter = time.Minute
-	// abandonedAfter is the age at which a temporary file cannot be another process's work in hand.
-	abandonedAfter = time.Hour
-)
+// recountAfter is how long a count is trusted, though others may change a directory.
+const recountAfter = time.Minute
 
-// A volume is a store with one quota.
+// A volume is the account of one quota.
 type volume struct {
-	store    store
-	writable writableStore // nil if it is read-only
-
 	turn      chan struct{} // holds a value during a change, and guards the rest
+	tree      writableStore // that of the last change, and so of the count
 	used      usage
 	countedAt time.Time // zero if used is not known
+	triedAt   time.Time // of the last count, even if it failed
 }
 
 type usage struct{ bytes, files int64 }
 
-func newVolume(s store) *volume {
-	w, _ := s.(writableStore)
-	return &volume{store: s, writable: w, turn: make(chan struct{}, 1)}
-}
+func newVolume() *volume { return &volume{turn: make(chan struct{}, 1)} }
 
 // exclusively makes a change while no other is made to the volume.
 func (op *operation) exclusively(change func() error) error {
 	select {
 	case op.turn <- struct{}{}:
 		defer func() { <-op.turn }()
+		if !op.writable.same(op.tree) {
+			op.tree, op.countedAt, op.triedAt = op.writable, time.Time{}, time.Time{}
+		}
 		return change()
 	case <-op.ctx.Done():
 		return op.ctx.Err()
@@ -61,6 +56,9 @@ func (op *operation) apply(delta usage, change func() error) error {
 		if err := op.checkQuota(delta); err != nil {
 			return err
 		}
+	} else if time.Since(op.triedAt) > recountAfter {
+		// This is only for the sweep. If it fails, the next change that adds will count again, and say why.
+		_ = op.recount()
 	}
 	err := change()
 	if err == nil {
@@ -84,23 +82,30 @@ func (op *operation) checkQuota(delta usage) error {
 // recount measures the volume, and removes what killed writers left in it.
 func (op *operation) recount() error {
 	var used usage
+	op.countedAt, op.triedAt = time.Time{}, time.Now()
 	err := op.walk(".", func(name string, i info) error {
-		if !strings.HasPrefix(i.Name, tempPrefix) || !i.Mode.IsRegular() {
+		if !op.swept(name, i) {
 			used = usage{used.bytes + i.Size, used.files + 1}
-		} else if time.Since(time.Unix(0, i.ModTime)) > abandonedAfter {
-			_ = op.writable.remove(name, false) // it is only litter
 		}
 		return nil
 	})
-	if err == nil {
-		op.used, op.countedAt = used, time.Now()
-		op.spent.counted = append(op.spent.counted, op.volume)
+	if err != nil {
+		return &cordon.PublicError{
+			Code: codeFailed, Cause: err,
+			Message: "the host cannot count the mount for its quota; it must be able to read every directory there",
+		}
 	}
-	return err
+	op.used, op.countedAt = used, time.Now()
+	op.spent.counted = append(op.spent.counted, op.volume)
+	return nil
 }
 
-// walk visits all that is beneath a directory, following no link. It passes over
-// the contents of a directory that it may not read, such as lost+found.
+// swept removes a file if a killed writer left it, and reports whether it did.
+func (op *operation) swept(name string, i info) bool {
+	return strings.HasPrefix(i.Name, tempPrefix) && i.Mode.IsRegular() && op.writable.sweep(name)
+}
+
+// walk visits all that is beneath a directory, following no link.
 func (op *operation) walk(top string, visit func(name string, i info) error) error {
 	for todo := []string{top}; len(todo) > 0; {
 		dir := todo[len(todo)-1]
@@ -115,9 +120,19 @@ func (op *operation) walk(top string, visit func(name string, i info) error) err
 			}
 			return visit(name, i)
 		})
-		if err != nil && (dir == top || !errors.Is(err, fs.ErrPermission) && !errors.Is(err, fs.ErrNotExist)) {
+		if err != nil && (dir == top || !op.holdsNothing(dir, err)) {
 			return err
 		}
 	}
 	return nil
+}
+
+// holdsNothing reports whether a directory that could not be listed has nothing of
+// the mount's: it has just been removed, or is the file system's own and closed to the host.
+func (op *operation) holdsNothing(dir string, listErr error) bool {
+	if dir == "lost+found" && errors.Is(listErr, fs.ErrPermission) {
+		return true
+	}
+	_, err := op.writable.lstat(dir)
+	return errors.Is(err, fs.ErrNotExist)
 }

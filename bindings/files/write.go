@@ -10,7 +10,8 @@ import (
 )
 
 // existing describes what a change would replace, move or remove. A link stays as
-// the host made it: moved, it could lead the host's own programs elsewhere.
+// the host made it: moved, it could lead the host's own programs elsewhere. So does a
+// read-only file, which the system would let anyone replace who can write to its directory.
 func (op *operation) existing(name string) (i info, exists bool, err error) {
 	switch i, err = op.writable.lstat(name); {
 	case errors.Is(err, fs.ErrNotExist):
@@ -19,6 +20,8 @@ func (op *operation) existing(name string) (i info, exists bool, err error) {
 		return info{}, false, err
 	case !i.ordinary():
 		return info{}, false, errSpecial
+	case i.readOnly():
+		return info{}, false, errReadOnly
 	}
 	return i, true, nil
 }
@@ -87,19 +90,25 @@ func (op *operation) measure(top string, whole bool) (tree, error) {
 	if !t.isDir || !whole {
 		return t, nil
 	}
-	special := false
+	special, readOnly := false, false
 	err = op.walk(top, func(name string, i info) error {
 		if !strings.HasPrefix(i.Name, tempPrefix) {
 			t.usage = usage{t.bytes + i.Size, t.files + 1}
 			t.depth, t.longest = max(t.depth, depth(name)-depth(top)), max(t.longest, len(name)-len(top))
+			readOnly = readOnly || i.readOnly()
 		}
 		special = special || !i.ordinary()
 		return op.call.ChargeFuel(entryCost)
 	})
-	if err == nil && special {
-		err = errSpecial
+	switch {
+	case err != nil:
+		return tree{}, err
+	case special:
+		return tree{}, errSpecial
+	case readOnly:
+		return tree{}, errReadOnly
 	}
-	return t, err
+	return t, nil
 }
 
 // rename replaces a file by a file, and nothing else, on every system.
@@ -140,5 +149,20 @@ func (op *operation) remove(name string, all bool) error {
 	} else if err != nil {
 		return err
 	}
+	if t.isDir && !all {
+		if err := op.sweepEmpty(name); err != nil {
+			return err
+		}
+	}
 	return op.apply(usage{-t.bytes, -t.files}, func() error { return op.writable.remove(name, all) })
+}
+
+// sweepEmpty makes a directory empty if it looks so to a plugin, or else fails.
+func (op *operation) sweepEmpty(dir string) error {
+	return op.store.list(dir, func(i info) error {
+		if !op.swept(path.Join(dir, i.Name), i) {
+			return errNotEmpty
+		}
+		return nil
+	})
 }

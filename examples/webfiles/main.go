@@ -64,7 +64,7 @@ func run(ctx context.Context) error {
 			Networks: []netip.Prefix{netip.PrefixFrom(address.Addr(), address.Addr().BitLen())}, // or loopback is denied
 		})).
 		Grant("file.*", cordon.FileRead|cordon.FileWrite, cordon.GrantParams(files.Grant{
-			Mounts: []string{"data"}, Owner: "forecasts", QuotaBytes: 1 << 20,
+			Mounts: []string{"data"}, QuotaBytes: 1 << 20,
 		}))
 
 	// A real host would read the .cordon file that the plugin's author built.
@@ -73,7 +73,7 @@ func run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	plugin, err := host.Load(ctx, pkg, policy)
+	plugin, err := host.Load(ctx, pkg, policy, cordon.WithName("forecasts"))
 	if err != nil {
 		return err
 	}
