@@ -2,6 +2,7 @@ package web
 
 import (
 	"net"
+	"net/http"
 	"sync"
 )
 
@@ -19,12 +20,13 @@ type connSet struct {
 
 type heldConn struct {
 	net.Conn
-	set *connSet
+	set       *connSet
+	transport *http.Transport
 }
 
-// adopt adds a connection. While there are many, it calls sweep now and then to close those not in use.
-func (s *connSet) adopt(conn net.Conn, sweep func()) (net.Conn, error) {
-	held := &heldConn{conn, s}
+// adopt adds a connection. While there are many, it closes those not in use now and then.
+func (s *connSet) adopt(conn net.Conn, t *http.Transport) (net.Conn, error) {
+	held := &heldConn{conn, s, t}
 	s.mu.Lock()
 	closed := s.open == nil
 	if !closed {
@@ -38,9 +40,28 @@ func (s *connSet) adopt(conn net.Conn, sweep func()) (net.Conn, error) {
 		return nil, net.ErrClosed
 	}
 	if crowded {
-		sweep()
+		s.closeIdle()
 	}
 	return held, nil
+}
+
+// closeIdle also ends the handshakes that no request waits for.
+func (s *connSet) closeIdle() {
+	transports := map[*http.Transport]bool{}
+	s.mu.Lock()
+	for conn := range s.open {
+		transports[conn.transport] = true
+	}
+	s.mu.Unlock()
+	for t := range transports {
+		t.CloseIdleConnections()
+	}
+}
+
+func (s *connSet) closed() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.open == nil
 }
 
 func (c *heldConn) Close() error {

@@ -52,7 +52,7 @@ func TestIdleConnectionsAreBounded(t *testing.T) {
 	roots.AddCert(s.Certificate())
 	c, _ := NewClient(WithResolver(s), WithDialer(s), WithTLSConfig(&tls.Config{RootCAs: roots}))
 	defer c.Close()
-	transport, _ := c.transport(&permit{})
+	transport := c.newTransport(nil)
 	for i := range 2*maxIdle + 10 {
 		req, _ := http.NewRequest(http.MethodGet, fmt.Sprintf("https://n%d.example.com", i), nil)
 		resp, err := transport.RoundTrip(req)

@@ -1,13 +1,9 @@
 package web
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"net/url"
-	"slices"
 	"strings"
 
 	"github.com/cordon/cordon/internal/origin"
@@ -16,8 +12,7 @@ import (
 // A Credential is a header that the host adds to plugins' requests to one server.
 //
 // It is not sent once a redirect has left that server, nor ever audited. Where a
-// response repeats it, it is masked; a server that repeats it in another
-// encoding, or in parts, gives it away.
+// response repeats it, plainly or in a usual encoding, it is masked.
 type Credential struct {
 	// Name is what [Grant.Credentials] calls it.
 	Name string
@@ -66,37 +61,5 @@ func (c Credential) parse() (*credential, error) {
 	p.Scheme = cmp.Or(p.Scheme, "https")
 	p.Port = cmp.Or(p.Port, origin.DefaultPort(p.Scheme))
 
-	// In "Bearer x" the secret is x, unless that is so short that it would turn up by chance.
-	secret := f.Value
-	if _, rest, _ := strings.Cut(secret, " "); len(rest) >= 8 {
-		secret = rest
-	}
-	quoted, _ := json.Marshal(secret) // a string always encodes
-	inJSON := string(quoted[1 : len(quoted)-1])
-	spellings := []string{secret, url.QueryEscape(secret), url.PathEscape(secret), inJSON, strings.ReplaceAll(inJSON, "/", `\/`)}
-	slices.Sort(spellings)
-	return &credential{p.Origin, f, slices.Compact(spellings)}, checkField(f)
-}
-
-// A mask hides secrets behind as many asterisks.
-type mask []string
-
-func (m mask) bytes(data []byte) []byte {
-	for _, secret := range m {
-		for rest := data; ; {
-			i := bytes.Index(rest, []byte(secret))
-			if i < 0 {
-				break
-			}
-			rest = rest[i+copy(rest[i:], strings.Repeat("*", len(secret))):]
-		}
-	}
-	return data
-}
-
-func (m mask) text(s string) string {
-	if len(m) == 0 {
-		return s
-	}
-	return string(m.bytes([]byte(s)))
+	return &credential{p.Origin, f, spellingsOf(f.Value)}, checkField(f)
 }

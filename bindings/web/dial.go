@@ -2,7 +2,6 @@ package web
 
 import (
 	"context"
-	"maps"
 	"net"
 	"net/http"
 	"net/netip"
@@ -20,40 +19,23 @@ const fallbackAfter = 2 * time.Second
 // requestKey finds a request's own context. A transport dials with its values but not its end.
 type requestKey struct{}
 
-// transport returns the one that dials what p allows.
-func (c *Client) transport(p *permit) (*http.Transport, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.transports == nil {
-		return nil, report.Errorf(codeFailed, "the host has closed its client")
+// newTransport returns one that dials public addresses, and those in some networks.
+func (c *Client) newTransport(networks []netip.Prefix) *http.Transport {
+	t := &http.Transport{
+		TLSClientConfig: c.tls.Clone(), TLSHandshakeTimeout: 10 * time.Second, ForceAttemptHTTP2: true,
+		MaxResponseHeaderBytes: maxHead, MaxIdleConns: maxIdle, IdleConnTimeout: 30 * time.Second,
 	}
-	if networks := p.Networks; c.transports[p.pool] == nil {
-		c.transports[p.pool] = &http.Transport{
-			DialContext: func(ctx context.Context, _, address string) (net.Conn, error) {
-				if own, ok := ctx.Value(requestKey{}).(context.Context); ok {
-					ctx = own
-				}
-				conn, err := c.dial(ctx, address, networks)
-				if err != nil {
-					return nil, err
-				}
-				return c.conns.adopt(conn, c.closeIdle)
-			},
-			TLSClientConfig: c.tls.Clone(), TLSHandshakeTimeout: 10 * time.Second, ForceAttemptHTTP2: true,
-			MaxResponseHeaderBytes: maxHead, MaxIdleConns: maxIdle, MaxIdleConnsPerHost: 8, IdleConnTimeout: 30 * time.Second,
+	t.DialContext = func(ctx context.Context, _, address string) (net.Conn, error) {
+		if own, ok := ctx.Value(requestKey{}).(context.Context); ok {
+			ctx = own
 		}
+		conn, err := c.dial(ctx, address, networks)
+		if err != nil {
+			return nil, err
+		}
+		return c.conns.adopt(conn, t)
 	}
-	return c.transports[p.pool], nil
-}
-
-// closeIdle also ends the handshakes that no request waits for.
-func (c *Client) closeIdle() {
-	c.mu.Lock()
-	transports := slices.Collect(maps.Values(c.transports))
-	c.mu.Unlock()
-	for _, t := range transports {
-		t.CloseIdleConnections()
-	}
+	return t
 }
 
 // dial resolves a name once, and connects to an address that it has checked.

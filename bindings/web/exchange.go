@@ -60,8 +60,9 @@ type exchange struct {
 
 	redirects int
 	first     origin.Origin
-	left      bool // whether a redirect has led away from first
-	mask      mask // of the credentials that were sent
+	left      bool        // whether a redirect has led away from first
+	mask      mask        // of the credentials that were sent
+	withheld  http.Header // the range that the last hop did not ask for, or nil
 	event     cordon.AuditEvent
 }
 
@@ -76,11 +77,7 @@ func (c *Client) do(ctx context.Context, id int64, req request) (response, repor
 
 	u, _ := url.Parse(req.URL) // run reports the error
 	x.begin(req.Method, u)
-	var resp response
-	var err error
-	if x.transport, err = c.transport(x.permit); err == nil {
-		resp, err = x.run(ctx, &req)
-	}
+	resp, err := x.run(ctx, &req)
 	if err != nil {
 		return response{}, report.Done(x.call, x.event, x.public(ctx, err))
 	}
@@ -113,18 +110,23 @@ func (x *exchange) run(ctx context.Context, in *request) (response, error) {
 		return response{}, report.Errorf(codeInvalid, "the request's method or URL is malformed")
 	}
 	req.Header = header
-	select {
-	case x.slots <- struct{}{}:
-		defer func() { <-x.slots }()
-	case <-ctx.Done():
-		return response{}, ctx.Err()
+	if x.transport, err = x.pool.take(ctx); err != nil {
+		return response{}, err
 	}
+	defer x.pool.put(x.transport)
 	resp, err := (&http.Client{Transport: x, CheckRedirect: x.redirect}).Do(req)
 	if err != nil {
 		return response{}, err
 	}
 	defer resp.Body.Close()
-	return x.receive(resp)
+	if err := x.mask.checkWhole(resp); err != nil {
+		return response{}, err
+	}
+	out, err := x.receive(resp)
+	if err == nil && x.withheld != nil {
+		cutRange(&out, x.withheld)
+	}
+	return out, err
 }
 
 // RoundTrip checks one hop, adds the credentials that are due, and sends it.
@@ -150,7 +152,10 @@ func (x *exchange) RoundTrip(req *http.Request) (*http.Response, error) {
 			}
 		}
 	}
-	resp, err := x.transport.RoundTrip(req)
+	if x.withheld = nil; len(x.mask) > 0 {
+		x.withheld = withholdRange(req)
+	}
+	resp, err := x.send(req)
 	if err != nil {
 		return nil, err
 	}

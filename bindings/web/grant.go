@@ -50,8 +50,7 @@ type permit struct {
 	Grant
 	patterns    []origin.Pattern
 	credentials []*credential
-	pool        string        // the key of its transport
-	slots       chan struct{} // holds a value for each request under way
+	pool        *pool
 }
 
 var errNoHosts = errors.New("it names no hosts; list them in its parameter hosts")
@@ -73,6 +72,7 @@ func (c *Client) validate(p *permit) error {
 		}
 		p.credentials = append(p.credentials, cred)
 	}
+	p.pool = &pool{client: c, networks: p.Networks, slots: make(chan struct{}, p.MaxConcurrent)}
 	return nil
 }
 
@@ -121,7 +121,7 @@ func (p *permit) compile() error {
 	}
 	p.MaxRequest, p.MaxResponse = cmp.Or(p.MaxRequest, 1<<20), cmp.Or(p.MaxResponse, 4<<20)
 	p.Timeout = cmp.Or(p.Timeout, bindings.Duration(5*time.Second))
-	p.pool, p.slots = fmt.Sprint(p.Networks), make(chan struct{}, cmp.Or(p.MaxConcurrent, 8))
+	p.MaxConcurrent = cmp.Or(p.MaxConcurrent, 8)
 	return nil
 }
 

@@ -176,7 +176,7 @@ func TestProxyVariablesAreIgnored(t *testing.T) {
 	t.Setenv("HTTPS_PROXY", "http://proxy.test:3128")
 	n := &fakeNet{answers: []string{"11.0.0.1"}}
 	c, _ := NewClient(WithResolver(n), WithDialer(n))
-	transport, _ := c.transport(&permit{})
+	transport := c.newTransport(nil)
 	req, _ := http.NewRequest(http.MethodGet, "https://a.test", nil)
 	//nolint:bodyclose // every dial fails
 	if _, err := transport.RoundTrip(req); err == nil || !slices.Equal(n.dialled, []string{"11.0.0.1:443"}) {

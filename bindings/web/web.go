@@ -15,7 +15,6 @@ import (
 	"crypto/tls"
 	"errors"
 	"net"
-	"net/http"
 	"net/netip"
 	"sync"
 
@@ -37,11 +36,8 @@ type Client struct {
 	credentials map[string]*credential
 	conns       connSet
 
-	mu sync.Mutex
-	// transports has one for each list of networks that grants opt in to, so that
-	// no connection serves a plugin that could not have dialled it. It is nil once closed.
-	transports map[string]*http.Transport
-	flights    map[flightKey]context.CancelFunc
+	mu      sync.Mutex
+	flights map[flightKey]context.CancelFunc
 }
 
 // A Resolver finds a name's addresses, as a [*net.Resolver] does.
@@ -77,8 +73,8 @@ func WithTLSConfig(config *tls.Config) Option {
 func NewClient(opts ...Option) (*Client, error) {
 	c := &Client{
 		resolver: net.DefaultResolver, dialer: new(net.Dialer), credentials: map[string]*credential{},
-		transports: map[string]*http.Transport{}, flights: map[flightKey]context.CancelFunc{},
-		conns: connSet{open: map[*heldConn]struct{}{}},
+		flights: map[flightKey]context.CancelFunc{},
+		conns:   connSet{open: map[*heldConn]struct{}{}},
 	}
 	for _, opt := range opts {
 		if opt.apply == nil {
@@ -115,7 +111,6 @@ func (c *Client) Close() error {
 		cancel()
 	}
 	c.conns.close()
-	c.transports = nil
 	return nil
 }
 
