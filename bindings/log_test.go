@@ -80,3 +80,36 @@ func TestOwnLoggersMatchGo(t *testing.T) {
 		t.Errorf("error %v, and output\n%swant\n%s", err, &got, want)
 	}
 }
+
+func TestPluginForgesNoFieldOfTheHosts(t *testing.T) {
+	t.Parallel()
+	var out strings.Builder
+	byKeyAlone := func(_ []string, a slog.Attr) slog.Attr {
+		switch a.Key {
+		case slog.LevelKey:
+			return slog.String("severity", a.Value.Any().(slog.Level).String())
+		case slog.TimeKey:
+			return slog.Bool("dated", !a.Value.Time().IsZero())
+		case slog.SourceKey:
+			return slog.String("file", a.Value.Any().(*slog.Source).File)
+		case slog.MessageKey:
+			a.Key = "message"
+		case "run":
+			return slog.Attr{}
+		}
+		return a
+	}
+	r := newRig(t, log.Bindings(slog.New(slog.NewTextHandler(&out, &slog.HandlerOptions{ReplaceAttr: byKeyAlone}))))
+	plugin, err := r.Load(t.Context(), build(t, "log"), cordon.NewPolicy().Grant(log.Capability, cordon.HostStateWrite))
+	must(t, err)
+	for _, key := range []string{"level", "time", "source", "msg"} {
+		in, err := plugin.NewInstance(t.Context())
+		must(t, err)
+		out.Reset()
+		_, err = in.Call(t.Context(), "Attr", key)
+		want := "dated=true severity=INFO message=real package=" + plugin.Name() + " attrs." + key + "_=12 attrs.g." + key + "_=13\n"
+		if err != nil || out.String() != want {
+			t.Errorf("got %q and %v, want %q", &out, err, want)
+		}
+	}
+}

@@ -1,7 +1,8 @@
 // Package log takes what plugins write with log and log/slog to a logger of the host's.
 //
 // All of a record is the plugin's, and untrusted, but for its time and the
-// attributes plugin and run.
+// attributes plugin and run. A plugin that the host did not name has the
+// attribute package, with the name that its author chose, in place of plugin.
 package log
 
 import (
@@ -79,9 +80,12 @@ func (s sink) write(ctx context.Context, level slog.Level, message string, attrs
 		return
 	}
 	call := cordon.HostCallFrom(ctx)
-	name := ""
+	nameKey, name := "plugin", ""
 	if p := call.Plugin(); p != nil {
 		name = diag.Escape(p.Name())
+		if !p.Named() {
+			nameKey = "package"
+		}
 	}
 	message = diag.Escape(message)
 	converted, size := convert(attrs, 0, 0)
@@ -95,16 +99,26 @@ func (s sink) write(ctx context.Context, level slog.Level, message string, attrs
 	}
 	if logger.Enabled(ctx, level) {
 		record := slog.NewRecord(time.Now(), level, message, 0)
-		record.AddAttrs(slog.String("plugin", name), slog.String("run", call.RunID()), slog.GroupAttrs("attrs", converted...))
+		record.AddAttrs(slog.String(nameKey, name), slog.String("run", call.RunID()), slog.GroupAttrs("attrs", converted...))
 		_ = logger.Handler().Handle(ctx, record) // as slog's own functions do
 	}
+}
+
+// safeKey keeps a key from being one of slog's own. Handlers and ReplaceAttr
+// functions often know those by name alone, whatever the group, and assume their types.
+func safeKey(key string) string {
+	switch key {
+	case slog.TimeKey, slog.LevelKey, slog.MessageKey, slog.SourceKey:
+		return key + "_"
+	}
+	return diag.Escape(key)
 }
 
 // convert also returns the size of the output. A text handler repeats the keys of
 // the enclosing groups before each attribute; prefix is their length.
 func convert(attrs []attr, depth, prefix int) (out []slog.Attr, size int64) {
 	for _, a := range attrs {
-		key := diag.Escape(a.Key)
+		key := safeKey(a.Key)
 		size += int64(attrSize + prefix + len(key))
 		var v slog.Value
 		switch a.Kind {

@@ -36,3 +36,7 @@ func Fatal() {
 	defer log.Print("deferred")
 	log.Fatalf("cannot %s", "go on")
 }
+
+func Attr(key string) {
+	slog.Info("real", key, 12, slog.Group("g", key, 13))
+}
