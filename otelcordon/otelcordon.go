@@ -7,6 +7,7 @@
 //	defer gauges.Unregister()
 //
 // It records the codes of errors and never their text, which a plugin chooses.
+// The names that plugins and callers choose make only so many series.
 // It is a module of its own, so that other hosts do not depend on OpenTelemetry.
 package otelcordon
 
@@ -64,6 +65,7 @@ func providers(opts []Option) (metric.Meter, trace.Tracer) {
 
 type observer struct {
 	tracer                                      trace.Tracer
+	calls, rejections                           seriesBudget
 	duration                                    metric.Float64Histogram
 	fuel, hostCalls, allocated, output, notices metric.Int64Counter
 }
@@ -102,6 +104,7 @@ func identify(call cordon.CallInfo) []attribute.KeyValue {
 }
 
 func (o *observer) start(ctx context.Context, call cordon.CallInfo) context.Context {
+	call.Export = exportLabel(call.Export)
 	ctx, _ = o.tracer.Start(ctx, "cordon "+call.Export, trace.WithAttributes(identify(call)...))
 	return ctx
 }
@@ -109,10 +112,14 @@ func (o *observer) start(ctx context.Context, call cordon.CallInfo) context.Cont
 func (o *observer) end(ctx context.Context, call cordon.CallInfo, result cordon.CallReport) {
 	var outcome []attribute.KeyValue
 	span, used := trace.SpanFromContext(ctx), result.Usage
+	code := cordon.CodeOf(result.Err)
 	if result.Err != nil {
-		code := string(cordon.CodeOf(result.Err))
-		outcome = []attribute.KeyValue{errorKey.String(code), refusedKey.Bool(result.Refused)}
-		span.SetStatus(codes.Error, code)
+		outcome = []attribute.KeyValue{errorKey.String(string(code)), refusedKey.Bool(result.Refused)}
+		span.SetStatus(codes.Error, string(code))
+	}
+	if call.Export = exportLabel(call.Export); code == cordon.ErrCallExport {
+		call.Export = unknown
+		span.SetName("cordon " + unknown)
 	}
 	if span.IsRecording() {
 		span.SetAttributes(append(outcome,
@@ -122,6 +129,9 @@ func (o *observer) end(ctx context.Context, call cordon.CallInfo, result cordon.
 	span.End()
 
 	if !call.Lifecycle {
+		if call.Export != unknown && !o.calls.admit(call.Plugin, series{call.Export, call.Topic, code, result.Refused}) {
+			call.Export, call.Topic = other, ""
+		}
 		o.duration.Record(ctx, result.Elapsed.Seconds(), metric.WithAttributes(append(identify(call), outcome...)...))
 	}
 	plugin := metric.WithAttributes(pluginKey.String(call.Plugin))
@@ -132,7 +142,12 @@ func (o *observer) end(ctx context.Context, call cordon.CallInfo, result cordon.
 }
 
 func (o *observer) notice(n cordon.Notice) {
-	o.notices.Add(context.Background(), 1, metric.WithAttributes(pluginKey.String(n.Status.Name), noticeKey.String(string(n.Kind))))
+	name := n.Status.Name
+	// A source can offer any name, and most that are rejected are never installed.
+	if n.Kind == cordon.NoticeRejected && n.Status.Version == 0 && (len(name) > maxLabel || !o.rejections.admit("", series{name: name})) {
+		name = other
+	}
+	o.notices.Add(context.Background(), 1, metric.WithAttributes(pluginKey.String(name), noticeKey.String(string(n.Kind))))
 }
 
 // RegisterGauges reports the present state of each of a server's plugins whenever metrics are collected.
