@@ -153,9 +153,6 @@ func (f *function) divide() {
 	c, x, y, kind := f.c, f.arg(0)[0], f.arg(1)[0], f.argKind(0)
 	t, isRem := x.typ, f.in.Op == ir.OpRem
 	op := f.pick(wasm.F32Div, wasm.I32DivS, wasm.I32DivU)
-	if isRem {
-		op = f.pick(0, wasm.I32RemS, wasm.I32RemU)
-	}
 	if kind.IsInteger() && (!y.isConst || y.bits == 0) {
 		f.push(y).Op(wasm.I32Eqz.For(t))
 		f.faultIf(FaultDivide)
@@ -164,7 +161,10 @@ func (f *function) divide() {
 	switch {
 	case kind.IsInteger() && y.isConst && bits.OnesCount64(y.bits) == 1 && y.bits < 1<<(width(t)-1):
 		f.divideByPowerOfTwo(x, y.bits, isRem)
-	case kind.IsSigned() && !isRem && (!y.isConst || y == minusOne):
+	case isRem:
+		f.remainder(x, y, op)
+		f.pending += 2
+	case kind.IsSigned() && (!y.isConst || y.bits == minusOne.bits):
 		// WebAssembly traps where Go wraps: on the least integer over -1.
 		q := c.Local(t)
 		f.push(y, minusOne).Op(wasm.I32Ne.For(t)).If()
@@ -176,6 +176,24 @@ func (f *function) divide() {
 		f.pending += 2
 	}
 	f.defNumber()
+}
+
+// remainder pushes x - x/y*y, because package wasm has no instruction for it.
+// It does so on every machine, so that the code and its fuel are the same on all.
+func (f *function) remainder(x, y operand, div wasm.Op) {
+	t := x.typ
+	// The least integer over -1 would trap. 1 leaves the same remainder.
+	one, minusOne := constant(t, 1), constant(t, math.MaxUint64)
+	switch {
+	case !f.argKind(0).IsSigned():
+	case !y.isConst:
+		f.push(y, one, y, minusOne).Op(wasm.I32Ne.For(t), wasm.Select)
+		y = f.pop(t)
+	case y.bits == minusOne.bits:
+		y = one
+	}
+	f.push(x, x, y).Op(div)
+	f.push(y).Op(wasm.I32Mul.For(t), wasm.I32Sub.For(t))
 }
 
 func width(t wasm.Type) uint64 {

@@ -90,8 +90,10 @@ const (
 	I32Mul
 	I32DivS
 	I32DivU
-	I32RemS
-	I32RemU
+	// The remainders have no names, so that nothing emits them. On arm64, wazero 1.12 sets
+	// the result's register twice, and loses the quotient if it must spill in between.
+	_
+	_
 	I32And
 	I32Or
 	I32Xor
@@ -108,8 +110,8 @@ const (
 	I64Mul
 	I64DivS
 	I64DivU
-	I64RemS
-	I64RemU
+	_
+	_
 	I64And
 	I64Or
 	I64Xor
