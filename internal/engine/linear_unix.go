@@ -5,8 +5,6 @@ package engine
 import (
 	"runtime"
 	"syscall"
-
-	"github.com/cordon/cordon/internal/diag"
 )
 
 // linearMemory reserves an instance's whole limit as address space, so that it
@@ -19,9 +17,7 @@ type linearMemory struct {
 func reserve(limit uint64) (*linearMemory, error) {
 	b, err := syscall.Mmap(-1, 0, int(limit), syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_ANON|syscall.MAP_PRIVATE)
 	if err != nil {
-		e := diag.Errorf(diag.LimitMemory, "the system cannot reserve %d bytes for an instance: %v", limit, err)
-		e.Cause = err
-		return nil, e.Fix("lower the memory limit, or close other instances")
+		return nil, reserveError(limit, err)
 	}
 	useSmallPages(b)
 	m := &linearMemory{reserved: b}

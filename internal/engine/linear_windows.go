@@ -1,0 +1,64 @@
+package engine
+
+import (
+	"runtime"
+	"unsafe"
+
+	"golang.org/x/sys/windows"
+)
+
+// linearMemory reserves an instance's whole limit as address space, and commits
+// it as it grows. So it never copies, and only pages that are touched take memory.
+type linearMemory struct {
+	reserved  []byte
+	committed uint64
+	cleanup   runtime.Cleanup
+}
+
+func reserve(limit uint64) (*linearMemory, error) {
+	base, err := windows.VirtualAlloc(0, uintptr(limit), windows.MEM_RESERVE, windows.PAGE_NOACCESS)
+	if err != nil {
+		return nil, reserveError(limit, err)
+	}
+	m := &linearMemory{reserved: unsafe.Slice((*byte)(unsafe.Add(nil, base)), limit)}
+	m.cleanup = runtime.AddCleanup(m, unmap, m.reserved)
+	// wazero takes no refusal of the first page.
+	if err := m.commit(pageSize); err != nil {
+		m.Free()
+		return nil, reserveError(limit, err)
+	}
+	return m, nil
+}
+
+func address(b []byte) uintptr { return uintptr(unsafe.Pointer(unsafe.SliceData(b))) }
+
+// unmap can fail only for a range that is not a reservation.
+func unmap(b []byte) { _ = windows.VirtualFree(address(b), 0, windows.MEM_RELEASE) }
+
+// commit makes the first size bytes usable.
+func (m *linearMemory) commit(size uint64) error {
+	if size <= m.committed {
+		return nil
+	}
+	more := m.reserved[m.committed:size]
+	if _, err := windows.VirtualAlloc(address(more), uintptr(len(more)), windows.MEM_COMMIT, windows.PAGE_READWRITE); err != nil {
+		return err
+	}
+	m.committed = size
+	return nil
+}
+
+func (m *linearMemory) Reallocate(size uint64) []byte {
+	if size > uint64(len(m.reserved)) || m.commit(size) != nil {
+		return nil
+	}
+	return m.reserved[:size:size]
+}
+
+func (m *linearMemory) Free() {
+	if m.reserved != nil {
+		m.cleanup.Stop()
+		unmap(m.reserved)
+		m.reserved = nil
+	}
+}
