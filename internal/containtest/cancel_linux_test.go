@@ -110,6 +110,9 @@ func TestLoadStopsAtAnyStep(t *testing.T) {
 			mustLoad(t.Context(), t, host, pkg)
 		}
 	}
+	if last < whole/2 { // only the native code is left
+		t.Errorf("the last look comes after %d bytes of %d", last, whole)
+	}
 }
 
 func TestCanceledLoadFailsNoOther(t *testing.T) {
