@@ -1,6 +1,6 @@
 module github.com/cordon/cordon
 
-go 1.26.0
+go 1.26.8
 
 require (
 	github.com/fsnotify/fsnotify v1.10.1

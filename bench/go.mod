@@ -1,6 +1,6 @@
 module github.com/cordon/cordon/bench
 
-go 1.26.0
+go 1.26.8
 
 require (
 	cel.dev/cel-go v0.33.4

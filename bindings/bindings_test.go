@@ -3,10 +3,14 @@ package bindings_test
 import (
 	"encoding/json"
 	gobuild "go/build"
+	"go/version"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 	"time"
+
+	"golang.org/x/mod/modfile"
 
 	"github.com/cordon/cordon/bindings"
 )
@@ -22,6 +26,17 @@ func TestOnlyThePublicAPI(t *testing.T) {
 				t.Errorf("%s imports %s", dir, path)
 			}
 		}
+	}
+}
+
+// Before this release a link with a trailing slash led out of an os.Root, and so out of a mount.
+func TestGoModAdmitsNoLeakingRoot(t *testing.T) {
+	text, err := os.ReadFile("../go.mod")
+	must(t, err)
+	mod, err := modfile.ParseLax("go.mod", text, nil)
+	must(t, err)
+	if version.Compare("go"+mod.Go.Version, "go1.26.5") < 0 {
+		t.Errorf("go.mod admits Go %s", mod.Go.Version)
 	}
 }
 

@@ -289,13 +289,14 @@ func (r *filesRig) links(t *testing.T, in, readOnly *cordon.Instance) {
 	writeFile(t, filepath.Join(dir, "plain"), "text")
 	for name, target := range map[string]string{
 		"out": "../secret", "absolute": filepath.Join(r.base, "secret"), "up": "..", "dangling": "../new", "sub/in": "../plain", "loop": "loop",
+		"alias": "up/",
 	} {
 		if err := os.Symlink(target, filepath.Join(dir, name)); err != nil {
 			t.Skip(err)
 		}
 	}
 	must(t, makePipe(filepath.Join(dir, "pipe")))
-	for _, name := range []string{"out", "absolute", "up/secret", "dangling", "pipe"} {
+	for _, name := range []string{"out", "absolute", "up/secret", "alias", "alias/secret", "dangling", "pipe"} {
 		for _, form := range []string{"read %s", "stat %s", "stream %s", "write %s x", "mkdirall %s", "remove %s", "rename %s x", "rename plain %s"} {
 			r.script(t, in, "links-dir", fmt.Sprintf(form, name)+" => "+denied)
 		}

@@ -1,6 +1,6 @@
 module github.com/cordon/cordon/otelcordon
 
-go 1.26.0
+go 1.26.8
 
 require (
 	github.com/cordon/cordon v1.0.0

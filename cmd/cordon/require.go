@@ -19,7 +19,7 @@ import (
 const (
 	sdkModule = guest.Module
 	// sdkGoVersion is the go line of Cordon's go.mod, below which no plugin's may be.
-	sdkGoVersion = "1.26.0"
+	sdkGoVersion = "1.26.8"
 )
 
 func goMod(module, goVersion, sdkVersion string) []byte {
