@@ -195,3 +195,28 @@ func F(x float64) byte {
 		}
 	}
 }
+
+func TestTemplatesLinkOnlyTheTypesThatAPluginHandles(t *testing.T) {
+	k, _, err := frontend.Compile(t.Context(), source(t, `
+import (
+	"fmt"
+	"io"
+	"text/template"
+	"time"
+)
+
+func F(text string) error {
+	return template.Must(template.New("").Parse(text)).Execute(io.Discard, []fmt.Stringer{time.March, time.Second})
+}`), rules.All())
+	if err != nil {
+		t.Fatal(err)
+	}
+	names := written(k)
+	for name, want := range map[string]bool{
+		"time.Duration.Hours": true, "reflect.Value.SetIterKey": false, "text/template/parse.(*ListNode).CopyList": false,
+	} {
+		if slices.Contains(names, name) != want {
+			t.Errorf("whether the kernel holds %s should be %v", name, want)
+		}
+	}
+}

@@ -56,24 +56,26 @@ func (b *builder) noteShown(id ir.TypeID) {
 
 // An offerWalk visits the types whose values a template can get to from the plugin's.
 type offerWalk struct {
-	t    *translator
-	seen map[ir.TypeID]bool
+	t        *translator
+	seen     map[ir.TypeID]bool
+	imported map[*types.Package]bool // by plugin code
 }
 
 // offerMethods makes the offers for the types that are boxed so far.
 func (t *translator) offerMethods() {
-	w := offerWalk{t, map[ir.TypeID]bool{}}
-	imported := map[*types.Package]bool{}
+	w := offerWalk{t, map[ir.TypeID]bool{}, map[*types.Package]bool{}}
 	for _, pkg := range t.prog.Packages {
 		for _, dep := range pkg.Imports {
-			imported[dep.Types] = imported[dep.Types] || !pkg.Library && dep.Path != "reflect"
+			if !pkg.Library && dep.Path != "reflect" {
+				w.imported[dep.Types] = true
+			}
 		}
 	}
 	roots := slices.Clone(t.shown)
 	for _, typ := range t.boxed {
 		// The library too puts values in interfaces for the plugin, such as a json.Number.
 		name := ownerOf(t.goTypes[typ.id])
-		if name != nil && (t.isPluginCode(name) || name.Exported() && imported[name.Pkg()]) {
+		if name != nil && (t.isPluginCode(name) || name.Exported() && w.imported[name.Pkg()] && !types.IsInterface(name.Type())) {
 			roots = append(roots, typ)
 		}
 	}
@@ -149,7 +151,7 @@ func (w offerWalk) visitYielded(callback *types.Signature) {
 }
 
 // visitHeld visits the library's types that an interface with methods may hold. One that
-// the plugin could not name offers just the interface's methods, as it does in source.
+// the plugin does not name offers just the interface's methods, as it does in source.
 func (w offerWalk) visitHeld(iface ir.TypeID) {
 	t := w.t
 	methods := t.methodsOf(t.goTypes[iface])
@@ -161,7 +163,7 @@ func (w offerWalk) visitHeld(iface ir.TypeID) {
 		if name == nil || t.isPluginCode(name) || !t.satisfies(held.id, iface) {
 			continue
 		}
-		if name.Exported() && t.allowsType(t.goTypes[held.id]) {
+		if name.Exported() && w.imported[name.Pkg()] && t.allowsType(t.goTypes[held.id]) {
 			w.visit(t.goTypes[held.id])
 			continue
 		}
