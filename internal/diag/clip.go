@@ -9,3 +9,6 @@ func Clip(s string, n int) string {
 	}
 	return s
 }
+
+// MaxText bounds the bytes of a plugin's text that an error carries into the host's logs.
+const MaxText = 4 << 10

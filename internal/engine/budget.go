@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"runtime"
 	"sync/atomic"
 	"time"
 
@@ -24,6 +25,9 @@ type Budget struct {
 	Time      time.Duration
 	HostCalls int64
 	Allocated int64 // bytes
+	// Detached says that the end of the call's context does not stop it. The
+	// kernel is told instead, by one of ir.OpAwait's special tickets.
+	Detached bool
 }
 
 // Usage is what one call used.
@@ -32,6 +36,8 @@ type Usage struct {
 	HostCalls int64
 	Allocated int64
 	Memory    uint64 // the instance's size when the call ended
+	// Heavy says that the arguments alone took a good part of the memory or the fuel.
+	Heavy bool
 }
 
 // callState is the state of the running call.
@@ -50,6 +56,10 @@ type callState struct {
 	args     *shape
 	argsAddr Addr
 	profile  *Profile // usually nil
+	guard    guard
+	helper   *helper // nil until it is needed
+	// told says that the kernel has heard of the end of a detached call's context.
+	told bool
 }
 
 // unmetered prepares for work that no kernel code directs.
@@ -63,6 +73,7 @@ func (in *Instance) begin(ctx context.Context, b Budget) {
 	*c = callState{}
 	c.ctx, c.allocated = ctx, in.allocated()
 	c.budget.Fuel, c.budget.Time, c.budget.HostCalls, c.budget.Allocated = b.Fuel, b.Time, b.HostCalls, b.Allocated
+	c.budget.Detached = b.Detached
 	c.fuel = min(max(b.Fuel, 0), firstSlice)
 	c.reserve = max(b.Fuel, 0) - c.fuel
 	if c.profile = in.p.opts.Profile; c.profile != nil {
@@ -78,6 +89,10 @@ func (in *Instance) end(u *Usage) {
 		HostCalls: c.hostCalls,
 		Allocated: int64(in.allocated() - c.allocated),
 		Memory:    uint64(len(in.mem)),
+		Heavy:     c.guard.heavy,
+	}
+	if c.helper != nil {
+		close(c.helper.ops)
 	}
 	if c.profile != nil {
 		c.profile.end(u.Fuel)
@@ -98,8 +113,14 @@ func (in *Instance) charge(fuel int64) {
 
 func (in *Instance) refuel() {
 	c := &in.call
+	if c.guard.midway {
+		return
+	}
 	in.checkFuel()
 	in.checkTime()
+	if c.budget.Detached {
+		runtime.Gosched() // its caller may be waiting for this processor, to give up
+	}
 	left := c.fuel + c.reserve
 	c.fuel = min(left, fuelSlice)
 	c.reserve = left - c.fuel
@@ -137,11 +158,19 @@ func (in *Instance) startClock() time.Time {
 	return in.call.started
 }
 
+// canceled returns the error of a context whose end stops the call.
+func (c *callState) canceled() error {
+	if c.budget.Detached && !c.guard.on {
+		return nil
+	}
+	return c.ctx.Err()
+}
+
 // checkTime ends the call if it was interrupted, its context has ended or its time is up.
 func (in *Instance) checkTime() {
 	in.checkInterrupt()
 	c := &in.call
-	if err := c.ctx.Err(); err != nil {
+	if err := c.canceled(); err != nil {
 		e := diag.Errorf(diag.CallCanceled, "the caller canceled the call")
 		if errors.Is(err, context.DeadlineExceeded) {
 			e = diag.Errorf(diag.LimitTime, "the deadline of the caller's context passed")
@@ -162,7 +191,7 @@ func (in *Instance) checkTime() {
 func (in *Instance) checkTimeOften() {
 	const few = 8
 	c := &in.call
-	if c.alarm != nil && !c.alarm.rang.Load() && in.interrupt.Load() == nil && c.ctx.Err() == nil {
+	if c.alarm != nil && !c.alarm.rang.Load() && in.interrupt.Load() == nil && c.canceled() == nil {
 		return
 	}
 	if in.checkTime(); c.alarm == nil && c.hostCalls > few {

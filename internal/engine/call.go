@@ -61,8 +61,9 @@ func (in *Instance) Call(ctx context.Context, export int, b Budget, x Exchange) 
 func (in *Instance) enter(entry int) {
 	ts := &in.threads
 	main := ts.main
-	// An entry that made no switch last time is unlikely to, and is spared the cost of a goroutine.
-	if ts.apart, ts.switched = in.p.spawns && !ts.calm[entry], false; ts.apart {
+	// Switches are cheaper on a goroutine of the call's own, and externs on the caller's. The entry's last call decides.
+	ts.apart, ts.switchLead = in.p.spawns && !ts.calm[entry], 0
+	if ts.apart {
 		apart(func() { main.run(entry) })
 	} else {
 		main.run(entry)
@@ -70,7 +71,7 @@ func (in *Instance) enter(entry int) {
 	if in.err != nil {
 		panic(failure{})
 	}
-	ts.calm[entry] = !ts.switched
+	ts.calm[entry] = ts.switchLead <= 0
 	main.shrink()
 }
 

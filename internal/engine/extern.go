@@ -2,8 +2,11 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"time"
+
+	"github.com/cordon/cordon/internal/ir"
 )
 
 // An Extern implements one of a kernel's externs: Call if it is plain, Start if
@@ -50,8 +53,20 @@ func (a *async) stop() {
 }
 
 func (op hostOp) extern() {
+	op.in.countHostCall()
+	ts := &op.in.threads
+	if op.thread == ts.main {
+		ts.switchLead--
+	}
+	if ts.apart || op.thread != ts.main {
+		op.callOnHelper()
+	} else {
+		op.callExtern()
+	}
+}
+
+func (op hostOp) callExtern() {
 	in := op.in
-	in.countHostCall()
 	in.zero(op.results, in.p.results[op.instr.Aux])
 	in.afterExtern(in.cfg.Externs[op.instr.Aux].Call(&in.view, op.args, op.results))
 }
@@ -90,11 +105,14 @@ func (op hostOp) start() {
 		return
 	}
 	complete := func() {
+		t.reply = func(*Memory, Addr) error { return ErrGoexit }
+		defer func() {
+			a.mu.Lock()
+			a.done = append(a.done, t)
+			a.mu.Unlock()
+			in.signal()
+		}()
 		t.reply = work(a.ctx)
-		a.mu.Lock()
-		a.done = append(a.done, t)
-		a.mu.Unlock()
-		in.signal()
 	}
 	if in.cfg.Externs[op.instr.Aux].Prompt {
 		complete()
@@ -105,17 +123,18 @@ func (op hostOp) start() {
 
 func (op hostOp) await() {
 	in, a := op.in, &op.in.async
-	waits := a.running > 0 && in.view.Load(op.args, 1) != 0
-	var t *ticket
-	if choose := in.cfg.Arrivals.Choose; choose != nil {
-		t = a.tickets[choose(&in.view, waits)]
-	} else {
-		t = in.nextCompleted(waits)
-	}
+	waits := in.view.Load(op.args, 1) != 0
 	var id int64
-	if t != nil && !t.given {
-		t.given, id = true, t.id
+	if choose := in.cfg.Arrivals.Choose; choose != nil {
+		id = choose(&in.view, waits && a.running > 0)
+	} else {
+		id = in.nextArrival(waits)
+	}
+	if t := a.tickets[id]; t != nil && !t.given {
+		t.given = true
 		a.running--
+	} else if id != ir.TicketCanceled && id != ir.TicketDeadline {
+		id = 0
 	}
 	if seen := in.cfg.Arrivals.Seen; seen != nil {
 		seen(id)
@@ -123,23 +142,47 @@ func (op hostOp) await() {
 	in.store64(op.results, uint64(id))
 }
 
-func (in *Instance) nextCompleted(waits bool) *ticket {
-	a := &in.async
-	t := a.completed()
-	if t == nil && waits {
-		timer := time.NewTimer(time.Until(in.view.Deadline()))
-		defer timer.Stop()
-		for ; t == nil; t = a.completed() {
-			in.checkTime()
-			select {
-			case <-in.wake:
-			case <-timer.C:
-			case <-in.call.ctx.Done():
-			}
-		}
-		in.checkTime()
+// nextArrival returns a ticket, or 0 if there is none and it may not wait, or none can come.
+func (in *Instance) nextArrival(waits bool) int64 {
+	c := &in.call
+	id := in.arrived()
+	if id != 0 || !waits {
+		return id
 	}
-	return t
+	done := c.ctx.Done()
+	if c.told {
+		done = nil
+	}
+	if in.async.running == 0 && (done == nil || !c.budget.Detached) {
+		return 0
+	}
+	timer := time.NewTimer(time.Until(in.view.Deadline()))
+	defer timer.Stop()
+	for ; id == 0; id = in.arrived() {
+		in.checkTime()
+		select {
+		case <-in.wake:
+		case <-timer.C:
+		case <-done:
+		}
+	}
+	in.checkTime()
+	return id
+}
+
+// arrived returns the ticket of something that the kernel has yet to hear of, or 0.
+func (in *Instance) arrived() int64 {
+	if c := &in.call; c.budget.Detached && !c.told && c.ctx.Err() != nil {
+		c.told = true
+		if errors.Is(c.ctx.Err(), context.DeadlineExceeded) {
+			return ir.TicketDeadline
+		}
+		return ir.TicketCanceled
+	}
+	if t := in.async.completed(); t != nil {
+		return t.id
+	}
+	return 0
 }
 
 func (a *async) completed() *ticket {

@@ -86,7 +86,10 @@ func (in *Instance) allocate(size uint64, shape lower.Shape) Addr {
 	total := (size+granule-1)/granule*granule + lower.HeaderSize
 	at, end := in.runBounds()
 	if uint64(at)+total > uint64(end) {
+		g := &in.call.guard
+		g.midway = g.on
 		at = in.newRun(total)
+		g.midway = false
 	} else {
 		in.charge(int64(total / lower.BytesPerFuel))
 	}
@@ -133,6 +136,7 @@ func (in *Instance) takeOrCollect(need, want uint32) hole {
 	}
 	free, ok := in.take(need, want)
 	if !ok {
+		in.call.guard.collected = true
 		in.stop(in.memoryError(uint64(need)))
 	}
 	return free

@@ -98,7 +98,9 @@ func (m *Memory) Write(addr Addr, b []byte) { transfer(m.in, m.in.span(addr, len
 // spares them until the extern or exchange returns.
 func (m *Memory) Alloc(elem ir.TypeID, n int) Addr {
 	in := m.in
-	addr := in.allocate(uint64(min(n, math.MaxInt32))*uint64(in.p.layout.Of(elem).Size), lower.Shape(elem))
+	size := uint64(min(n, math.MaxInt32)) * uint64(in.p.layout.Of(elem).Size)
+	in.call.guard.asked += size + lower.HeaderSize
+	addr := in.allocate(size, lower.Shape(elem))
 	in.heap.pinned = append(in.heap.pinned, addr)
 	return addr
 }
@@ -106,6 +108,7 @@ func (m *Memory) Alloc(elem ir.TypeID, n int) Addr {
 // AllocString is Alloc of bytes, and then Write.
 func (m *Memory) AllocString(s string) Addr {
 	in := m.in
+	in.call.guard.asked += uint64(len(s)) + lower.HeaderSize
 	addr := in.allocate(uint64(len(s)), lower.Shape(ir.TUint8))
 	in.heap.pinned = append(in.heap.pinned, addr)
 	if len(s) < lower.BytesPerFuel {

@@ -47,9 +47,11 @@ type threads struct {
 	// target is the thread that is to run when the current one stops.
 	target *thread
 
-	// apart says that the call has a goroutine of its own, and switched that it has left the main thread.
-	apart, switched bool
-	// calm says, for each entry, that its last call never switched.
+	// apart says that the call has a goroutine of its own.
+	apart bool
+	// switchLead is the main thread's switches in this call, less its plain externs.
+	switchLead int
+	// calm says, for each entry, that switches had no lead in its last call.
 	calm []bool
 }
 
@@ -80,7 +82,7 @@ func (t *thread) run(entry int) {
 	returned := false
 	defer func() {
 		if !returned && in.err == nil {
-			in.err = internalError("running a kernel", "a binding ended its goroutine")
+			in.err = ErrGoexit
 		}
 	}()
 	if t.enter == nil {
@@ -167,7 +169,8 @@ func (t *thread) resume(id int64) {
 		}
 		return
 	}
-	if ts.switched = true; ts.apart {
+	ts.switchLead++
+	if ts.apart {
 		in.dispatch()
 	} else {
 		apart(in.dispatch)

@@ -10,7 +10,6 @@ import (
 
 // Bounds on what an error holds.
 const (
-	maxMessage    = 4 << 10
 	maxReason     = 64
 	maxName       = 512 // of a package, a function or a file
 	maxGoroutines = 100
@@ -150,7 +149,7 @@ func (in *Instance) stop(e *diag.Error) {
 func (op hostOp) abort() {
 	in := op.in
 	in.checkFuel()
-	message := in.loadText(op.args+8, maxMessage)
+	message := in.loadText(op.args+8, diag.MaxText)
 	e := &diag.Error{Code: diag.KernelFatal, Message: message}
 	switch ir.Abort(in.load64(op.args)) {
 	case ir.AbortPanic:

@@ -227,3 +227,9 @@ const (
 	AbortFatal                 // what Go calls a fatal error, such as unlocking an unlocked mutex
 	AbortValue                 // a value that cannot cross to the host, such as a cyclic one
 )
+
+// The tickets by which OpAwait says that the caller has stopped waiting for the call.
+const (
+	TicketCanceled = -1
+	TicketDeadline = -2
+)

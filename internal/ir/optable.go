@@ -95,7 +95,7 @@ var ops = [NumOps]OpInfo{
 	// Externs.
 	OpExtern: {"extern", AuxExtern, "", Host, "Calls an extern that is not async."},
 	OpStart:  {"start", AuxExtern, "", Host, "Starts a call of an async extern, and gives an int ticket above 0."},
-	OpAwait:  {"await", AuxNone, "bool -> int", Host, "The ticket of a started call that has completed and was not given before. If there is none it waits when asked to; it gives 0 if it does not wait, or if none is running."},
+	OpAwait:  {"await", AuxNone, "bool -> int", Host, "The ticket of a started call that has completed and was not given before. Once in a call it may give -1 instead, if the caller has canceled, or -2 if the caller's deadline has passed. If there is nothing to give it waits when asked to; it gives 0 if it does not wait, or if nothing can come."},
 	OpFinish: {"finish", AuxExtern, "", Host, "The results for a ticket that await gave."},
 
 	// Intrinsics that the engine provides. Each is safe for any caller.

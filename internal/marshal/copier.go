@@ -39,6 +39,8 @@ type Copier struct {
 	// Text, if not nil, holds the short strings that are loaded.
 	Text  *Text
 	depth int
+	// unpacked counts the maps and times that have been stored.
+	unpacked int
 }
 
 // A Text hands out the bytes of short strings from blocks, which saves an
@@ -92,7 +94,7 @@ func (c *Copier) Store(codec *Codec, addr engine.Addr, p unsafe.Pointer) error {
 func (c *Copier) deeply(work func(*Copier, []field, engine.Addr, unsafe.Pointer) error, fields []field, addr engine.Addr, p unsafe.Pointer) (err error) {
 	held := *c
 	c.Mem.Deeply(func() { err = work(&held, fields, addr, p) })
-	c.Size = held.Size
+	c.Size, c.unpacked = held.Size, held.unpacked
 	return err
 }
 

@@ -137,6 +137,7 @@ func (d *Dynamic) storeRun(id ir.TypeID, addr engine.Addr, n int, item func(int)
 		if r.base, err = d.makeSlice(addr, t.Elem, n, uintptr(r.size)); err != nil {
 			return err
 		}
+		defer d.expectCopy(d.unpacked, n, r.size)
 		defer func() { d.depth-- }()
 	} else if uint64(n) != t.Len {
 		return d.wrong(id, fmt.Sprintf("a list of %d", n))
@@ -170,10 +171,12 @@ func sortedEntries[K comparable](table map[K]any) []entry {
 }
 
 func (d *Dynamic) storeEntries(id ir.TypeID, addr engine.Addr, entries []entry) error {
-	if _, _, ok := mapParts(d.k, id); !ok {
+	key, value, ok := mapParts(d.k, id)
+	if !ok {
 		return malformed(d.k, id)
 	}
 	fields, offsets := d.k.Under(id).Fields, d.layouts.Of(id).Offsets
+	d.expectMap(len(entries), d.layouts.Of(key).Size+d.layouts.Of(value).Size)
 	err := d.storeRun(fields[0].Type, addr+offsets[0], len(entries), func(i int) (any, string) { return entries[i].key, "key" })
 	if err != nil {
 		return err

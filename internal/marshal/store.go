@@ -109,7 +109,9 @@ func (c *Copier) storeSlice(elem *Codec, addr engine.Addr, src reflect.Value) er
 	if err != nil {
 		return err
 	}
+	before := c.unpacked
 	err = c.storeElems(elem, base, src.UnsafePointer(), src.Len())
+	c.expectCopy(before, src.Len(), elem.size)
 	c.depth--
 	return err
 }
@@ -123,7 +125,9 @@ func (c *Copier) storePointer(elem *Codec, addr engine.Addr, p unsafe.Pointer) e
 	}
 	target := c.Mem.Alloc(elem.id, 1)
 	c.Mem.Store(addr, 4, uint64(target))
+	before := c.unpacked
 	err := c.store(elem, target, p)
+	c.expectCopy(before, 1, elem.size)
 	c.depth--
 	return err
 }
@@ -131,13 +135,15 @@ func (c *Copier) storePointer(elem *Codec, addr engine.Addr, p unsafe.Pointer) e
 // storeMap passes the entries in order of key, so that the kernel's map, and
 // the fuel that it takes, do not depend on the order of the host's.
 func (c *Copier) storeMap(codec *Codec, addr engine.Addr, src reflect.Value) error {
-	if src.IsNil() {
-		return nil
-	}
 	n := src.Len()
 	if int64(n) > c.Limit-c.Size {
 		return ErrTooLarge
 	}
+	if src.IsNil() {
+		c.unpacked++
+		return nil
+	}
+	c.expectMap(n, codec.fields[0].elem.size+codec.fields[1].elem.size)
 	c.Mem.Charge(sortFuel(n))
 	keys, values := reflect.MakeSlice(codec.fields[0].host, n, n), reflect.MakeSlice(codec.fields[1].host, n, n)
 	order := make([]int, 0, n)
@@ -210,6 +216,7 @@ func compareKeys(a, b reflect.Value) int {
 
 func (c *Copier) storeTime(wire *Codec, addr engine.Addr, t time.Time) error {
 	zone, offset := t.Zone()
+	c.expectTime(zone)
 	w := wireTime{t.Unix(), int64(t.Nanosecond()), int64(offset), zone}
 	if w == (wireTime{}) {
 		w.Unix, w.Nano = -1, 1e9 // the same instant; all zeros would be the zero time

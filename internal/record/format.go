@@ -96,10 +96,12 @@ type Step struct {
 	Written Values `json:"written,omitzero"`
 	// Fuel is all that the step took, for copying, the binding's cost and collection.
 	Fuel int64 `json:"fuel,omitempty"`
+	// Collect says that garbage was collected after a Put.
+	Collect bool `json:"collect,omitempty"`
 	// Failed says that the run's error ended the step.
 	Failed bool `json:"failed,omitempty"`
 
-	// Ticket is the call that arrived, when the run asked for the Poll-th time.
+	// Ticket is the call that arrived, or the news that the caller left, when the run asked for the Poll-th time.
 	Ticket int64 `json:"ticket,omitempty"`
 	Poll   int64 `json:"poll,omitempty"`
 }

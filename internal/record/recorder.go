@@ -155,7 +155,7 @@ func (r *Recorder) step(m *engine.Memory, s *Step, read, written Tuple, do func(
 		s.Written, ok = r.types.encode(m, written, r.room)
 		return ok
 	})
-	s.Failed = err != nil
+	s.Failed, s.Collect = err != nil, s.Kind == Put && m.Collected()
 	return err
 }
 
