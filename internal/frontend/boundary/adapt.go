@@ -131,6 +131,7 @@ func (g *generator) wireSignature(params []*types.Var, sig contract.Signature) s
 }
 
 // forward returns the statements that make a call and return its results, adapted.
+// Statements that follow the call on lines of their own run before the return.
 func (g *generator) forward(dir direction, call string, sig contract.Signature) string {
 	names := each(sig.Results, func(i int, _ types.Type) string { return fmt.Sprintf("r%d", i) })
 	values := each(sig.Results, func(i int, t types.Type) string { return g.adapt(dir, t, names[i], "0") })

@@ -9,6 +9,7 @@ import (
 
 	"github.com/cordon/cordon/internal/diag"
 	"github.com/cordon/cordon/internal/frontend/contract"
+	"github.com/cordon/cordon/internal/frontend/guest"
 )
 
 // exportFunctions exports main, or else each exported function that can be
@@ -64,13 +65,14 @@ func (g *generator) export(e Export, callee string, sig contract.Signature) {
 	if sig.Variadic {
 		args[len(args)-1] += "..."
 	}
+	var before, after string
 	if sig.Context {
-		// The host enforces its caller's deadline, so this context needs no clock.
-		args = slices.Insert(args, 0, g.pkg("context")+".Background()")
+		args = slices.Insert(args, 0, "ctx")
+		before, after = "ctx := "+g.pkg(guest.CallerPath)+".Begin()\n", "\n"+g.pkg(guest.CallerPath)+".End()"
 	}
 	g.noteMethods(sig.Params, sig)
 	name := g.name(e.Name)
-	g.decl("func %s%s {\n%s\n}", name, g.wireSignature(sig.Params, sig), g.forward(toWire, callee+"("+strings.Join(args, ", ")+")", sig))
+	g.decl("func %s%s {\n%s\n}", name, g.wireSignature(sig.Params, sig), before+g.forward(toWire, callee+"("+strings.Join(args, ", ")+")"+after, sig))
 	i := len(g.entry.Exports)
 	e.Duty = g.dutyOf(sig.Func)
 	g.entry.Exports = append(g.entry.Exports, e)

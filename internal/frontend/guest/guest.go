@@ -24,6 +24,8 @@ const (
 	Module      = "github.com/cordon/cordon"
 	SDKPath     = Module + "/kernel"
 	RuntimePath = Module + "/internal/frontend/guest/rt"
+	// CallerPath is the package that makes the context of an export.
+	CallerPath = Module + "/internal/frontend/guest/caller"
 	HarnessPath = Module + "/internal/frontend/guest/test/harness"
 )
 
@@ -31,7 +33,7 @@ const (
 // importers type-check. A build that reaches one of them is refused.
 const UnavailableFile = "unavailable.go"
 
-//go:embed rt std _patch test _testpatch
+//go:embed rt caller std _patch test _testpatch
 var source embed.FS
 
 // Embedded returns the directory of a package that does not come from GOROOT.
@@ -39,6 +41,8 @@ func Embedded(path string) (dir fs.FS, ok bool) {
 	switch {
 	case path == RuntimePath:
 		dir = subdirectory(source, "rt")
+	case path == CallerPath:
+		dir = subdirectory(source, "caller")
 	case path == HarnessPath:
 		dir = subdirectory(source, "test/harness")
 	case path == SDKPath:

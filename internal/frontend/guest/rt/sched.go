@@ -69,6 +69,8 @@ var (
 	// pollCalls is nil unless an async call is running, and pollTimers unless a
 	// timer is. Each readies goroutines; if idle, it may wait for an event.
 	pollCalls, pollTimers func(idle bool)
+	// pollCaller is nil unless something may be waiting for the caller to leave.
+	pollCaller func(idle bool)
 	// OnPick, if it is set, hears of each goroutine that is about to run. It must not park.
 	OnPick func(*G)
 )
@@ -153,6 +155,8 @@ func pick() *G {
 		}
 		if pollCalls != nil {
 			pollCalls(runnable.head == nil && pollTimers == nil)
+		} else if pollCaller != nil {
+			pollCaller(runnable.head == nil)
 		}
 		if g := runnable.pop(); g != nil {
 			if OnPick != nil {
@@ -160,7 +164,7 @@ func pick() *G {
 			}
 			return g
 		}
-		if pollTimers == nil && pollCalls == nil {
+		if pollTimers == nil && pollCalls == nil && pollCaller == nil {
 			stuck = true
 			return &first
 		}
@@ -233,6 +237,9 @@ func AwaitTicket(ticket int) {
 
 func collectCalls(idle bool) {
 	for ticket := await(idle); ticket != 0; ticket = await(false) {
+		if ticket < 0 {
+			callerLeft(ticket)
+		}
 		for i, c := range calls {
 			if c.ticket == ticket {
 				Ready(c.g)
