@@ -17,19 +17,27 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/cordon/cordon/internal/diag"
 )
 
+// How long the command has to wind up after an interrupt, and to say why it was stopped.
+const interruptGrace, reportGrace = 5 * time.Second, time.Second
+
 func main() {
 	if calledByVet(os.Args[1:]) {
 		serveVet()
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	// A second interrupt ends the process at once.
-	context.AfterFunc(ctx, stop)
+	context.AfterFunc(ctx, func() {
+		stop() // a second interrupt ends the process at once
+		// Output that no one reads would hold it for ever.
+		time.Sleep(interruptGrace)
+		os.Exit(status(diag.Errorf(diag.CallCanceled, "interrupted")))
+	})
 	os.Exit(execute(ctx, os.Args[1:], os.Stdout, os.Stderr))
 }
 
@@ -53,9 +61,22 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	if err != nil && ctx.Err() != nil && !errors.Is(err, diag.CallCanceled) {
 		err = diag.Errorf(diag.CallCanceled, "interrupted")
 	}
-	a.report(err)
-	if a.last != "" {
-		a.stderr.line(a.last)
+	reported := make(chan struct{})
+	go func() {
+		defer close(reported)
+		a.report(err)
+		if a.last != "" {
+			a.stderr.line(a.last)
+		}
+	}()
+	// The time may have run out because standard error is not being read.
+	var patience <-chan time.Time
+	if errors.Is(err, diag.LimitTime) || errors.Is(err, diag.CallCanceled) {
+		patience = time.After(reportGrace)
+	}
+	select {
+	case <-reported:
+	case <-patience:
 	}
 	return max(status(err), a.status)
 }

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf16"
 
@@ -116,11 +117,15 @@ func (a *app) printJSON(v any, indent string) error {
 
 // A lineWriter is a stream that the command shares with a plugin, which may leave a line unfinished.
 type lineWriter struct {
-	w       io.Writer
+	w io.Writer
+	// mu orders the command's own lines after a write that a stopped plugin left behind.
+	mu      sync.Mutex
 	midLine bool
 }
 
 func (w *lineWriter) Write(p []byte) (int, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
 	if len(p) > 0 {
 		w.midLine = p[len(p)-1] != '\n'
 	}
@@ -129,8 +134,10 @@ func (w *lineWriter) Write(p []byte) (int, error) {
 
 // line writes text on a line of its own.
 func (w *lineWriter) line(text string) {
+	w.mu.Lock()
 	if w.midLine {
 		text = "\n" + text
 	}
+	w.mu.Unlock()
 	fmt.Fprintln(w, text)
 }
