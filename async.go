@@ -30,10 +30,14 @@ func (l *link) start(m *engine.Memory, args engine.Addr) (func(context.Context) 
 
 	return func(alive context.Context) engine.Reply {
 		// The plugin's goroutine may take the reply in a later call, so the end
-		// of this one cancels nothing. A cancellation during it ends the instance.
+		// of this one cancels nothing. A cancellation during it ends the instance,
+		// unless the call is detached.
 		ctx, cancel := context.WithDeadline(context.WithoutCancel(call.run.parent), deadline)
 		defer cancel()
 		defer context.AfterFunc(alive, cancel)()
+		if call.run.detached {
+			defer call.run.onHangUp(cancel)()
+		}
 		call.own = ctx
 		o := outcome{size: size}
 		l.perform(f, call, &o)

@@ -37,6 +37,8 @@ type CallOption struct {
 	budget  Budget
 	usage   *Usage
 	results []any
+	// detached says that the end of the context is told to the plugin, and does not stop the call.
+	detached bool
 }
 
 // WithBudget replaces parts of the policy's budget for one call, by more or by
@@ -267,12 +269,16 @@ func resultError(c *marshal.Copier, err error) error {
 	return diag.Errorf(ErrKernelValue, "a result cannot cross: %v", err)
 }
 
+// maxErrorCode bounds the bytes of the code of an export's error.
+const maxErrorCode = 256
+
 func returnedError(c *marshal.Copier, slot *marshal.ErrorSlot, results engine.Addr) error {
 	e, err := c.LoadError(slot, results)
 	if err != nil {
 		return resultError(c, err)
 	}
-	return &Error{Code: ErrKernelError, Message: e.Message, Cause: &PluginError{e.Code, e.Message}}
+	message := diag.Clip(e.Message, diag.MaxText)
+	return &Error{Code: ErrKernelError, Message: message, Cause: &PluginError{diag.Clip(e.Code, maxErrorCode), message}}
 }
 
 // call runs an export through an exchange that belongs to this call alone.

@@ -159,7 +159,8 @@ func (e *PublicError) Error() string {
 func (e *PublicError) Unwrap() error { return e.Cause }
 
 // A PluginError is the error that an export returned. It is the cause of an
-// [Error] whose code is [ErrKernelError]. The plugin chooses both fields.
+// [Error] whose code is [ErrKernelError]. The plugin chooses both fields, which
+// are cut at 256 bytes and at 4 KiB.
 type PluginError struct {
 	Code, Message string
 }

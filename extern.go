@@ -101,7 +101,7 @@ func (in *Instance) hostCall(l *link, m *engine.Memory) *HostCall {
 
 // admit checks that a call is allowed, copies its arguments to f and charges for them.
 func (in *Instance) admit(l *link, m *engine.Memory, args engine.Addr, f *frame) (size int64, err error) {
-	if l.revoked.Load() {
+	if in.plugin.ledger.isRevoked(l.Capability) {
 		return 0, in.refuse(l, m, diag.Errorf(ErrPolicyRevoked, "binding %s needs the capability %s, which was revoked", l.ID, l.Capability))
 	}
 	c := marshal.Copier{Mem: m, Limit: in.plugin.limits[maxArgumentSize], Text: &in.text}
@@ -152,9 +152,9 @@ func (in *Instance) checkCounts(l *link, calls int64) *Error {
 	case g.maxCalls != nil && in.grants[l.grantIndex].next(in.current.number) > *g.maxCalls:
 		return diag.Errorf(ErrLimitHostCalls, "the grant of %s allows %d calls in a run", g.capability, *g.maxCalls).
 			Fix("call %s less often, or raise GrantMaxCalls", l.ID)
-	case g.quota != nil && in.plugin.quotas[l.grantIndex].Add(1) > *g.quota:
+	case g.quota != nil && !in.plugin.quotas[l.grantIndex].take(*g.quota):
 		return diag.Errorf(ErrPolicyQuota, "the grant of %s has used its quota of %d calls", g.capability, *g.quota).
-			Fix("load the plugin again to renew it")
+			Fix("raise GrantQuota; only a plugin that is loaded anew, or uninstalled first, starts again from zero")
 	}
 	return nil
 }
@@ -205,13 +205,13 @@ func (l *link) invoke(f *frame, o *outcome) {
 		}
 		if v := recover(); v != nil {
 			o.public = nil
-			o.failure = causedBy(diag.Errorf(ErrBindingPanic, "binding %s panicked: %v", l.ID, v), &PanicError{v, debug.Stack()})
+			o.failure = causedBy(diag.Errorf(ErrBindingPanic, "binding %s panicked: %s", l.ID, diag.Clip(fmt.Sprint(v), diag.MaxText)), &PanicError{v, debug.Stack()})
 		}
 	}()
 	f.call()
 	if l.fn.hasError {
 		if err := *(*error)(unsafe.Add(f.out, l.fn.errorOffset)); err != nil {
-			o.failure = causedBy(diag.Errorf(ErrBindingFailed, "binding %s: %v", l.ID, err), err)
+			o.failure = causedBy(diag.Errorf(ErrBindingFailed, "binding %s: %s", l.ID, diag.Clip(err.Error(), diag.MaxText)), err)
 			o.public = publicPart(err)
 		}
 	}

@@ -51,6 +51,9 @@ func WithAuditSink(sink AuditSink) HostOption {
 
 // WithConsole receives what plugins with the capability [ConsoleWrite] print,
 // byte for byte and one write at a time. A nil writer discards, as is the default.
+//
+// A writer that stalls holds up no call past its limits. Up to 1 MiB then waits
+// for it, and a note says how much more was dropped.
 func WithConsole(stdout, stderr io.Writer) HostOption {
 	return HostOption{func(c *hostConfig) { c.console.stdout, c.console.stderr = stdout, stderr }}
 }
@@ -217,6 +220,12 @@ func (c *children[T]) remove(child T) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	delete(c.set, child)
+}
+
+func (c *children[T]) list() []T {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.Collect(maps.Keys(c.set))
 }
 
 // close refuses more children, and returns those that are left.

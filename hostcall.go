@@ -145,6 +145,29 @@ func (c *HostCall) Audit(e AuditEvent) error {
 	}
 }
 
+// Sleep waits for d on the plugin's behalf, or until the run must end. When a
+// server's caller hangs up, it returns early once, so that the plugin can notice.
+// Later sleeps take their time, although the binding's context has ended.
+func (c *HostCall) Sleep(d time.Duration) {
+	if c == nil {
+		return
+	}
+	r, limit := c.run, c.own
+	var hangUp <-chan struct{}
+	if limit == nil {
+		limit = r.limit()
+	}
+	if r.detached && c.own == nil && !r.woken.Load() {
+		hangUp = r.parent.Done()
+	}
+	select {
+	case <-time.After(d):
+	case <-limit.Done():
+	case <-hangUp:
+		r.woken.Store(true)
+	}
+}
+
 func (c *HostCall) stopWith(err *Error) error {
 	stop := *err // the engine adds a stack to this one
 	c.owe(func(d *debt) { d.stop = &stop })

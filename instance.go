@@ -17,7 +17,7 @@ import (
 //
 // A limit, a refused host call, an unrecovered panic or a cancellation during a
 // call finishes the instance, since its state may be half-written. An error that
-// the export returns does not, nor does one that comes before the call starts.
+// the export returns does not, nor do arguments or results that are too large.
 type Instance struct {
 	plugin   *Plugin
 	detached bool
@@ -38,10 +38,14 @@ type Instance struct {
 		number    uint64 // of runs so far
 		export    int
 		maxOutput int64
+		detached  bool
 	}
-	text   marshal.Text // for the arguments of bindings
-	links  []linkState
-	grants []runCount
+	guarded engine.Guarded
+	// overloaded says that a limit finished it in a call whose arguments had taken much of that limit.
+	overloaded bool
+	text       marshal.Text // for the arguments of bindings
+	links      []linkState
+	grants     []runCount
 	// asyncBytes, which is atomic, is what host calls hold until the plugin takes their replies.
 	asyncBytes int64
 }
@@ -147,7 +151,9 @@ func (in *Instance) execute(ctx context.Context, export int, x engine.Exchange, 
 		}
 	}()
 	e := in.engine.Load()
-	budget := engine.Budget{Fuel: s.budget.Fuel, Time: s.budget.WallTime, HostCalls: s.budget.HostCalls, Allocated: s.budget.Allocated}
+	budget := engine.Budget{Fuel: s.budget.Fuel, Time: s.budget.WallTime, HostCalls: s.budget.HostCalls, Allocated: s.budget.Allocated, Detached: s.detached}
+	in.guarded.Exchange = x
+	x = &in.guarded
 	if in.recorder != nil {
 		x = in.recorder.Begin(export, budget, x)
 	}
@@ -160,7 +166,8 @@ func (in *Instance) execute(ctx context.Context, export int, x engine.Exchange, 
 	} else {
 		used, err = e.Call(ctx, export, budget, x)
 	}
-	if returned = true; in.recorder != nil {
+	returned, in.guarded.Exchange = true, nil
+	if in.recorder != nil {
 		in.recorder.End(used.Fuel, err)
 	}
 	if err == nil && s.usage == nil && in.run.Load() == nil {
@@ -168,8 +175,8 @@ func (in *Instance) execute(ctx context.Context, export int, x engine.Exchange, 
 	}
 
 	usage := Usage{Fuel: used.Fuel, HostCalls: used.HostCalls, Allocated: used.Allocated, Memory: int64(used.Memory)}
-	// The engine does not know that the size of the results is a limit.
-	finished := err != nil && (e.Err() != nil || CodeOf(err) == ErrLimitOutput)
+	finished := e.Err() != nil
+	in.overloaded = finished && used.Heavy && (CodeOf(err) == ErrLimitMemory || CodeOf(err) == ErrLimitFuel)
 	if r := in.run.Load(); r != nil {
 		usage.Output = min(r.output.Load(), r.maxOutput)
 		err = in.conclude(r, usage, err)
@@ -183,7 +190,7 @@ func (in *Instance) execute(ctx context.Context, export int, x engine.Exchange, 
 
 func (in *Instance) begin(export int, s *settings) {
 	in.current.number++
-	in.current.export, in.current.maxOutput = export, s.budget.Output
+	in.current.export, in.current.maxOutput, in.current.detached = export, s.budget.Output, s.detached
 }
 
 func (in *Instance) finish(err error) {

@@ -60,8 +60,6 @@ func TestLimitsFinishTheInstance(t *testing.T) {
 		{cordon.ErrLimitStack, p.WithMaxCallDepth(1000), "compute", "Recurse", []any{400}, []any{2000}},
 		{cordon.ErrLimitStack, p.WithMemory(256 << 20), "compute", "Recurse", []any{100_000}, []any{-1}},
 		{cordon.ErrLimitGoroutines, p.WithMaxGoroutines(5), "parker", "Park", []any{5}, []any{1}},
-		{cordon.ErrLimitOutput, p.WithMaxResultSize(1000), "compute", "Bytes", []any{900}, []any{1001}},
-		{cordon.ErrLimitOutput, p, "compute", "Shared", []any{3}, []any{60}},
 		{cordon.ErrLimitOutput, grantAll.WithMaxArgumentSize(100), "client", "Get", []any{"k"}, []any{strings.Repeat("k", 101)}},
 		{cordon.ErrLimitHostCalls, grantAll.WithMaxHostCalls(3), "client", "Sizes", []any{"k", 3}, []any{"k", 4}},
 		{cordon.ErrLimitHostCalls, grantAll.WithMaxHostCalls(0), "client", "Sizes", []any{"k", 0}, []any{"k", 1}},

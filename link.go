@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"reflect"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/cordon/cordon/internal/diag"
@@ -27,7 +26,6 @@ type link struct {
 	grant      *grant // nil if the binding needs none
 	grantIndex int
 	params     any // what the binding's validator accepted
-	revoked    atomic.Bool
 	// counted and audited keep rare work off the path of other calls.
 	counted, audited bool
 }

@@ -29,7 +29,9 @@ type Plugin struct {
 	code    *code
 	links   []*link         // parallel to the kernel's externs
 	externs []engine.Extern // likewise
-	quotas  []atomic.Int64  // calls so far, parallel to the policy's grants
+	ledger  *ledger
+	quotas  []*quota // parallel to the policy's grants
+	served  bool     // whether it is a server's
 
 	subscriptions []*subscription
 
@@ -39,7 +41,7 @@ type Plugin struct {
 }
 
 func newPlugin(h *Host, pkg []byte, policy Policy) *Plugin {
-	p := &Plugin{host: h, policy: policy, quotas: make([]atomic.Int64, len(policy.grants))}
+	p := &Plugin{host: h, policy: policy, ledger: new(ledger)}
 	p.identity.packageHash = digest(pkg)
 	for l := range numLimits {
 		p.limits[l] = policy.limit(l)
@@ -58,6 +60,9 @@ func (p *Plugin) load(ctx context.Context, pkg []byte) (err error) {
 	}()
 	if err := p.policy.Validate(); err != nil {
 		return err
+	}
+	for i := range p.policy.grants {
+		p.quotas = append(p.quotas, p.ledger.quotaOf(&p.policy.grants[i]))
 	}
 	if p.code, err = p.host.cache.get(ctx, pkg, p.identity.packageHash); err != nil {
 		return err
@@ -91,21 +96,13 @@ func (p *Plugin) Manifest() Manifest { return p.code.manifest() }
 
 // Revoke takes back a capability, which may end in a wildcard, from all of the
 // plugin's instances for good. The next host call that needs it ends its run
-// with [ErrPolicyRevoked]. The error is for a malformed name.
+// with [ErrPolicyRevoked]. On a [Server] that holds for later versions too, until
+// the name is uninstalled. The error is for a malformed name.
 func (p *Plugin) Revoke(capability string) error {
 	if err := checkPattern(capability); err != nil {
 		return err
 	}
-	for _, l := range p.links {
-		if covers(capability, l.Capability) {
-			l.revoked.Store(true)
-		}
-	}
-	for _, s := range p.subscriptions {
-		if covers(capability, s.Capability) {
-			s.revoked.Store(true)
-		}
-	}
+	p.ledger.revoke(capability)
 	return nil
 }
 
@@ -152,6 +149,21 @@ func (p *Plugin) NewInstance(ctx context.Context, opts ...InstanceOption) (*Inst
 		return nil, err
 	}
 	return in, nil
+}
+
+// initCallsHost reports whether initialization calls a binding. It finds out on an instance that may call none.
+func (p *Plugin) initCallsHost(ctx context.Context) bool {
+	if len(p.externs) == 0 {
+		return false
+	}
+	e, err := p.code.program.NewInstance(engine.Config{Limits: p.engineLimits(), Externs: p.externs})
+	if err != nil {
+		return false
+	}
+	defer e.Close()
+	b := p.budget()
+	_, _, err = e.Init(ctx, engine.Budget{Fuel: b.Fuel, Time: b.WallTime, Allocated: b.Allocated})
+	return CodeOf(err) == ErrLimitHostCalls
 }
 
 func (p *Plugin) budget() Budget {

@@ -150,6 +150,7 @@ func GrantUntil(t time.Time) GrantOption {
 func GrantMaxCalls(n int64) GrantOption { return GrantOption{func(g *grant) { g.maxCalls = &n }} }
 
 // GrantQuota bounds the host calls under a grant over the life of a [Plugin], by all of its instances.
+// On a [Server] the count goes on through later versions, until the name is uninstalled.
 func GrantQuota(n int64) GrantOption { return GrantOption{func(g *grant) { g.quota = &n }} }
 
 // Grant allows the bindings that have a capability, if they have no effects but

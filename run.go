@@ -26,12 +26,16 @@ type run struct {
 	start     time.Time       // only if there is a sink
 	deadline  time.Time
 	maxOutput int64
-	refused   *link // the binding whose call ended the run
+	// detached says that the run goes on when the caller's context ends.
+	detached bool
+	refused  *link // the binding whose call ended the run
 
 	sequence, output atomic.Int64
 	ended            atomic.Bool
-	live             atomic.Pointer[liveContext]
-	canceled         atomic.Bool
+	live, limited    atomic.Pointer[liveContext] // see context and limit
+	// hungUp says that the caller left before a detached run ended, and woken that a sleep was cut short for that.
+	hungUp, woken atomic.Bool
+	canceled      atomic.Bool
 
 	audit struct {
 		once       sync.Once
@@ -59,7 +63,7 @@ func (in *Instance) newRun(ctx context.Context) *run {
 		in.id = newID()
 	}
 	c := &in.current
-	r := &run{plugin: in.plugin, instance: in, idPrefix: in.id, number: c.number, export: c.export, parent: ctx, maxOutput: c.maxOutput}
+	r := &run{plugin: in.plugin, instance: in, idPrefix: in.id, number: c.number, export: c.export, parent: ctx, maxOutput: c.maxOutput, detached: c.detached}
 	if in.run.Store(r); in.closed.Load() {
 		r.cancel()
 	}
@@ -68,28 +72,58 @@ func (in *Instance) newRun(ctx context.Context) *run {
 
 func (r *run) id() string { return r.idPrefix + "-" + strconv.FormatUint(r.number, 10) }
 
+// context ends with the run or with the caller's.
 func (r *run) context() context.Context {
 	if live := r.live.Load(); live != nil {
 		return live.Context
 	}
-	ctx, cancel := context.WithDeadline(r.parent, r.deadline)
-	if !r.live.CompareAndSwap(nil, &liveContext{ctx, cancel}) || r.canceled.Load() {
-		cancel()
-	}
-	return r.live.Load().Context
+	return r.derive(&r.live, r.parent)
 }
 
-// cancel ends the context of the run's plain bindings.
+// limit ends only when the run must.
+func (r *run) limit() context.Context {
+	if !r.detached {
+		return r.context()
+	}
+	if live := r.limited.Load(); live != nil {
+		return live.Context
+	}
+	return r.derive(&r.limited, context.Background())
+}
+
+func (r *run) derive(slot *atomic.Pointer[liveContext], parent context.Context) context.Context {
+	ctx, cancel := context.WithDeadline(parent, r.deadline)
+	if !slot.CompareAndSwap(nil, &liveContext{ctx, cancel}) || r.canceled.Load() {
+		cancel()
+	}
+	return slot.Load().Context
+}
+
+// cancel ends the contexts of the run's plain bindings.
 func (r *run) cancel() {
 	r.canceled.Store(true)
-	if live := r.live.Load(); live != nil {
-		live.cancel()
+	for _, live := range [...]*liveContext{r.live.Load(), r.limited.Load()} {
+		if live != nil {
+			live.cancel()
+		}
 	}
 }
 
 func (r *run) end() {
+	if r.detached && r.parent.Err() != nil {
+		r.hungUp.Store(true)
+	}
 	r.ended.Store(true)
 	r.cancel()
+}
+
+// onHangUp calls f if the caller leaves while the run lasts.
+func (r *run) onHangUp(f func()) (stop func() bool) {
+	return context.AfterFunc(r.parent, func() {
+		if !r.ended.Load() || r.hungUp.Load() {
+			f()
+		}
+	})
 }
 
 // remember keeps a binding's failure, of which the plugin was told only a part.

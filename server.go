@@ -46,8 +46,8 @@ type Server struct {
 	// Lock mu before any tenant's mutex.
 	mu        sync.RWMutex
 	installed map[string]*tenant
-	live      map[*tenant]bool   // those, and the uninstalled that are still draining
-	changing  map[string]*change // the names that are being changed
+	live      map[*tenant]bool     // those, and the uninstalled that are still draining
+	changes   map[string][]*change // by name; the first is under way, and the rest wait
 }
 
 // A ServerOption configures [NewServer].
@@ -105,7 +105,7 @@ func NewServer(host *Host, policy Policy, opts ...ServerOption) (*Server, error)
 	s := &Server{
 		host: host, defaults: defaults, observers: c.observers, ceiling: c.ceiling,
 		gate: gate{empty: make(chan struct{})}, done: make(chan struct{}),
-		installed: map[string]*tenant{}, live: map[*tenant]bool{}, changing: map[string]*change{},
+		installed: map[string]*tenant{}, live: map[*tenant]bool{}, changes: map[string][]*change{},
 	}
 	if err := s.declare(c.topics); err != nil {
 		return nil, err
@@ -172,7 +172,9 @@ func (s *Server) drain() {
 		if s.aborted.Err() != nil {
 			t.interrupt()
 		}
+		s.mu.Lock()
 		s.remove(t)
+		s.mu.Unlock()
 	}
 	for _, t := range tenants {
 		<-t.gone

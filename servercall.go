@@ -43,7 +43,7 @@ func (h *Handle) Manifest() (Manifest, bool) {
 // Call is [Instance.Call].
 func (h *Handle) Call(ctx context.Context, name string, args ...any) (results []any, err error) {
 	args, opts := splitOptions(args)
-	err = h.serve(ctx, name, opts, func(ctx context.Context, j *job) (err error) {
+	err = h.serve(ctx, name, true, opts, func(ctx context.Context, j *job) (err error) {
 		results, err = j.version.plugin.callDynamic(ctx, j, name, args, opts)
 		return err
 	})
@@ -52,14 +52,15 @@ func (h *Handle) Call(ctx context.Context, name string, args ...any) (results []
 
 // CallJSON is [Instance.CallJSON].
 func (h *Handle) CallJSON(ctx context.Context, name string, args []json.RawMessage, opts ...CallOption) (results []json.RawMessage, err error) {
-	err = h.serve(ctx, name, opts, func(ctx context.Context, j *job) (err error) {
+	err = h.serve(ctx, name, true, opts, func(ctx context.Context, j *job) (err error) {
 		results, err = j.version.plugin.callJSON(ctx, j, name, args, opts)
 		return err
 	})
 	return results, err
 }
 
-func (h *Handle) serve(ctx context.Context, export string, opts []CallOption, do func(context.Context, *job) error) error {
+// serve makes a call. If the export's name is unchecked, it may be anything that an end user typed.
+func (h *Handle) serve(ctx context.Context, export string, unchecked bool, opts []CallOption, do func(context.Context, *job) error) error {
 	if err := new(settings).apply(opts); err != nil {
 		return err
 	}
@@ -71,6 +72,11 @@ func (h *Handle) serve(ctx context.Context, export string, opts []CallOption, do
 	t, err := s.find(h.name)
 	if err != nil {
 		return err
+	}
+	if unchecked && len(s.observers) > 0 {
+		if _, err := t.latest().plugin.code.findExport("", export); err != nil {
+			export = ""
+		}
 	}
 	return t.serve(ctx, CallInfo{Plugin: h.name, Export: export}, do)
 }
@@ -126,7 +132,7 @@ func (r *route) resolve(v *version) (*resolution, error) {
 }
 
 func callRoute[In, Out any](ctx context.Context, r *route, args In, opts []CallOption) (results Out, err error) {
-	err = r.handle.serve(ctx, r.name, opts, func(ctx context.Context, j *job) error {
+	err = r.handle.serve(ctx, r.name, false, opts, func(ctx context.Context, j *job) error {
 		found, err := r.resolve(j.version)
 		if err == nil {
 			results, err = callTyped[In, Out](ctx, j, found.export, found.plan, args, opts)

@@ -2,7 +2,6 @@ package cordon
 
 import (
 	"cmp"
-	"context"
 	"reflect"
 	"slices"
 	"sync/atomic"
@@ -33,6 +32,7 @@ type topic struct {
 
 type subscriber struct {
 	tenant   *tenant
+	rank     int
 	priority int64
 	export   string
 }
@@ -128,111 +128,12 @@ func (s *Server) reindex(t *tenant, from, to *version) {
 		}
 		list := slices.DeleteFunc(slices.Clone(*topic.subscribers.Load()), func(sub subscriber) bool { return sub.tenant == t })
 		if h != nil {
-			sub := subscriber{t, h.Priority, to.plugin.code.kernel.Exports[h.export].FullName()}
+			sub := subscriber{t, to.config.rank, h.Priority, to.plugin.code.kernel.Exports[h.export].FullName()}
 			i, _ := slices.BinarySearchFunc(list, sub, func(a, b subscriber) int {
-				return cmp.Or(cmp.Compare(b.priority, a.priority), cmp.Compare(a.tenant.name, b.tenant.name))
+				return cmp.Or(cmp.Compare(b.rank, a.rank), cmp.Compare(b.priority, a.priority), cmp.Compare(a.tenant.name, b.tenant.name))
 			})
 			list = slices.Insert(list, i, sub)
 		}
 		topic.subscribers.Store(&list)
 	}
-}
-
-// A Delivery says what became of an event.
-type Delivery struct {
-	// Handled counts the plugins whose handlers ran without an error.
-	Handled int
-	// Failures has the others that were tried, in order.
-	Failures []DeliveryFailure
-	// AnsweredBy is the plugin that answered a result hook, or empty if none did.
-	AnsweredBy string
-}
-
-// A DeliveryFailure is a plugin's error, or the server's refusal to call it.
-type DeliveryFailure struct {
-	Plugin string
-	Err    error
-}
-
-// Publish gives each subscriber its own copy of an event, one after another, from
-// the highest priority to the lowest and then by name. Each call has its own
-// budget, and [WithUsage] stores their sum.
-//
-// A plugin's failure is in the Delivery, and does not stop the others. The error
-// is for the caller's own: an undeclared event, a closed server or an ended context.
-func Publish[E any](ctx context.Context, s *Server, event E, opts ...CallOption) (Delivery, error) {
-	_, d, err := deliver(ctx, s, event, nil, opts, func(struct{}) bool { return false })
-	return d, err
-}
-
-// Ask is [Publish] for a result hook: it stops at the first plugin that answers.
-// If none does, the answer is zero and [Delivery.AnsweredBy] is empty.
-func Ask[A, E any](ctx context.Context, s *Server, event E, opts ...CallOption) (A, Delivery, error) {
-	out, d, err := deliver(ctx, s, event, reflect.TypeFor[A](), opts, func(out answer[A]) bool { return out.ok })
-	return out.value, d, err
-}
-
-// An answer is laid out as a topic's out is.
-type answer[A any] struct {
-	value A
-	ok    bool
-}
-
-func deliver[E, Out any](ctx context.Context, s *Server, event E, answer reflect.Type, opts []CallOption, final func(Out) bool) (none Out, d Delivery, err error) {
-	var all settings
-	if err := all.apply(opts); err != nil {
-		return none, d, err
-	}
-	topic := s.byType[reflect.TypeFor[E]()]
-	switch {
-	case all.results != nil:
-		return none, d, errResultsOption()
-	case topic == nil:
-		return none, d, diag.Errorf(ErrCallArgument, "the server has no topic for events of type %v", reflect.TypeFor[E]()).Fix("declare it with WithTopics")
-	case topic.Answer == nil && answer != nil:
-		return none, d, diag.Errorf(ErrCallSignature, "event %s takes no answer", topic.ID).Fix("use Publish")
-	case topic.Answer != answer:
-		return none, d, diag.Errorf(ErrCallSignature, "event %s is a result hook", topic.ID).Fix("use Ask[%v]", topic.Answer)
-	}
-	if err := s.gate.enter(ctx); err != nil {
-		return none, d, err
-	}
-	defer s.gate.leave()
-	var used, total Usage
-	defer func() { all.report(total) }()
-	each := []CallOption{{budget: all.budget, usage: &used}}
-	for _, sub := range *topic.subscribers.Load() {
-		if ctx.Err() != nil {
-			break
-		}
-		var out Out
-		var ran bool
-		used = Usage{}
-		t := sub.tenant
-		err := t.serve(ctx, CallInfo{Plugin: t.name, Export: sub.export, Topic: topic.ID}, func(ctx context.Context, j *job) (err error) {
-			h := j.version.handlers[topic]
-			if h == nil {
-				return nil // a new version has unsubscribed
-			}
-			if err = h.allow(j.version.plugin); err == nil {
-				ran = true
-				out, err = callTyped[E, Out](ctx, j, h.export, h.plan, event, each)
-			}
-			return err
-		})
-		switch total.add(used); {
-		case CodeOf(err) == ErrServerUnknown: // it has been uninstalled meanwhile
-		case err != nil:
-			d.Failures = append(d.Failures, DeliveryFailure{t.name, err})
-		case ran:
-			if d.Handled++; final(out) {
-				d.AnsweredBy = t.name
-				return out, d, nil
-			}
-		}
-	}
-	if ctx.Err() != nil {
-		return none, d, errCanceled(ctx)
-	}
-	return none, d, nil
 }

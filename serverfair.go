@@ -72,7 +72,7 @@ func (h *health) fail(now time.Time, c *installConfig, code Code) bool {
 // isOutside reports whether an error that cost an instance was not the plugin's doing.
 func isOutside(ctx context.Context, err error) bool {
 	switch CodeOf(err) {
-	case ErrCallCanceled, ErrCallClosed, ErrServerMemory, ErrAuditFailed:
+	case ErrCallCanceled, ErrCallClosed, ErrServerMemory, ErrAuditFailed, ErrBindingPanic:
 		return true
 	case ErrLimitTime:
 		return ctx.Err() != nil && errors.Is(err, context.DeadlineExceeded)

@@ -13,11 +13,17 @@ import (
 const maxPluginName = 256
 
 // Install loads a package, starts an instance of it and makes it the plugin of
-// that name. If any step fails, nothing changes.
+// that name. If any step fails, the name keeps what it had.
 //
-// If the name is taken, the package replaces that plugin in one step: calls that
-// are running finish on the old version, and all others run on the new. No state
-// carries over. The new version must suit every typed client of the old.
+// If the name is taken, the package replaces that plugin. No memory carries over,
+// and the new version must suit every typed client of the old. Versions of a
+// plugin with a single instance never overlap: calls wait while the old one
+// finishes and stops, and the new one starts. If that fails, the old one starts
+// again with its state. Otherwise running calls finish on the old version, while
+// all others run on the new.
+//
+// Called from a binding of the single instance that it replaces, Install returns
+// once the package has loaded. A later failure is then a [NoticeRejected].
 func (s *Server) Install(ctx context.Context, name string, pkg []byte, opts ...InstallOption) error {
 	idle, err := s.install(ctx, name, pkg, opts)
 	if idle != nil {
@@ -31,111 +37,101 @@ func (s *Server) install(ctx context.Context, name string, pkg []byte, opts []In
 	if name == "" || len(name) > maxPluginName || diag.Escape(name) != name {
 		return nil, diag.Errorf(ErrCallArgument, "%.60q is not a plugin's name", name).Fix("use 1 to %d bytes of printable text", maxPluginName)
 	}
-	var notice Notice
-	err = s.change(ctx, name, func(ctx context.Context, t *tenant) error {
-		config := s.defaults
-		if notice.Kind = NoticeInstalled; t == nil {
-			t = &tenant{server: s, name: name, gone: make(chan struct{}), routes: map[routeKey]bool{}}
-		} else {
-			notice.Kind, config = NoticeReplaced, t.latest().config
-			config.settings = t.latest().settings.Load()
-		}
-		config, err := config.with(opts)
-		if err != nil {
-			return err
-		}
-		v, err := t.prepare(ctx, pkg, config)
-		if err != nil {
-			return err
-		}
-		if idle, err = s.promote(v); err != nil {
-			v.close(ctx)
-			return err
-		}
-		notice.Status = t.status()
-		return nil
-	})
-	if err == nil {
-		s.notify(notice)
+	c, err := s.beginChange(ctx, name, true)
+	if err != nil {
+		return nil, err
 	}
-	return idle, err
+	handedOver := false
+	defer func() {
+		if !handedOver {
+			c.end()
+		}
+	}()
+	if err := c.load(pkg, opts); err != nil {
+		return nil, c.explain(err)
+	}
+	if c.old == nil || !c.old.config.single() && !c.next.config.single() {
+		err := c.startAndPromote()
+		return c.idle, c.explain(err)
+	}
+	// Initialization that calls the host may read what the old version has yet to save.
+	if !c.next.plugin.initCallsHost(c.ctx) {
+		if err := c.initialize(); err != nil {
+			return nil, c.explain(err)
+		}
+	}
+	handedOver = true
+	return c.handOverInBackground(ctx)
 }
 
-// A change is an installation, a configuration or a removal that is under way.
-type change struct {
-	done chan struct{}
-	// notices, which the server's mutex guards, are those of calls that ended meanwhile.
-	notices []Notice
-}
-
-// change runs work on the plugin of a name, or on nil if there is none, once no
-// other change to that name is under way. A shutdown's deadline ends its context.
-func (s *Server) change(ctx context.Context, name string, work func(context.Context, *tenant) error) error {
-	if err := s.gate.enter(ctx); err != nil {
+// load makes the version that is to come, which has no instance yet.
+func (c *change) load(pkg []byte, opts []InstallOption) error {
+	s, config := c.server, c.server.defaults
+	t := &tenant{server: s, name: c.name, gone: make(chan struct{}), routes: map[routeKey]bool{}}
+	if c.old != nil {
+		t, config = c.old.tenant, c.old.config
+		config.settings = c.old.settings.Load()
+	}
+	config, err := config.with(opts)
+	if err != nil {
 		return err
 	}
-	defer s.gate.leave()
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	defer context.AfterFunc(s.aborted, cancel)()
-
-	mine := &change{done: make(chan struct{})}
-	s.mu.Lock()
-	for s.changing[name] != nil {
-		other := s.changing[name]
-		s.mu.Unlock()
-		if !await(ctx, other.done) {
-			return errCanceled(ctx)
-		}
-		s.mu.Lock()
-	}
-	s.changing[name] = mine
-	t := s.installed[name]
-	s.mu.Unlock()
-	defer func() {
-		s.mu.Lock()
-		delete(s.changing, name)
-		s.mu.Unlock()
-		close(mine.done)
-		for _, n := range mine.notices {
-			s.notify(n)
-		}
-	}()
-	return work(ctx, t)
-}
-
-// prepare returns a version that has one instance ready, but takes no calls yet.
-func (t *tenant) prepare(ctx context.Context, pkg []byte, config installConfig) (_ *version, err error) {
-	plugin, err := t.server.host.Load(ctx, pkg, config.policy, WithName(t.name))
+	served := LoadOption{func(p *Plugin) { p.ledger, p.served = &t.ledger, true }}
+	plugin, err := s.host.Load(c.ctx, pkg, config.policy, WithName(t.name), served)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	v, ready := newVersion(t, plugin, config), false
-	defer func() {
-		if !ready {
-			v.close(ctx)
-		}
-	}()
-	if v.handlers, err = t.server.subscribe(plugin); err != nil {
-		return nil, err
+	v := newVersion(t, plugin, config)
+	c.next = v
+	if v.handlers, err = s.subscribe(plugin); err != nil {
+		return err
 	}
 	t.mu.Lock()
-	err = t.checkRoutes(v)
-	t.mu.Unlock()
+	defer t.mu.Unlock()
+	t.versions = append(t.versions, v)
+	return t.checkRoutes(v)
+}
+
+// initialize gives the next version an instance, and leaves the start hook for later.
+func (c *change) initialize() error {
+	v := c.next
+	w, err := v.newWorker(c.ctx, v.settings.Load(), &c.report)
 	if err != nil {
-		return nil, err
+		return v.tenant.chore(c.ctx, "(start)", func(_ context.Context, report *CallReport) error {
+			*report, c.report = c.report, CallReport{}
+			return err
+		})
 	}
-	err = t.chore(ctx, "(start)", func(ctx context.Context, report *CallReport) error {
+	v.idle = append(v.idle, w)
+	return nil
+}
+
+// startAndPromote starts the next version, and makes it the one that takes calls.
+func (c *change) startAndPromote() error {
+	v := c.next
+	err := v.tenant.chore(c.ctx, "(start)", func(ctx context.Context, report *CallReport) error {
+		*report, c.report = c.report, CallReport{}
+		if len(v.idle) > 0 {
+			return v.start(ctx, v.idle[0], report)
+		}
 		w, err := v.startWorker(ctx, report)
 		if err == nil {
 			v.idle = append(v.idle, w)
 		}
 		return err
 	})
-	if ready = err == nil; !ready {
-		return nil, err
+	if err != nil {
+		return err
 	}
-	return v, nil
+	if err := c.promote(); err != nil {
+		return err
+	}
+	if c.old == nil {
+		c.announce(NoticeInstalled, v.tenant, nil)
+	} else {
+		c.announce(NoticeReplaced, v.tenant, nil)
+	}
+	return nil
 }
 
 // checkRoutes refuses a version that would break a client. The caller holds t.mu.
@@ -151,59 +147,73 @@ func (t *tenant) checkRoutes(v *version) error {
 	return errs.Err()
 }
 
-// promote makes a version the one that takes calls. It returns the old one if that is retiring already.
-func (s *Server) promote(v *version) (idle *version, err error) {
+func (c *change) promote() error {
+	s, v, old := c.server, c.next, c.old
 	t := v.tenant
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	if c.ctx.Err() != nil {
+		return errCanceled(c.ctx)
+	}
 	// A client may have been made while the version was starting.
 	if err := t.checkRoutes(v); err != nil {
-		return nil, err
+		return err
 	}
-	old := t.current
+	if old != nil && old.plugin.code.hash == v.plugin.code.hash {
+		v.fuel = old.fuel // a debt belongs to the code that ran it up
+	}
+	if old != nil && old.running == 0 {
+		c.idle = old
+	}
 	s.installed[t.name], s.live[t] = t, true
-	t.current, t.versions = v, append(t.versions, v)
+	t.current, c.promoted = v, true
 	t.installs++
 	t.dispatch()
 	s.reindex(t, old, v)
-	if old != nil && old.retireIfDone() {
-		return old, nil
-	}
-	return nil, nil
+	return nil
 }
 
-// Uninstall removes a plugin at once. It then waits while the calls that were
+// Uninstall removes a plugin at once, and cancels any installation or
+// configuration of it that is under way. It then waits while the calls that were
 // running or queued finish, the stop hooks run, and all is freed. If ctx ends
 // first, it interrupts them and returns [ErrCallCanceled].
 //
 // Called from one of the plugin's own bindings, it does not wait.
 func (s *Server) Uninstall(ctx context.Context, name string) error {
 	t, err := s.withdraw(ctx, name)
-	if err != nil || t.isCalling(ctx, true) || await(ctx, t.gone) {
+	if t == nil || t.isCalling(ctx, true) || await(ctx, t.gone) {
 		return err
 	}
 	t.interrupt()
 	return errCanceled(ctx)
 }
 
-// withdraw is Uninstall without the wait.
-func (s *Server) withdraw(ctx context.Context, name string) (removed *tenant, err error) {
-	err = s.change(ctx, name, func(_ context.Context, t *tenant) error {
-		if removed = t; t == nil {
-			return errNotInstalled(name)
-		}
-		s.remove(t)
-		return nil
-	})
-	return removed, err
-}
-
-// remove takes a tenant out of service, unless that has been done.
-func (s *Server) remove(t *tenant) {
+// withdraw is Uninstall without the wait. It returns no tenant if there was only a first installation to cancel.
+func (s *Server) withdraw(ctx context.Context, name string) (*tenant, error) {
+	if err := s.gate.enter(ctx); err != nil {
+		return nil, err
+	}
+	defer s.gate.leave()
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	installing := false
+	for _, c := range s.changes[name] {
+		installing = installing || c.installs && c.ctx.Err() == nil
+		c.cancel(errWithdrawn)
+	}
+	t := s.installed[name]
+	if t != nil {
+		s.remove(t)
+	} else if !installing {
+		return nil, errNotInstalled(name)
+	}
+	return t, nil
+}
+
+// remove takes a tenant out of service, unless that has been done. The caller holds s.mu.
+func (s *Server) remove(t *tenant) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.removed {

@@ -22,6 +22,7 @@ type Observer struct {
 
 // CallInfo identifies a call on a server.
 type CallInfo struct {
+	// Export is empty if the plugin has none of the name that the caller gave.
 	Plugin, Export string
 	// Topic is the id of a [Topic], if an event is being delivered.
 	Topic string
@@ -33,7 +34,7 @@ type CallInfo struct {
 // CallReport says how a call on a server went.
 type CallReport struct {
 	Err error
-	// Refused says that the call never had its turn.
+	// Refused says that the call never had its turn, or that its arguments were refused.
 	Refused bool
 	// Usage includes that of starting, configuring or stopping an instance for it.
 	Usage Usage
@@ -65,7 +66,7 @@ const (
 	NoticeStateLost   NoticeKind = "state-lost"  // an instance was finished, and a later call will start another
 	NoticeQuarantined NoticeKind = "quarantined"
 	NoticeStopFailed  NoticeKind = "stop-failed" // a stop hook failed
-	NoticeRejected    NoticeKind = "rejected"    // a change from a [Source] could not be made
+	NoticeRejected    NoticeKind = "rejected"    // a change that no caller waits for, such as a [Source]'s, could not be made
 )
 
 func (s *Server) notify(n Notice) {
@@ -88,12 +89,12 @@ func (t *tenant) notify(kind NoticeKind, err error) {
 func (t *tenant) notifyOfCall(kind NoticeKind, err error) {
 	s, n := t.server, Notice{kind, t.status(), err}
 	s.mu.Lock()
-	c := s.changing[t.name]
-	if c != nil {
-		c.notices = append(c.notices, n)
+	changes := s.changes[t.name]
+	if len(changes) > 0 {
+		changes[0].notices = append(changes[0].notices, n)
 	}
 	s.mu.Unlock()
-	if c == nil {
+	if len(changes) == 0 {
 		s.notify(n)
 	}
 }

@@ -14,16 +14,30 @@ type installConfig struct {
 	policy   Policy
 	settings *settingsValue
 
-	concurrency     int
-	fresh, detached bool
-	queue           int
-	queueWait       time.Duration
-	fuelRate        int64
-	recordingLimit  int64 // 0 for none
+	concurrency    int
+	fresh          bool
+	hangUp         hangUp
+	rank           int
+	queue          int
+	queueWait      time.Duration
+	fuelRate       int64
+	recordingLimit int64 // 0 for none
 
 	failures            int
 	backoff, maxBackoff time.Duration
 }
+
+// A hangUp says what becomes of a running call whose caller gives up.
+type hangUp int
+
+const (
+	tellPlugin hangUp = iota // its context ends, and it runs on
+	runOn                    // it runs on unaware
+	stopCall                 // it is stopped, which finishes the instance
+)
+
+// single reports whether all of the plugin's state is in one instance.
+func (c *installConfig) single() bool { return c.concurrency == 1 && !c.fresh }
 
 func standardConfig(policy Policy) installConfig {
 	return installConfig{
@@ -92,11 +106,25 @@ func WithFreshInstances(concurrency int) InstallOption {
 	}}
 }
 
-// WithDetachedInstances says whether a plugin's calls run on when their callers give up,
-// as [WithDetachedCalls] describes. By default they stop, and state is lost.
+// WithDetachedInstances changes what becomes of a call whose caller gives up. By
+// default the caller returns at once, the context of the plugin and its bindings
+// ends, and the call runs on within its limits. With true, that context does not
+// end either. With false, the call is stopped, and the instance's state is lost.
 func WithDetachedInstances(on bool) InstallOption {
 	return InstallOption{func(c *installConfig) error {
-		c.detached = on
+		c.hangUp = stopCall
+		if on {
+			c.hangUp = runOn
+		}
+		return nil
+	}}
+}
+
+// WithRank puts a plugin's handlers ahead of those of every plugin with a lower
+// rank. An author's priority orders only plugins of one rank. The default is 0.
+func WithRank(rank int) InstallOption {
+	return InstallOption{func(c *installConfig) error {
+		c.rank = rank
 		return nil
 	}}
 }
@@ -125,7 +153,8 @@ func WithQueue(length int, wait time.Duration) InstallOption {
 
 // WithFuelRate bounds the fuel that a plugin spends in a second, of which it can
 // save up one second's worth. A call that has begun may overdraw; the next ones
-// get [ErrServerThrottled] until the debt is paid. The default is 10,000,000,000.
+// get [ErrServerThrottled] until the debt is paid, or another package is installed.
+// The default is 10,000,000,000.
 func WithFuelRate(perSecond int64) InstallOption {
 	return InstallOption{func(c *installConfig) error {
 		c.fuelRate = perSecond

@@ -17,29 +17,28 @@ func (s *Server) Configure(ctx context.Context, name string, settings []byte) er
 	if err != nil {
 		return err
 	}
-	notice := Notice{Kind: NoticeConfigured}
-	err = s.change(ctx, name, func(ctx context.Context, t *tenant) error {
-		if t == nil {
-			return errNotInstalled(name)
-		}
-		v := t.latest()
-		err := t.chore(ctx, "(settings)", func(ctx context.Context, report *CallReport) error {
-			w, err := v.newWorker(ctx, value, report)
-			if err == nil {
-				v.discard(w)
-			}
-			return err
-		})
+	c, err := s.beginChange(ctx, name, false)
+	if err != nil {
+		return err
+	}
+	defer c.end()
+	v := c.old
+	if v == nil {
+		return errNotInstalled(name)
+	}
+	err = v.tenant.chore(c.ctx, "(settings)", func(ctx context.Context, report *CallReport) error {
+		w, err := v.newWorker(ctx, value, report)
 		if err == nil {
-			v.settings.Store(value)
-			notice.Status = t.status()
+			v.discard(w)
 		}
 		return err
 	})
-	if err == nil {
-		s.notify(notice)
+	if err != nil {
+		return c.explain(err)
 	}
-	return err
+	v.settings.Store(value)
+	c.announce(NoticeConfigured, v.tenant, nil)
+	return nil
 }
 
 // configure gives settings to a worker.

@@ -17,16 +17,18 @@ type tenant struct {
 	name         string
 	gone         chan struct{} // closes when it has been removed and freed
 	memory, peak atomic.Int64
+	ledger       ledger
 
 	mu       sync.Mutex
 	current  *version
-	versions []*version // that, and those that are still draining
+	versions []*version // that, and those that are starting or draining
 	installs int
 	removed  bool
 	queue    []*waiter         // empty while the current version has room
 	routes   map[routeKey]bool // what clients have looked up
-	fuel     bucket
-	usage    PluginUsage
+	// pause is not nil while one version hands over to the next, and closes after that. Calls wait meanwhile.
+	pause chan struct{}
+	usage PluginUsage
 }
 
 // A slot is the right to run one call on a version.
@@ -49,7 +51,7 @@ func (t *tenant) latest() *version {
 }
 
 // admit returns a slot, and whether it had to wait, or else a refusal.
-func (t *tenant) admit(ctx context.Context, now time.Time) (_ slot, waited bool, err error) {
+func (t *tenant) admit(ctx context.Context, now time.Time, event bool) (_ slot, waited bool, err error) {
 	t.mu.Lock()
 	v := t.current
 	if t.removed {
@@ -59,10 +61,13 @@ func (t *tenant) admit(ctx context.Context, now time.Time) (_ slot, waited bool,
 	}
 	switch {
 	case err != nil:
-	case v.running < v.config.concurrency:
+	case t.hasRoom():
 		defer t.mu.Unlock()
 		return v.take(), false, nil
-	case len(t.queue) >= v.config.queue:
+	case event && v.tooLateFor(ctx, now):
+		err = diag.Errorf(ErrServerBusy, "plugin %s is still handling an event whose deadline has passed", t.name).
+			Fix("have its handler return sooner, or when its context ends")
+	case len(t.queue) >= v.config.queue && t.pause == nil:
 		err = diag.Errorf(ErrServerBusy, "plugin %s is busy, and its queue of %d is full", t.name, v.config.queue).
 			Fix("try again later, or allow more with WithPooledInstances or WithQueue")
 	default:
@@ -76,13 +81,18 @@ func (t *tenant) admit(ctx context.Context, now time.Time) (_ slot, waited bool,
 	return slot{}, false, err
 }
 
+// hasRoom reports whether a call can start. The caller holds t.mu.
+func (t *tenant) hasRoom() bool {
+	return t.pause == nil && t.current.running < t.current.config.concurrency
+}
+
 // refusal says why no call may start now, however much room there is. The caller holds t.mu.
 func (t *tenant) refusal(now time.Time) error {
 	v := t.current
 	if h := &v.health; now.Before(h.until) {
 		return retryAfter(h.until.Sub(now), diag.Errorf(ErrServerQuarantined, "plugin %s keeps failing, last with %s", t.name, h.last))
 	}
-	if wait := t.fuel.debt(now, v.config.fuelRate); wait > 0 {
+	if wait := v.fuel.debt(now, v.config.fuelRate); wait > 0 {
 		return retryAfter(wait, diag.Errorf(ErrServerThrottled, "plugin %s has spent more than its %d fuel a second", t.name, v.config.fuelRate))
 	}
 	return nil
@@ -103,15 +113,34 @@ func (t *tenant) wait(ctx context.Context, w *waiter, longest time.Duration) err
 			return errCanceled(ctx)
 		case <-timer.C:
 		}
-		if left <= 0 {
-			return diag.Errorf(ErrServerBusy, "plugin %s was busy for %v", t.name, longest).
-				Fix("try again later, or allow more with WithPooledInstances or WithQueue")
-		}
 		if t.isCalling(ctx, true) {
 			return errReentrant()
 		}
+		if t.outwaitPause(ctx, w) {
+			left = longest
+		} else if left <= 0 {
+			return diag.Errorf(ErrServerBusy, "plugin %s was busy for %v", t.name, longest).
+				Fix("try again later, or allow more with WithPooledInstances or WithQueue")
+		}
 		timer.Reset(left)
 	}
+}
+
+// outwaitPause waits while versions hand over, and reports whether they were.
+// The budgets of their calls and hooks bound that, so the queue's wait does not.
+func (t *tenant) outwaitPause(ctx context.Context, w *waiter) bool {
+	t.mu.Lock()
+	pause := t.pause
+	t.mu.Unlock()
+	if pause == nil {
+		return false
+	}
+	select {
+	case <-pause:
+	case <-w.ready:
+	case <-ctx.Done():
+	}
+	return true
 }
 
 // leaveQueue gives a waiter an error, unless it is too late for that.
@@ -129,15 +158,17 @@ func (t *tenant) leaveQueue(w *waiter, err error) {
 // isCalling reports whether the caller is one of the tenant's own bindings, as
 // its context shows or, more slowly, its stack.
 func (t *tenant) isCalling(ctx context.Context, byStack bool) bool {
-	var workers []*worker
 	t.mu.Lock()
-	for _, v := range t.versions {
-		workers = append(workers, v.workers...)
-	}
+	versions := slices.Clone(t.versions)
 	t.mu.Unlock()
-	return slices.ContainsFunc(workers, func(w *worker) bool {
-		return ctx.Value(insideKey{w.in}) != nil || byStack && w.in.onStack()
-	})
+	for _, v := range versions {
+		for _, in := range v.plugin.instances.list() {
+			if ctx.Value(insideKey{in}) != nil || byStack && in.onStack() {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // dispatch starts or refuses the queued calls that need wait no longer. The caller holds t.mu.
@@ -146,7 +177,7 @@ func (t *tenant) dispatch() {
 		return
 	}
 	v, err := t.current, t.refusal(time.Now())
-	for len(t.queue) > 0 && (err != nil || v.running < v.config.concurrency) {
+	for len(t.queue) > 0 && (err != nil || t.hasRoom()) {
 		w := t.queue[0]
 		t.queue[0], t.queue = nil, t.queue[1:]
 		if w.err = err; err == nil {

@@ -24,7 +24,8 @@ type PluginStatus struct {
 // No count ever falls, apart from Memory, and none is sampled.
 type PluginUsage struct {
 	// Calls counts the calls and events that had their turn, and Failures those of
-	// them that ended in an error. Refusals counts those that never had it.
+	// them that ended in an error. Refusals counts those that never had it, or
+	// whose arguments were refused.
 	Calls              int64
 	Failures, Refusals map[Code]int64
 	// These include initialization, hooks and settings. Allocated and Output are bytes.

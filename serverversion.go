@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"github.com/cordon/cordon/internal/diag"
 	"github.com/cordon/cordon/internal/ir"
@@ -25,7 +26,16 @@ type version struct {
 	running       int
 	workers, idle []*worker
 	retiring      bool
+	last          bool // whether it was the last to go of a tenant that has been removed
 	health        health
+	fuel          *bucket
+	// held says that a change is using it, so it cannot retire yet.
+	held bool
+	// drained, if not nil, is to be closed when no call is running.
+	drained chan struct{}
+	// overdue counts the running handlers whose publisher's deadline has passed. The latest began at overdueSince.
+	overdue      int
+	overdueSince time.Time
 }
 
 // A worker is an instance, and what it holds of the server's. One goroutine has it at a time.
@@ -34,10 +44,12 @@ type worker struct {
 	recording *Recording // usually nil
 	memory    int64
 	settings  *settingsValue // those that it has been given
+	// stopped says that its stop hook has run, or that its start hook has not.
+	stopped bool
 }
 
 func newVersion(t *tenant, plugin *Plugin, config installConfig) *version {
-	v := &version{tenant: t, id: t.server.versions.Add(1), plugin: plugin, config: config, roles: map[ir.Role]int{}, gone: make(chan struct{})}
+	v := &version{tenant: t, id: t.server.versions.Add(1), plugin: plugin, config: config, roles: map[ir.Role]int{}, gone: make(chan struct{}), fuel: new(bucket)}
 	v.settings.Store(config.settings)
 	for i, e := range plugin.code.kernel.Exports {
 		if e.Role != "" && e.Role != ir.RoleHandler {
@@ -57,9 +69,16 @@ func (v *version) take() slot {
 	return s
 }
 
+// tooLateFor reports whether every instance is taken by an overdue handler that has
+// run for longer than a publisher would wait. The caller holds the tenant's mutex.
+func (v *version) tooLateFor(ctx context.Context, now time.Time) bool {
+	deadline, ok := ctx.Deadline()
+	return ok && v.overdue >= v.config.concurrency && now.Sub(v.overdueSince) >= shareOf(deadline.Sub(now))/2
+}
+
 // newWorker makes and initializes an instance, and gives it settings.
 func (v *version) newWorker(ctx context.Context, value *settingsValue, report *CallReport) (_ *worker, err error) {
-	t, w, ready, used := v.tenant, &worker{}, false, &report.Usage
+	t, w, ready, used := v.tenant, &worker{stopped: true}, false, &report.Usage
 	if limit := v.config.recordingLimit; limit > 0 {
 		w.recording = NewRecording(limit)
 	}
@@ -107,11 +126,21 @@ func (v *version) startWorker(ctx context.Context, report *CallReport) (*worker,
 			v.discard(w)
 		}
 	}()
-	if err := v.perform(ctx, w, ir.RoleStart, nil, &report.Usage); err != nil {
-		return nil, v.startError(ctx, "start hook", err)
+	if err := v.start(ctx, w, report); err != nil {
+		return nil, err
 	}
 	started = true
 	return w, nil
+}
+
+// start runs a worker's start hook.
+func (v *version) start(ctx context.Context, w *worker, report *CallReport) error {
+	report.Recording = w.recording
+	if err := v.perform(ctx, w, ir.RoleStart, nil, &report.Usage); err != nil {
+		return v.startError(ctx, "start hook", err)
+	}
+	w.stopped = false
+	return nil
 }
 
 func (v *version) startError(ctx context.Context, step string, err error) error {
@@ -131,10 +160,9 @@ func recode(err error, code Code, prefix string) *Error {
 	return &whole
 }
 
-// stop runs a worker's stop hook, unless its instance has ended, and frees it.
+// stop runs a worker's stop hook, unless its instance has ended.
 func (v *version) stop(ctx context.Context, w *worker, report *CallReport) error {
-	defer v.discard(w)
-	report.Recording = w.recording
+	report.Recording, w.stopped = w.recording, true
 	if w.in.Err() != nil {
 		return nil //nolint:nilerr // whatever ended it has been reported
 	}
@@ -154,31 +182,44 @@ func (v *version) discard(w *worker) {
 	v.workers = slices.DeleteFunc(v.workers, func(other *worker) bool { return other == w })
 }
 
-// close stops the instances of a version that has no calls, and lets go of its code.
+// stopIdle is stop for a worker that has no call to bill.
+func (v *version) stopIdle(ctx context.Context, w *worker) error {
+	if _, hooked := v.roles[ir.RoleStop]; !hooked || w.stopped {
+		return nil
+	}
+	return v.tenant.chore(ctx, "(stop)", func(ctx context.Context, report *CallReport) error { return v.stop(ctx, w, report) })
+}
+
+// close stops the instances of a version that has no calls, and lets go of them and its code.
 func (v *version) close(ctx context.Context) (failures []error) {
-	defer v.plugin.close()
-	_, hooked := v.roles[ir.RoleStop]
-	for _, w := range v.idle {
-		if !hooked {
+	t := v.tenant
+	defer func() {
+		for _, w := range v.idle {
 			v.discard(w)
-		} else if err := v.tenant.chore(ctx, "(stop)", func(ctx context.Context, report *CallReport) error { return v.stop(ctx, w, report) }); err != nil {
+		}
+		v.idle = nil
+		v.plugin.close()
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		t.versions = slices.DeleteFunc(t.versions, func(other *version) bool { return other == v })
+		v.last = t.removed && len(t.versions) == 0
+	}()
+	for _, w := range v.idle {
+		if err := v.stopIdle(ctx, w); err != nil {
 			failures = append(failures, err)
 		}
 	}
-	v.idle = nil
 	return failures
 }
 
-// retireIfDone begins to retire a version that will run no more calls, and
-// reports whether it did. The caller holds the tenant's mutex.
-func (v *version) retireIfDone() bool {
+// retireIfDone begins to retire a version that will run no more calls. The caller holds the tenant's mutex.
+func (v *version) retireIfDone() {
 	t := v.tenant
-	if v.retiring || v.running > 0 || v == t.current && !t.removed {
-		return false
+	if v.retiring || v.held || v.running > 0 || v == t.current && !t.removed {
+		return
 	}
 	v.retiring = true
 	go v.retire()
-	return true
 }
 
 func (v *version) retire() {
@@ -187,15 +228,11 @@ func (v *version) retire() {
 	// All of this must happen even if a stop hook's binding ends the goroutine.
 	defer func() {
 		defer close(v.gone)
-		t.mu.Lock()
-		t.versions = slices.DeleteFunc(t.versions, func(other *version) bool { return other == v })
-		last := len(t.versions) == 0
-		t.mu.Unlock()
 		// Only now, since an observer that uninstalls the plugin waits for its versions.
 		for _, err := range failures {
 			t.notify(NoticeStopFailed, err)
 		}
-		if last {
+		if v.last {
 			t.notify(NoticeUninstalled, nil)
 			s.mu.Lock()
 			delete(s.live, t)

@@ -1,7 +1,6 @@
 package cordon
 
 import (
-	"sync/atomic"
 	"time"
 
 	"github.com/cordon/cordon/internal/diag"
@@ -19,7 +18,6 @@ type Subscription struct {
 type subscription struct {
 	Subscription
 	export, grant int
-	revoked       atomic.Bool
 }
 
 // authorizeHandlers checks the plugin's handlers against its policy.
@@ -57,13 +55,13 @@ func (s *subscription) checkExpiry(g *grant) *Error {
 // allow checks the grant for one delivery, which counts toward its quota.
 func (s *subscription) allow(p *Plugin) error {
 	g := &p.policy.grants[s.grant]
-	if s.revoked.Load() {
+	if p.ledger.isRevoked(s.Capability) {
 		return diag.Errorf(ErrPolicyRevoked, "handling the event %s needs the capability %s, which has been revoked", s.Topic, s.Capability)
 	}
 	if err := s.checkExpiry(g); err != nil {
 		return err
 	}
-	if g.quota != nil && p.quotas[s.grant].Add(1) > *g.quota {
+	if g.quota != nil && !p.quotas[s.grant].take(*g.quota) {
 		return diag.Errorf(ErrPolicyQuota, "handling the event %s needs the grant of %s, whose quota of %d is used up", s.Topic, g.capability, *g.quota)
 	}
 	return nil

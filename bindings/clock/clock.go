@@ -84,11 +84,8 @@ func add(a, b int64) int64 { return a + min(b, math.MaxInt64-a) }
 
 // sleep is called when none of the plugin's goroutines can run.
 func sleep(ctx context.Context, d time.Duration) {
-	if g, _ := cordon.HostCallFrom(ctx).Params().(Grant); g.logical() {
-		return
-	}
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
+	call := cordon.HostCallFrom(ctx)
+	if g, _ := call.Params().(Grant); !g.logical() {
+		call.Sleep(d)
 	}
 }

@@ -162,7 +162,14 @@ func (p *player) apply(m *engine.Memory, step *record.Step, written record.Tuple
 	if !p.Write(m, written, step.Written) {
 		m.Stop(record.Damaged("a value does not suit its type"))
 	}
-	m.Charge(max(step.Fuel, 0) - (before - m.Fuel()))
+	if step.Collect && step.Kind == record.Put {
+		m.Collect()
+	}
+	owed := max(step.Fuel, 0) - (before - m.Fuel())
+	if step.Failed && step.Kind == record.Take {
+		owed = min(owed, m.Fuel()) // the export had returned, so the instance lives on
+	}
+	m.Charge(owed)
 	return !step.Failed
 }
 
@@ -280,7 +287,7 @@ func (x exchange) Take(m *engine.Memory, results engine.Addr) error {
 		}
 	}
 	if returned != nil {
-		return diag.Errorf(diag.KernelError, "%s", returned.Message)
+		return diag.Errorf(diag.KernelError, "%s", diag.Clip(returned.Message, diag.MaxText))
 	}
 	x.call.Results = values
 	return nil

@@ -191,6 +191,9 @@ func (p *player) play(ctx context.Context, run *record.Run, number int) error {
 	case e == nil:
 		return err
 	case errors.Is(e, errRecorded):
+		if p.instance.Err() == nil && !p.changed {
+			p.call.Fuel = run.Fuel // copying was cut short, at a point that values do not show
+		}
 	case strings.HasPrefix(string(e.Code), "replay."), e.Code == diag.CallCanceled:
 		return e
 	case e.Code == diag.LimitTime:
@@ -214,6 +217,7 @@ func (p *player) stopsByFuel() bool {
 
 func (p *player) fuel() int64 {
 	switch run := p.run; {
+	case p.next != nil && p.next.Kind == record.Put && p.next.Failed: // the export was not called
 	case p.stopsByFuel():
 		return max(run.Fuel, 1) - 1
 	case p.changed, run.Error != nil && run.Error.Code == diag.LimitFuel:
@@ -249,11 +253,17 @@ func (p *player) compareErrors() {
 	case want == nil && got == nil:
 	case want == nil:
 		p.call.Difference = "no failure"
-	case got == nil || got.Code != want.Code || got.Message != want.Message && !exhausted(want):
+	case got == nil || got.Code != want.Code || !sameText(got.Message, want.Message) && !exhausted(want):
 		p.call.Difference = string(want.Code) + ": " + want.Message
 	case got.Traceback != want.Traceback && want.Traceback != "" && !exhausted(want) && !p.changed:
 		p.call.Difference = "the same failure, with another stack"
 	}
+}
+
+// sameText reports whether a message is the recorded one, or that cut shorter.
+func sameText(got, want string) bool {
+	start, cut := strings.CutSuffix(got, "...")
+	return got == want || cut && strings.HasPrefix(want, start)
 }
 
 // skipRest passes over the steps that the call did not get to.

@@ -42,7 +42,10 @@ func TestReplayRepeatsEveryEnding(t *testing.T) {
 		"fuel":              func(s *session) { s.call(cordon.ErrLimitFuel, "Spin", cordon.WithBudget(cordon.Budget{Fuel: 345_678})) },
 		"fuel in a binding": func(s *session) { s.call(cordon.ErrLimitFuel, "Lookup", "costly") },
 		"fuel for arguments": func(s *session) {
-			s.call(cordon.ErrLimitFuel, "Refuse", string(make([]byte, 1<<20)), cordon.WithBudget(cordon.Budget{Fuel: 100}))
+			s.call(cordon.ErrCallArgument, "Refuse", string(make([]byte, 1<<20)), cordon.WithBudget(cordon.Budget{Fuel: 100}))
+			s.call(cordon.ErrKernelError, "Refuse", string(make([]byte, 3<<20)))
+			s.call("", "Where", map[string]any{"Z": 1, "List": []any{3}})
+			s.call("", "Hoard", 5)
 		},
 		"memory": func(s *session) { s.call(cordon.ErrLimitMemory, "Hoard", 1000) },
 		"host calls": func(s *session) {

@@ -28,6 +28,8 @@ func building(name string) func() []byte {
 
 var one, two, small, sleeper = building("one"), building("two"), building("small"), building("sleeper")
 
+var keeper, early = building("keeper"), building("early")
+
 // altered returns a package with a change to its kernel, and a manifest to match.
 func altered(t testing.TB, pkg []byte, change func(*ir.Kernel)) []byte {
 	k, _, err := ir.Decode(pkg)
@@ -79,7 +81,7 @@ func wantError(t testing.TB, err error, code cordon.Code, parts ...string) {
 	}
 }
 
-var policy = cordon.NewPolicy().Grant("town.*", cordon.HostStateRead|cordon.HostStateWrite).Grant(clock.Capability, cordon.Time).WithFuel(5_000_000)
+var policy = cordon.NewPolicy().Grant("town.*", cordon.HostStateRead|cordon.HostStateWrite).Grant(clock.Capability, cordon.Time).WithFuel(5_000_000).AllowAsync()
 
 // A rig is a server, and a log of its notices and of what its plugins note.
 type rig struct {
@@ -91,8 +93,9 @@ type rig struct {
 	release chan struct{}
 	act     func(context.Context) error
 
-	mu  sync.Mutex
-	log []string
+	mu    sync.Mutex
+	log   []string
+	saved int
 }
 
 func newRig(t testing.TB, opts ...cordon.ServerOption) *rig {
@@ -102,7 +105,8 @@ func newRig(t testing.TB, opts ...cordon.ServerOption) *rig {
 func newRigWithCache(t testing.TB, cacheSize int64, opts ...cordon.ServerOption) *rig {
 	r := &rig{t: t, ctx: t.Context(), release: make(chan struct{})}
 	var err error
-	r.host, err = cordon.NewHost(cordon.WithBindings(town.HostBindings(r)...), cordon.WithBindings(clock.Bindings()...), cordon.WithCacheSize(cacheSize))
+	r.host, err = cordon.NewHost(cordon.WithBindings(town.HostBindings(r)...), cordon.WithBindings(town.VaultBindings(r)...),
+		cordon.WithBindings(clock.Bindings()...), cordon.WithCacheSize(cacheSize))
 	check(t, err)
 	observer := cordon.WithObserver(cordon.Observer{Notice: func(n cordon.Notice) {
 		r.record(strings.TrimSuffix(fmt.Sprint(n.Status.Name, ":", n.Kind, ":", string(cordon.CodeOf(n.Err))), ":"))
@@ -121,6 +125,8 @@ func bubble(t *testing.T, test func(*testing.T, *rig), opts ...cordon.ServerOpti
 	one()
 	two()
 	small()
+	keeper()
+	early()
 	synctest.Test(t, func(t *testing.T) { test(t, newRig(t, opts...)) })
 }
 
@@ -137,6 +143,20 @@ func (r *rig) Note(ctx context.Context, what string) error {
 		r.record(cordon.HostCallFrom(ctx).Plugin().Name() + ">" + what)
 	}
 	return nil
+}
+
+func (r *rig) Fetch(ctx context.Context, what string) error { return r.Note(ctx, what) }
+
+func (r *rig) Load() int {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.saved
+}
+
+func (r *rig) Save(n int) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.saved = n
 }
 
 func (r *rig) record(line string) {

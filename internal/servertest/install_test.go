@@ -82,20 +82,20 @@ func TestReview(t *testing.T) {
 	wantError(t, err, cordon.ErrPackageFormat)
 }
 
-func TestCallsInFlightFinishOnTheOldVersion(t *testing.T) {
+func TestPooledCallsInFlightFinishOnTheOldVersion(t *testing.T) {
 	bubble(t, func(t *testing.T, r *rig) {
-		client := r.start("p", one(), hooks)
-		running, queued := r.begin(r.ctx, client, "wait"), r.begin(r.ctx, client, "")
+		client := r.start("p", one(), hooks, cordon.WithPooledInstances(2))
+		running, beside, queued := r.begin(r.ctx, client, "wait"), r.begin(r.ctx, client, "wait"), r.begin(r.ctx, client, "")
 		check(t, r.Install(r.ctx, "p", two(), settings("{}")))
 		same(t, queued(), "v2")
 		r.counts(client, "v2#1")
-		r.logged("p:replaced")
-		same(t, r.status("p").Instances, "2")
+		r.logged("p>start p:replaced")
+		same(t, r.status("p").Instances, "3")
 		close(r.release)
-		same(t, running(), "v1")
+		same(t, running()+beside(), "v1v1")
 		synctest.Wait()
-		r.logged("p>stop")
-		same(t, []any{r.status("p").Instances, r.status("p").Version, r.status("p").Usage.Calls}, "[1 2 3]")
+		r.logged("p>stop p>stop")
+		same(t, []any{r.status("p").Instances, r.status("p").Version, r.status("p").Usage.Calls}, "[1 2 4]")
 	})
 }
 

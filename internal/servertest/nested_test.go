@@ -24,7 +24,7 @@ func TestNoticeCausedByAnInstall(t *testing.T) {
 	}})
 	bubble(t, func(t *testing.T, rig *rig) {
 		r = rig
-		r.start("p", two(), cordon.WithQuarantine(1, time.Hour, time.Hour))
+		r.start("p", two(), cordon.WithQuarantine(1, time.Hour, time.Hour), cordon.WithPooledInstances(2))
 		r.act = func(ctx context.Context) error {
 			_, err := town.PublishChat(ctx, r.Server, town.Chat{Orders: map[int]string{2: "panic"}})
 			return err

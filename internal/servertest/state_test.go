@@ -67,7 +67,7 @@ func TestStopHookHasABudget(t *testing.T) {
 func TestCallerGivesUp(t *testing.T) {
 	bubble(t, func(t *testing.T, r *rig) {
 		strict := cordon.WithQuarantine(1, time.Hour, time.Hour)
-		plain, detached := r.start("plain", one(), strict), r.start("detached", one(), strict, cordon.WithDetachedInstances(true))
+		plain, detached := r.start("plain", one(), strict, cordon.WithDetachedInstances(false)), r.start("detached", one(), strict, cordon.WithDetachedInstances(true))
 		r.counts(plain, "v1#1")
 		r.counts(detached, "v1#1")
 		ctx, cancel := context.WithTimeout(r.ctx, time.Second)

@@ -63,3 +63,13 @@ func Print(text string, times int) {
 		print(text)
 	}
 }
+
+// Beside calls the host from other goroutines, and between the switches to them.
+func Beside(ctx context.Context, times int) (sum int) {
+	sizes := make(chan int)
+	for range times {
+		go func() { sizes <- store(ctx).Size("other") }()
+		sum += <-sizes + store(ctx).Size("main")
+	}
+	return sum
+}

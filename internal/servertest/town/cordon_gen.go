@@ -31,6 +31,49 @@ func HostBindings(impl Host) []cordon.Binding {
 	}
 }
 
+// VaultBindings returns the bindings through which plugins call impl.
+func VaultBindings(impl Vault) []cordon.Binding {
+	return []cordon.Binding{
+		{
+			ID:         "host.town.Vault.Fetch",
+			Version:    "1.0",
+			Capability: "town.vault",
+			Effects:    cordon.HostStateRead,
+			Audit:      cordon.AuditCalls,
+			Async:      true,
+			Func: cordon.Direct(func(in struct {
+				ctx  context.Context
+				what string
+			}) (out struct{ err error }) {
+				out.err = impl.Fetch(in.ctx, in.what)
+				return out
+			}),
+		},
+		{
+			ID:         "host.town.Vault.Load",
+			Version:    "1.0",
+			Capability: "town.vault",
+			Effects:    cordon.HostStateRead,
+			Audit:      cordon.AuditCalls,
+			Func: cordon.Direct(func(in struct{}) (out struct{ r0 int }) {
+				out.r0 = impl.Load()
+				return out
+			}),
+		},
+		{
+			ID:         "host.town.Vault.Save",
+			Version:    "1.0",
+			Capability: "town.vault",
+			Effects:    cordon.HostStateWrite,
+			Audit:      cordon.AuditCalls,
+			Func: cordon.Direct(func(in struct{ n int }) (out struct{}) {
+				impl.Save(in.n)
+				return out
+			}),
+		},
+	}
+}
+
 // A WorkerClient calls a plugin that implements [Worker].
 type WorkerClient struct {
 	callCount *cordon.Func[struct{}, struct {

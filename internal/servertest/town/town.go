@@ -13,6 +13,21 @@ type Host interface {
 	Note(ctx context.Context, what string) error
 }
 
+// Vault keeps one number for a plugin, across its versions.
+//
+//cordon:service
+type Vault interface {
+	//cordon:capability town.vault HostStateRead
+	Load() int
+	//cordon:capability town.vault HostStateWrite
+	Save(n int)
+	// Fetch is Host.Note, as an async binding.
+	//
+	//cordon:capability town.vault HostStateRead
+	//cordon:async
+	Fetch(ctx context.Context, what string) error
+}
+
 // Worker is what the plugins one and two implement.
 //
 //cordon:client

@@ -1,0 +1,194 @@
+package cordon
+
+import (
+	"context"
+	"reflect"
+	"time"
+
+	"github.com/cordon/cordon/internal/diag"
+)
+
+// A Delivery says what became of an event.
+type Delivery struct {
+	// Handled counts the plugins whose handlers ran without an error.
+	Handled int
+	// Failures has the others in order, those that the event never reached included.
+	Failures []DeliveryFailure
+	// AnsweredBy is the plugin that answered a result hook, or empty if none did.
+	AnsweredBy string
+}
+
+// A DeliveryFailure is a plugin's error, or the server's refusal to call it.
+type DeliveryFailure struct {
+	Plugin string
+	Err    error
+}
+
+// Publish gives each subscriber its own copy of an event, one after another: by
+// falling rank, then by falling priority, and then by name. Each call has its own
+// budget, and [WithUsage] stores their sum.
+//
+// If ctx has a deadline, the next subscriber waits for at most half of the time
+// that is left, and a slow one goes on beside it.
+//
+// A plugin's failure is in the Delivery, and does not stop the others. The error
+// is for the caller's own: an undeclared event, a closed server or an ended context.
+func Publish[E any](ctx context.Context, s *Server, event E, opts ...CallOption) (Delivery, error) {
+	_, d, err := deliver(ctx, s, event, nil, opts, func(struct{}) bool { return false })
+	return d, err
+}
+
+// Ask is [Publish] for a result hook: it stops at the first plugin that answers.
+// If none does, the answer is zero and [Delivery.AnsweredBy] is empty. The answer
+// of a slow plugin still comes before a later one's, if it comes by the deadline.
+func Ask[A, E any](ctx context.Context, s *Server, event E, opts ...CallOption) (A, Delivery, error) {
+	out, d, err := deliver(ctx, s, event, reflect.TypeFor[A](), opts, func(out answer[A]) bool { return out.ok })
+	return out.value, d, err
+}
+
+// An answer is laid out as a topic's out is.
+type answer[A any] struct {
+	value A
+	ok    bool
+}
+
+func deliver[E, Out any](ctx context.Context, s *Server, event E, answer reflect.Type, opts []CallOption, final func(Out) bool) (none Out, d Delivery, err error) {
+	var all settings
+	if err := all.apply(opts); err != nil {
+		return none, d, err
+	}
+	topic := s.byType[reflect.TypeFor[E]()]
+	switch {
+	case all.results != nil:
+		return none, d, errResultsOption()
+	case topic == nil:
+		return none, d, diag.Errorf(ErrCallArgument, "the server has no topic for events of type %v", reflect.TypeFor[E]()).Fix("declare it with WithTopics")
+	case topic.Answer == nil && answer != nil:
+		return none, d, diag.Errorf(ErrCallSignature, "event %s takes no answer", topic.ID).Fix("use Publish")
+	case topic.Answer != answer:
+		return none, d, diag.Errorf(ErrCallSignature, "event %s is a result hook", topic.ID).Fix("use Ask[%v]", topic.Answer)
+	}
+	if err := s.gate.enter(ctx); err != nil {
+		return none, d, err
+	}
+	defer s.gate.leave()
+	p := publication[E, Out]{topic: topic, event: event, budget: all.budget, final: final}
+	out := p.run(ctx)
+	all.report(p.used)
+	if p.AnsweredBy == "" && ctx.Err() != nil {
+		return none, p.Delivery, errCanceled(ctx)
+	}
+	return out, p.Delivery, nil
+}
+
+// A publication is one event on its way to the subscribers.
+type publication[E, Out any] struct {
+	Delivery
+	topic  *topic
+	event  E
+	budget Budget
+	final  func(Out) bool // whether a handler's results are an answer
+	used   Usage
+	answer Out
+}
+
+// An offer is the event's call of one subscriber.
+type offer[Out any] struct {
+	subscriber
+	done chan struct{} // nil if it is made on the publisher's goroutine
+	out  Out
+	used Usage
+	ran  bool
+	err  error
+}
+
+// shareOf returns how long a publisher waits for one subscriber before it turns to the next.
+func shareOf(left time.Duration) time.Duration { return left / 2 }
+
+func (p *publication[E, Out]) run(ctx context.Context) Out {
+	subscribers := *p.topic.subscribers.Load()
+	deadline, limited := ctx.Deadline()
+	// open holds the offers from the earliest that has not ended.
+	var open []*offer[Out]
+	answered := false
+	for i := 0; i < len(subscribers) && !answered; i++ {
+		o := &offer[Out]{subscriber: subscribers[i]}
+		if limited && i < len(subscribers)-1 && ctx.Err() == nil {
+			p.begin(ctx, o, shareOf(time.Until(deadline)))
+		} else {
+			p.make(ctx, o)
+		}
+		open = append(open, o)
+		for len(open) > 0 && open[0].ended() {
+			p.settle(open[0])
+			open = open[1:]
+		}
+		answered = p.AnsweredBy != "" || o.ended() && p.answers(o)
+	}
+	for _, o := range open {
+		if o.done != nil {
+			<-o.done
+		}
+		p.settle(o)
+	}
+	return p.answer
+}
+
+// begin makes an offer on a goroutine of its own, and waits for a while.
+func (p *publication[E, Out]) begin(ctx context.Context, o *offer[Out], share time.Duration) {
+	o.done = make(chan struct{})
+	go func() {
+		defer close(o.done)
+		p.make(ctx, o)
+	}()
+	timer := time.NewTimer(share)
+	defer timer.Stop()
+	select {
+	case <-o.done:
+	case <-timer.C:
+	}
+}
+
+func (p *publication[E, Out]) make(ctx context.Context, o *offer[Out]) {
+	t := o.tenant
+	o.err = t.serve(ctx, CallInfo{Plugin: t.name, Export: o.export, Topic: p.topic.ID}, func(ctx context.Context, j *job) (err error) {
+		h := j.version.handlers[p.topic]
+		if h == nil {
+			return nil // a new version has unsubscribed
+		}
+		if err := h.allow(j.version.plugin); err != nil {
+			return err
+		}
+		o.ran = true
+		o.out, err = callTyped[E, Out](ctx, j, h.export, h.plan, p.event, []CallOption{{budget: p.budget, usage: &o.used}})
+		return err
+	})
+}
+
+func (o *offer[Out]) ended() bool {
+	select {
+	case <-o.done:
+		return true
+	default:
+		return o.done == nil
+	}
+}
+
+func (p *publication[E, Out]) answers(o *offer[Out]) bool {
+	return o.err == nil && o.ran && p.final(o.out)
+}
+
+// settle adds an offer that has ended to the delivery.
+func (p *publication[E, Out]) settle(o *offer[Out]) {
+	p.used.add(o.used)
+	switch {
+	case CodeOf(o.err) == ErrServerUnknown: // it has been uninstalled meanwhile
+	case o.err != nil:
+		p.Failures = append(p.Failures, DeliveryFailure{o.tenant.name, o.err})
+	case o.ran:
+		p.Handled++
+	}
+	if p.AnsweredBy == "" && p.answers(o) {
+		p.AnsweredBy, p.answer = o.tenant.name, o.out
+	}
+}
