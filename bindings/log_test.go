@@ -1,7 +1,9 @@
 package bindings_test
 
 import (
+	"bufio"
 	"errors"
+	"io"
 	"log/slog"
 	"os/exec"
 	"regexp"
@@ -111,5 +113,18 @@ func TestPluginForgesNoFieldOfTheHosts(t *testing.T) {
 		if err != nil || out.String() != want {
 			t.Errorf("got %q and %v, want %q", &out, err, want)
 		}
+	}
+}
+
+func TestStalledLogHoldsUpNoCall(t *testing.T) {
+	t.Parallel()
+	unread, w := io.Pipe()
+	defer unread.Close()
+	r := newRig(t, log.Bindings(slog.New(slog.NewTextHandler(w, nil))))
+	_, err := r.start(t, "log", cordon.NewPolicy().Grant(log.Capability, cordon.HostStateWrite)).Call(t.Context(), "Log")
+	must(t, err)
+	first, err := bufio.NewReader(unread).ReadString('\n')
+	if must(t, err); !strings.Contains(first, "3 apples") {
+		t.Errorf("the log begins with %q", first)
 	}
 }

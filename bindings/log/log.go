@@ -14,6 +14,7 @@ import (
 
 	"github.com/cordon/cordon"
 	"github.com/cordon/cordon/internal/diag"
+	"github.com/cordon/cordon/internal/outlet"
 )
 
 // Capability is what a policy grants, with the effect [cordon.HostStateWrite].
@@ -53,7 +54,7 @@ func Bindings(logger *slog.Logger) []cordon.Binding {
 	}
 	return []cordon.Binding{
 		describe("cordon.log.level", cordon.Cost{Fixed: 100}, lowestLevel),
-		describe("cordon.log.write", cordon.Cost{Fixed: 1000, PerByteIn: 2}, sink{logger}.write),
+		describe("cordon.log.write", cordon.Cost{Fixed: 1000, PerByteIn: 2}, (&sink{logger: logger}).write),
 	}
 }
 
@@ -72,9 +73,12 @@ type attr struct {
 	Group []attr
 }
 
-type sink struct{ logger *slog.Logger }
+type sink struct {
+	logger *slog.Logger
+	outlet outlet.Outlet
+}
 
-func (s sink) write(ctx context.Context, level slog.Level, message string, attrs []attr) {
+func (s *sink) write(ctx context.Context, level slog.Level, message string, attrs []attr) {
 	// A level above error could mean "fatal" to the host's handler.
 	if level = min(level, slog.LevelError); level < lowestLevel(ctx) {
 		return
@@ -90,18 +94,26 @@ func (s sink) write(ctx context.Context, level slog.Level, message string, attrs
 	message = diag.Escape(message)
 	converted, size := convert(attrs, 0, 0)
 	// The charge comes first, so that it does not depend on the host's logger.
-	if call.ChargeOutput(int64(recordSize+len(name)+len(message))+size) != nil {
+	size += int64(recordSize + len(name) + len(message))
+	if call.ChargeOutput(size) != nil {
 		return
 	}
 	logger := s.logger
 	if logger == nil {
 		logger = slog.Default()
 	}
-	if logger.Enabled(ctx, level) {
-		record := slog.NewRecord(time.Now(), level, message, 0)
-		record.AddAttrs(slog.String(nameKey, name), slog.String("run", call.RunID()), slog.GroupAttrs("attrs", converted...))
-		_ = logger.Handler().Handle(ctx, record) // as slog's own functions do
+	if !logger.Enabled(ctx, level) {
+		return
 	}
+	record := slog.NewRecord(time.Now(), level, message, 0)
+	record.AddAttrs(slog.String(nameKey, name), slog.String("run", call.RunID()), slog.GroupAttrs("attrs", converted...))
+	deadline, _ := ctx.Deadline()
+	s.outlet.Send(outlet.Write{
+		Size:     int(size),
+		Do:       func() { _ = logger.Handler().Handle(ctx, record) }, // slog's own functions ignore the error too
+		Dropped:  func(bytes int) { logger.Warn("the log stalled, and records of plugins were dropped", "bytes", bytes) },
+		Deadline: deadline,
+	})
 }
 
 // safeKey keeps a key from being one of slog's own. Handlers and ReplaceAttr
