@@ -60,7 +60,8 @@ type code struct {
 
 	// Each of these is set once, in the one place of verifying.
 	verifying semaphore
-	file      []byte
+	file      []byte // for recordings
+	decoded   *ir.File
 	kernel    *ir.Kernel // without the bodies of functions, which take many times the file's size
 	layouts   *layout.Table
 
@@ -143,17 +144,18 @@ func (c *cache) get(ctx context.Context, pkg []byte, hash string) (*code, error)
 }
 
 func (c *cache) verify(ctx context.Context, e *code, pkg []byte) error {
-	file := bytes.Clone(pkg) // first, so that what is decoded again is what was verified
-	k, _, err := verify.PackageContext(ctx, file, c.rules)
+	f, err := verify.File(ctx, pkg, c.rules)
 	if err != nil {
 		return err
 	}
+	k := f.Kernel
 	k.DropCode()
-	e.file, e.kernel, e.layouts = file, k, layout.New(k)
+	f.Manifest = nil // it is derived again when asked for, and would not be weighed
+	e.file, e.decoded, e.kernel, e.layouts = bytes.Clone(pkg), f, k, layout.New(k)
 	const copies = 2 // the file, and the kernel's text
 	tables := k.Footprint() + e.layouts.Footprint()
 	spare := tables / 4 // the decoder's pools and Go's allocator round sizes up
-	c.weigh(e, entryWeight+copies*cap(file)+tables+spare)
+	c.weigh(e, entryWeight+copies*cap(e.file)+tables+spare)
 	return nil
 }
 
@@ -202,7 +204,7 @@ func (c *cache) compile(ctx context.Context, e *code) error {
 
 func (c *cache) lower(ctx context.Context, e *code) (lowered *engine.Lowered, err error) {
 	err = c.queue[classOfFile(len(e.file))].run(ctx, func() error {
-		k, err := ir.WithBodies(ctx, e.kernel, e.file)
+		k, err := e.decoded.WithBodies(ctx)
 		if err == nil {
 			lowered, err = engine.Lower(ctx, k, e.key.options)
 		}

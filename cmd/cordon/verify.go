@@ -69,9 +69,9 @@ func (a *app) obtainLoadable(ctx context.Context, target string, access accessRu
 	if info, err := os.Stat(target); err == nil && (info.IsDir() || filepath.Ext(target) == ".go") {
 		return data, nil // the compiler has checked it
 	}
-	k, _, err := verify.PackageContext(ctx, data, access.set)
+	f, err := verify.File(ctx, data, access.set)
 	if err != nil {
 		return nil, err
 	}
-	return data, lower.Check(ctx, k)
+	return data, lower.Check(ctx, f.Kernel)
 }

@@ -11,49 +11,74 @@ import (
 // It takes time and memory in proportion to len(data), and keeps no reference
 // to data. An error is a *FormatError.
 func Decode(data []byte) (*Kernel, *Manifest, error) {
-	return DecodeContext(context.Background(), data)
-}
-
-// DecodeContext is [Decode], but gives up with the error of ctx once that ends.
-func DecodeContext(ctx context.Context, data []byte) (*Kernel, *Manifest, error) {
-	return decode(ctx, data, nil)
-}
-
-// WithBodies undoes [Kernel.DropCode]: it returns a fork of k, whose functions have
-// their bodies. data must be the file that k was decoded from.
-func WithBodies(ctx context.Context, k *Kernel, data []byte) (*Kernel, error) {
-	whole, _, err := DecodeContext(ctx, data)
+	f, err := DecodeFile(context.Background(), data)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	k = k.Fork()
-	for i := range k.Funcs {
-		k.Funcs[i].Regs, k.Funcs[i].Code = whole.Funcs[i].Regs, whole.Funcs[i].Code
+	return f.Kernel, f.Manifest, nil
+}
+
+// A File is a decoded package, which can decode its functions again.
+type File struct {
+	Kernel   *Kernel
+	Manifest *Manifest
+	// code is the encoded functions, and pos the position that their first is relative to.
+	code string
+	pos  Pos
+}
+
+// DecodeFile is [Decode], but gives up with the error of ctx once that ends.
+func DecodeFile(ctx context.Context, data []byte) (*File, error) { return decode(ctx, data, nil) }
+
+// WithBodies returns a fork of the kernel, whose functions have newly decoded
+// bodies. The kernel may have dropped its own, but must be otherwise unchanged.
+func (f *File) WithBodies(ctx context.Context) (*Kernel, error) {
+	k := f.Kernel.Fork()
+	d := newDecoder(f.code)
+	d.pos = f.pos
+	if err := d.bodies(ctx, k); err != nil {
+		return nil, err
 	}
 	return k, nil
 }
 
 // decode also fills in sizes, unless that is nil.
-func decode(ctx context.Context, data []byte, sizes *Sizes) (*Kernel, *Manifest, error) {
+func decode(ctx context.Context, data []byte, sizes *Sizes) (*File, error) {
 	body, err := Unframe(data)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	d := &decoder{
-		reader:   reader{body: string(body), items: len(body)},
+	d := newDecoder(string(body))
+	d.measures = sizes != nil
+	f := &File{Manifest: d.manifest()}
+	f.Kernel = d.tables()
+	f.code, f.pos = d.body[d.off:], d.pos
+	if err := d.bodies(ctx, f.Kernel); err != nil {
+		return nil, err
+	}
+	if d.measures {
+		*sizes = d.sizes
+	}
+	return f, nil
+}
+
+func newDecoder(body string) *decoder {
+	return &decoder{
+		reader:   reader{body: body, items: len(body)},
 		members:  quota{what: "fields, parameters, results and methods", limit: MaxMembers},
 		values:   quota{what: "static values", limit: MaxData, itemSize: sizeOf[Data]()},
 		instrs:   quota{what: "instructions", limit: MaxInstrs, itemSize: sizeOf[Instr]()},
 		regs:     quota{what: "registers", limit: MaxRegs, itemSize: sizeOf[TypeID]() + sizeOf[Reg]()},
 		operands: quota{what: "operands", limit: MaxOperands, itemSize: sizeOf[Reg]()},
-		measures: sizes != nil,
 	}
-	m := d.manifest()
-	k := d.tables()
+}
+
+// bodies reads the rest of the file into k's functions, and returns the first error of all.
+func (d *decoder) bodies(ctx context.Context, k *Kernel) error {
 	d.predictor = newPredictor(k)
 	for i := 0; i < len(k.Funcs) && d.err == nil; i++ {
 		if err := ctx.Err(); err != nil {
-			return nil, nil, err
+			return err
 		}
 		from := d.off
 		d.code(&k.Funcs[i])
@@ -63,12 +88,9 @@ func decode(ctx context.Context, data []byte, sizes *Sizes) (*Kernel, *Manifest,
 		d.damaged("its body goes on after the last function")
 	}
 	if d.err != nil {
-		return nil, nil, d.err
+		return d.err
 	}
-	if d.measures {
-		*sizes = d.sizes
-	}
-	return k, m, nil
+	return nil
 }
 
 type decoder struct {

@@ -253,9 +253,23 @@ func FuzzDecode(f *testing.F) {
 				}
 				continue
 			}
+			checkBodies(t, data, k)
 			if _, _, err := ir.Decode(ir.Encode(k, m)); err != nil {
 				t.Fatalf("what was decoded does not encode: %v", err)
 			}
 		}
 	})
+}
+
+// checkBodies checks that what is compiled is what was verified: that a file's functions decode again to want's.
+func checkBodies(t *testing.T, data []byte, want *ir.Kernel) {
+	t.Helper()
+	f, err := ir.DecodeFile(t.Context(), data)
+	if err != nil {
+		t.Fatal(err)
+	}
+	f.Kernel.DropCode()
+	if got, err := f.WithBodies(t.Context()); err != nil || !reflect.DeepEqual(got, want) {
+		t.Errorf("the functions do not decode again to the same: %v", err)
+	}
 }

@@ -12,7 +12,7 @@ type Sizes struct {
 // Measure reads a package file as [Decode] does, for the sizes of its parts.
 func Measure(data []byte) (*Sizes, error) {
 	sizes := &Sizes{}
-	_, _, err := decode(context.Background(), data, sizes)
+	_, err := decode(context.Background(), data, sizes)
 	return sizes, err
 }
 

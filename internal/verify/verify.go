@@ -1,6 +1,6 @@
 // Package verify decides whether a kernel is well-formed and type-safe.
 //
-// [Package] is what a host calls: it decodes a file, verifies the kernel,
+// [File] is what a host calls: it decodes a file, verifies the kernel,
 // compares the manifest with the one that the code implies, and applies the
 // host's access rules. [Kernel] and [Access] take a kernel that is in memory.
 //
@@ -30,31 +30,35 @@ const maxViolations = 100
 
 // Package decodes and verifies a package file, and applies access rules to it. An error is a diag.List.
 func Package(data []byte, set *rules.Set) (*ir.Kernel, *ir.Manifest, error) {
-	return PackageContext(context.Background(), data, set)
-}
-
-// PackageContext is [Package], but gives up with the error of ctx once that ends.
-func PackageContext(ctx context.Context, data []byte, set *rules.Set) (*ir.Kernel, *ir.Manifest, error) {
-	k, claimed, err := ir.DecodeContext(ctx, data)
-	if format, ok := errors.AsType[*ir.FormatError](err); ok {
-		return nil, nil, diag.List{formatError(format)}
-	} else if err != nil {
+	f, err := File(context.Background(), data, set)
+	if err != nil {
 		return nil, nil, err
 	}
-	v := &verifier{k: k, ctx: ctx}
-	var m *ir.Manifest
+	return f.Kernel, f.Manifest, nil
+}
+
+// File is [Package], but gives up with the error of ctx once that ends. The file's manifest is the derived one.
+func File(ctx context.Context, data []byte, set *rules.Set) (*ir.File, error) {
+	f, err := ir.DecodeFile(ctx, data)
+	if format, ok := errors.AsType[*ir.FormatError](err); ok {
+		return nil, diag.List{formatError(format)}
+	} else if err != nil {
+		return nil, err
+	}
+	v := &verifier{k: f.Kernel, ctx: ctx}
 	if v.kernel() {
-		m = ir.DeriveManifest(k)
-		v.manifest(claimed, m)
+		derived := ir.DeriveManifest(f.Kernel)
+		v.manifest(f.Manifest, derived)
+		f.Manifest = derived
 		v.access(set, nil)
 	}
 	switch {
 	case v.canceled():
-		return nil, nil, ctx.Err()
+		return nil, ctx.Err()
 	case len(v.errs) > 0:
-		return nil, nil, v.errs
+		return nil, v.errs
 	}
-	return k, m, nil
+	return f, nil
 }
 
 // Access is for the compiler. It verifies a kernel and applies access rules, as
