@@ -1,6 +1,9 @@
 package engine
 
-import "github.com/cordon/cordon/internal/diag"
+import (
+	"github.com/cordon/cordon/internal/diag"
+	"github.com/cordon/cordon/internal/goroutine"
+)
 
 // ErrGoexit is the outcome of an extern that ends its goroutine.
 var ErrGoexit error = diag.Errorf(diag.BindingPanic, "a binding ended its goroutine with runtime.Goexit").Fix("have it return an error instead")
@@ -33,6 +36,10 @@ func (op hostOp) callOnHelper() {
 	}
 }
 
+// Helping reports whether the calling goroutine is running an extern for the
+// instance, on behalf of the one that made the call. Any goroutine may ask.
+func (in *Instance) Helping() bool { return in.helping.Load() == uintptr(goroutine.Current()) }
+
 func (h *helper) serve() {
 	for op := range h.ops {
 		h.perform(op)
@@ -41,7 +48,9 @@ func (h *helper) serve() {
 
 func (h *helper) perform(op hostOp) {
 	returned := false
+	op.in.helping.Store(uintptr(goroutine.Current()))
 	defer func() {
+		op.in.helping.Store(0)
 		failed := recover()
 		if !returned && failed == nil {
 			op.in.err, failed = ErrGoexit, failure{}

@@ -59,6 +59,7 @@ type Instance struct {
 
 	err       error
 	interrupt atomic.Pointer[error]
+	helping   atomic.Uintptr // the goroutine.ID of the helper, while it runs an extern
 	// wake ends a wait for an async extern, so that the waiter looks again.
 	wake chan struct{}
 }
