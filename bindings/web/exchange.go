@@ -244,10 +244,13 @@ func (x *exchange) public(ctx context.Context, err error) error {
 	known, isKnown := errors.AsType[*cordon.PublicError](err)
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	e := &cordon.PublicError{Code: codeFailed, Message: "the connection failed, or the response is malformed", Cause: err}
+	// A socket can notice the deadline before the context does.
+	deadline, bounded := ctx.Deadline()
+	overdue := bounded && ctx.Err() == nil && !time.Now().Before(deadline)
 	switch {
 	case isKnown && known.Code != codeFailed:
 		*e = *known
-	case errors.Is(ctx.Err(), context.DeadlineExceeded):
+	case overdue || errors.Is(ctx.Err(), context.DeadlineExceeded):
 		e.Code, e.Message = codeTimeout, "the request timed out"
 	case ctx.Err() != nil:
 		e.Code, e.Message = codeCanceled, "the request was canceled"
