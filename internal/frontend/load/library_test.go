@@ -118,6 +118,8 @@ func TestTableListsEveryReplacement(t *testing.T) {
 		}
 		if lib.version == "go1.26" {
 			names = append(names, "validateHeaders") // which net/http gains in Go 1.27
+		} else {
+			names = append(names, "maphash_purego.go") // which hash/maphash loses then
 		}
 		for _, name := range slices.Concat(r.Keep, r.Omit) {
 			if _, err := fs.Stat(lib.src, pkg+"/"+name); err != nil && !slices.Contains(names, name) {
