@@ -33,7 +33,7 @@ func Begin() *Context {
 // End says that the export has returned.
 func End() { rt.SetCaller(nil) }
 
-// Leave implements [rt.Caller].
+// Leave implements [rt.Client].
 func (c *Context) Leave(deadline bool) {
 	c.err = context.Canceled
 	if deadline {

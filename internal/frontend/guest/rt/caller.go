@@ -1,7 +1,7 @@
 package rt
 
-// A Caller is whoever made the running call.
-type Caller interface {
+// A Client is whoever made the running call.
+type Client interface {
 	// Leave says that the caller has stopped waiting, by a deadline or else by choice. It must not park.
 	Leave(deadline bool)
 }
@@ -10,22 +10,22 @@ type Caller interface {
 const ticketDeadline = -2
 
 var (
-	caller Caller // nil once it has left, or if nothing is to hear of that
+	caller Client // nil once it has left, or if nothing is to hear of that
 	picks  uint8  // since the last question about the caller
 )
 
 // SetCaller names what is to hear if the caller of the running call leaves. It may be nil.
-func SetCaller(c Caller) { caller, pollCaller = c, nil }
+func SetCaller(c Client) { caller, pollCaller = c, nil }
 
 // AskAfter finds out whether c has left, if it is the caller of the running call.
-func AskAfter(c Caller) {
+func AskAfter(c Client) {
 	if c == caller {
 		collectCalls(false)
 	}
 }
 
 // Watch has the scheduler keep asking after c, and wait for it to leave when nothing can run.
-func Watch(c Caller) {
+func Watch(c Client) {
 	if c == caller {
 		schedule, pollCaller = switchAway, watchCaller
 	}
