@@ -25,7 +25,7 @@ const (
 	SDKPath     = Module + "/kernel"
 	RuntimePath = Module + "/internal/frontend/guest/rt"
 	// CallerPath is the package that makes the context of an export.
-	CallerPath = Module + "/internal/frontend/guest/caller"
+	CallerPath  = Module + "/internal/frontend/guest/caller"
 	HarnessPath = Module + "/internal/frontend/guest/test/harness"
 )
 
