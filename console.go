@@ -45,9 +45,11 @@ func (c *console) write(in consoleWrite) (_ struct{}) {
 	}
 	r := call.run
 	c.outlet.Send(outlet.Write{
-		Size:     len(in.text),
-		Do:       func() { _, _ = io.WriteString(w, in.text) },
-		Dropped:  func(bytes int) { _, _ = fmt.Fprintf(w, "\n[cordon: the console stalled, and %d bytes were dropped]\n", bytes) },
+		Size: len(in.text),
+		Do:   func() { _, _ = io.WriteString(w, in.text) },
+		Dropped: func(bytes int) {
+			_, _ = fmt.Fprintf(w, "\n[cordon: the console stalled, and %d bytes were dropped]\n", bytes)
+		},
 		Deadline: r.deadline,
 		Stop:     r.limit().Done(),
 		// A slow reader must not cost a served plugin its state.

@@ -50,7 +50,7 @@ func TestImportsPointOneWay(t *testing.T) {
 		for _, imported := range line[1:] {
 			switch importer := line[0]; {
 			case under(imported, "github.com/tetratelabs/wazero") && importer != module+"/internal/engine",
-				under(imported, module+"/internal/frontend") && !under(importer, module+"/internal/frontend", module+"/compiler", module+"/cmd", module+"/kernel", module+"/internal/langtest"),
+				under(imported, module+"/internal/frontend") && !under(importer, module+"/internal/frontend", module+"/compiler", module+"/cmd", module+"/kernel", module+"/internal/test/langtest"),
 				under(imported, module) && importer == module+"/internal/ir" && imported != module+"/internal/diag":
 				t.Errorf("%s imports %s", importer, imported)
 			}

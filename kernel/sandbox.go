@@ -5,7 +5,7 @@ package kernel
 import (
 	"context"
 
-	"github.com/cordon/cordon/internal/frontend/guest/rt"
+	"github.com/cordon/cordon/internal/guest/rt"
 )
 
 func goroutineID() int { return rt.GoroutineID() }

@@ -5,7 +5,7 @@ package kernel
 import (
 	"embed"
 
-	"github.com/cordon/cordon/internal/frontend/guest/sdk"
+	"github.com/cordon/cordon/internal/guest/sdk"
 )
 
 // The compiler builds plugins against this copy, so that the two always match

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/cordon/cordon/internal/apilist"
+	"github.com/cordon/cordon/internal/test/apilist"
 )
 
 func TestCommandLineAPI(t *testing.T) {

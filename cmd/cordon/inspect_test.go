@@ -132,7 +132,7 @@ func TestLeastPolicySaysWhichParametersItLacks(t *testing.T) {
 // The plugin's bindings have every type that can cross, and recursive ones.
 func TestSizesAddUpAndSkeletonsLoad(t *testing.T) {
 	t.Parallel()
-	pkg := built(t, "../../internal/contracttest/plugin")
+	pkg := built(t, "../../internal/test/contracttest/plugin")
 	var d struct {
 		Size  int
 		Space inspect.Report

@@ -168,7 +168,7 @@ func TestProfileChangesNothing(t *testing.T) {
 	if os.Getenv("CORDON_LONG") != "" {
 		pattern = "[pl]*/*.go"
 	}
-	programs, _ := filepath.Glob("../../internal/langtest/testdata/" + pattern)
+	programs, _ := filepath.Glob("../../internal/test/langtest/testdata/" + pattern)
 	if len(programs) == 0 {
 		t.Fatal("there are no programs")
 	}

@@ -13,7 +13,7 @@ import (
 	"golang.org/x/mod/modfile"
 
 	"github.com/cordon/cordon/internal/diag"
-	"github.com/cordon/cordon/internal/frontend/guest"
+	"github.com/cordon/cordon/internal/guest"
 )
 
 const (

@@ -47,7 +47,7 @@ func TestLibrarySuites(t *testing.T) {
 	if os.Getenv("CORDON_LONG") == "" {
 		t.Skip("set CORDON_LONG=1 to run five libraries' own tests in the sandbox")
 	}
-	const module = "../../internal/frontend/guest/testdata/libraries"
+	const module = "../../internal/guest/testdata/libraries"
 	if out, status := combined(t, module, "go", "mod", "download"); status != 0 {
 		t.Fatal(out)
 	}

@@ -15,7 +15,7 @@ import (
 	"github.com/cordon/cordon/internal/rules"
 )
 
-// These tests are about what a kernel holds. Those of internal/langtest are about what it does.
+// These tests are about what a kernel holds. Those of internal/test/langtest are about what it does.
 
 func source(t *testing.T, text string) string {
 	t.Helper()

@@ -4,7 +4,7 @@ import (
 	"go/types"
 	"slices"
 
-	"github.com/cordon/cordon/internal/frontend/guest"
+	"github.com/cordon/cordon/internal/guest"
 	"github.com/cordon/cordon/internal/ir"
 )
 

@@ -3,7 +3,7 @@
 package typelib
 
 import (
-	"github.com/cordon/cordon/internal/frontend/guest/rt"
+	"github.com/cordon/cordon/internal/guest/rt"
 	"github.com/cordon/cordon/kernel"
 	"github.com/cordon/cordon/kernel/internal/exposed"
 )

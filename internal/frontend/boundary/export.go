@@ -9,7 +9,7 @@ import (
 
 	"github.com/cordon/cordon/internal/diag"
 	"github.com/cordon/cordon/internal/frontend/contract"
-	"github.com/cordon/cordon/internal/frontend/guest"
+	"github.com/cordon/cordon/internal/guest"
 )
 
 // exportFunctions exports main, or else each exported function that can be

@@ -11,8 +11,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/cordon/cordon/internal/diag"
-	"github.com/cordon/cordon/internal/frontend/guest"
 	"github.com/cordon/cordon/internal/frontend/load"
+	"github.com/cordon/cordon/internal/guest"
 )
 
 // A Test is a function that go test would list.

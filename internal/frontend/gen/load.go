@@ -20,7 +20,7 @@ import (
 // The SDK, and the runtime that it imports, have directives that only the compiler reads.
 const (
 	sdkPath   = "github.com/cordon/cordon/kernel/"
-	guestPath = "github.com/cordon/cordon/internal/frontend/guest/"
+	guestPath = "github.com/cordon/cordon/internal/guest/"
 )
 
 type program struct {

@@ -16,7 +16,7 @@ import (
 	"sync"
 
 	"github.com/cordon/cordon/internal/diag"
-	"github.com/cordon/cordon/internal/frontend/guest"
+	"github.com/cordon/cordon/internal/guest"
 )
 
 // A library holds the packages that do not depend on the plugin: one

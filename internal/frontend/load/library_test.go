@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/cordon/cordon/internal/diag"
-	"github.com/cordon/cordon/internal/frontend/guest"
+	"github.com/cordon/cordon/internal/guest"
 )
 
 func testLibrary(t *testing.T) *library {
@@ -84,7 +84,7 @@ func TestStandardLibraryLoads(t *testing.T) {
 func TestTableListsEveryReplacement(t *testing.T) {
 	found := map[string]bool{}
 	for _, root := range []string{"std", "_patch"} {
-		err := fs.WalkDir(os.DirFS("../guest/"+root), ".", func(name string, _ fs.DirEntry, err error) error {
+		err := fs.WalkDir(os.DirFS("../../guest/"+root), ".", func(name string, _ fs.DirEntry, err error) error {
 			if pkg := path.Dir(name); strings.HasSuffix(name, ".go") {
 				found[pkg] = true
 				if r := guest.Replacements[pkg]; r.Reason == "" || r.Whole != (root == "std") {

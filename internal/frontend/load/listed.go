@@ -16,7 +16,7 @@ import (
 	"golang.org/x/tools/go/packages"
 
 	"github.com/cordon/cordon/internal/diag"
-	"github.com/cordon/cordon/internal/frontend/guest"
+	"github.com/cordon/cordon/internal/guest"
 )
 
 // A listing is the go command's account of a plugin and its dependencies.

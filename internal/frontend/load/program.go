@@ -24,7 +24,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/cordon/cordon/internal/diag"
-	"github.com/cordon/cordon/internal/frontend/guest"
+	"github.com/cordon/cordon/internal/guest"
 )
 
 // RuntimePath is the import path of the guest runtime.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cordon/cordon/internal/frontend/guest"
+	"github.com/cordon/cordon/internal/guest"
 )
 
 // supersede takes out of u's first n files what the later ones declare again.

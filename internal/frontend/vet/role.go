@@ -13,7 +13,7 @@ import (
 
 	"github.com/cordon/cordon/internal/frontend/contract"
 	"github.com/cordon/cordon/internal/frontend/gen"
-	"github.com/cordon/cordon/internal/frontend/guest"
+	"github.com/cordon/cordon/internal/guest"
 )
 
 const sdkPath = guest.Module + "/kernel"
@@ -27,7 +27,7 @@ type subject struct {
 
 // subjectOf returns nil if no file of the package could be in a plugin, or if it is part of the compiler's library.
 func subjectOf(pass *analysis.Pass) *subject {
-	if within(pass.Pkg.Path(), sdkPath) || within(pass.Pkg.Path(), guest.Module+"/internal/frontend/guest") {
+	if within(pass.Pkg.Path(), sdkPath) || within(pass.Pkg.Path(), guest.Module+"/internal/guest") {
 		return nil
 	}
 	sandbox := build.Default

@@ -18,8 +18,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/cordon/cordon/internal/frontend/guest"
 	"github.com/cordon/cordon/internal/frontend/load"
+	"github.com/cordon/cordon/internal/guest"
 	"github.com/cordon/cordon/internal/ir"
 )
 
@@ -211,7 +211,7 @@ func survey(t *testing.T, goroot string) listing {
 		}
 	}
 	l.addExterns(t, "../../../kernel")
-	l.addExterns(t, "../../frontend/guest")
+	l.addExterns(t, "../../guest")
 	for op := ir.Op(1); op < ir.NumOps; op++ {
 		if op.Is(ir.Host) || op >= ir.OpRefOf && op <= ir.OpTypeInfo {
 			l.add("intrinsic", op.String())

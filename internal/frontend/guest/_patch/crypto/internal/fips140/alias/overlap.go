@@ -1,5 +1,0 @@
-package alias
-
-import "github.com/cordon/cordon/internal/frontend/guest/rt"
-
-func AnyOverlap(x, y []byte) bool { return rt.Overlap(x, y) }

@@ -1,5 +1,0 @@
-package drbg
-
-import "github.com/cordon/cordon/internal/frontend/guest/rt"
-
-func Read(b []byte) { copy(b, rt.ReadRandom(len(b))) }

@@ -1,5 +1,0 @@
-package sha256
-
-import "github.com/cordon/cordon/internal/frontend/guest/rt"
-
-func block(d *Digest, p []byte) { rt.SHA256(d.h[:], p) }

@@ -1,5 +1,0 @@
-package rand
-
-import "github.com/cordon/cordon/internal/frontend/guest/rt"
-
-func fatal(message string) { rt.Fatal(message) }

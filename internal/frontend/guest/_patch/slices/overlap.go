@@ -1,5 +1,0 @@
-package slices
-
-import "github.com/cordon/cordon/internal/frontend/guest/rt"
-
-func overlaps[E any](a, b []E) bool { return rt.Overlap(a, b) }

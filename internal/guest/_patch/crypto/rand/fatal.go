@@ -1,0 +1,5 @@
+package rand
+
+import "github.com/cordon/cordon/internal/guest/rt"
+
+func fatal(message string) { rt.Fatal(message) }

@@ -1,0 +1,271 @@
+package reflect
+
+import "github.com/cordon/cordon/internal/guest/rt"
+
+// Len is len(v).
+func (v Value) Len() int {
+	switch v.Kind() {
+	case Slice:
+		_, n, _ := rt.RefHeader(v.ref)
+		return n
+	case String:
+		return len(*rt.RefCast[string](v.ref))
+	case Map, Chan:
+		return rt.Len(v.box())
+	}
+	return v.arrayLen("Len")
+}
+
+// Cap is cap(v).
+func (v Value) Cap() int {
+	switch v.Kind() {
+	case Slice:
+		return v.capacity()
+	case Chan:
+		return rt.ChanCap(v.box())
+	}
+	return v.arrayLen("Cap")
+}
+
+// capacity is Cap for a slice, without linking what a channel needs.
+func (v Value) capacity() int {
+	_, _, n := rt.RefHeader(v.ref)
+	return n
+}
+
+func (v Value) arrayLen(method string) int {
+	t := v.need(1<<Array|1<<Pointer, method).load()
+	if t.kind == Pointer {
+		if t = t.elem.load(); t.kind != Array {
+			panic("reflect: call of reflect.Value." + method + " on ptr to non-array Value")
+		}
+	}
+	return t.length
+}
+
+// Index is v[i].
+func (v Value) Index(i int) Value {
+	t, flags := v.need(sequences|1<<String, "Index"), v.flags.inherited()
+	if uint(i) >= uint(v.Len()) {
+		panic("reflect: " + t.kind.String() + " index out of range")
+	}
+	if t.kind == String {
+		b := ValueOf(v.String()[i])
+		return Value{b.t, b.ref, flags}
+	}
+	if t.kind == Slice || v.CanAddr() {
+		flags |= addressable
+	}
+	return Value{t.load().elem, rt.RefIndex(v.ref, i), flags}
+}
+
+// Slice is v[i:j].
+func (v Value) Slice(i, j int) Value {
+	if v.need(sequences|1<<String, "Slice").kind != String {
+		return v.slice(i, j, -1, "Slice")
+	}
+	s := v.String()
+	if i < 0 || i > j || j > len(s) {
+		panic("reflect.Value.Slice: string slice index out of bounds")
+	}
+	part := v.t.variable()
+	*rt.RefCast[string](part) = s[i:j]
+	return Value{v.t, part, v.flags.inherited()}
+}
+
+// Slice3 is v[i:j:k].
+func (v Value) Slice3(i, j, k int) Value {
+	if v.need(sequences, "Slice3"); k < 0 {
+		panic("reflect.Value.Slice3: slice index out of bounds")
+	}
+	return v.slice(i, j, k, "Slice3")
+}
+
+// slice slices an array or a slice. A negative k stands for its capacity.
+func (v Value) slice(i, j, k int, method string) Value {
+	t, limit := v.t, v.capacity()
+	if t.kind == Array {
+		if !v.CanAddr() {
+			panic("reflect.Value." + method + ": slice of unaddressable array")
+		}
+		t, limit = t.load().elem.sliceOf(), v.Len()
+	}
+	if k < 0 {
+		k = limit
+	}
+	part := t.variable()
+	if !rt.RefSlice(part, v.ref, i, j, k) {
+		panic("reflect.Value." + method + ": slice index out of bounds")
+	}
+	return Value{t, part, v.flags.inherited()}
+}
+
+// SetLen sets a slice's length.
+func (v Value) SetLen(n int) {
+	if v.change(1<<Slice, "SetLen"); !rt.RefSlice(v.ref, v.ref, 0, n, v.capacity()) {
+		panic("reflect: slice length out of range in SetLen")
+	}
+}
+
+// SetCap sets a slice's capacity.
+func (v Value) SetCap(n int) {
+	if v.change(1<<Slice, "SetCap"); !rt.RefSlice(v.ref, v.ref, 0, v.Len(), n) {
+		panic("reflect: slice capacity out of range in SetCap")
+	}
+}
+
+// MakeSlice is make(typ, length, capacity).
+func MakeSlice(typ Type, length, capacity int) Value {
+	switch {
+	case typ.Kind() != Slice:
+		panic("reflect.MakeSlice of non-slice type")
+	case length < 0:
+		panic("reflect.MakeSlice: negative len")
+	case capacity < 0:
+		panic("reflect.MakeSlice: negative cap")
+	case length > capacity:
+		panic("reflect.MakeSlice: len > cap")
+	}
+	s := Zero(typ)
+	if !rt.RefMake(s.ref, length, capacity) {
+		rt.Fail("runtime: allocation size out of range")
+	}
+	return s
+}
+
+// Grow makes room in a slice for n more elements.
+func (v Value) Grow(n int) {
+	v.change(1<<Slice, "Grow")
+	v.grow(n)
+}
+
+func (v Value) grow(n int) {
+	switch length, capacity := v.Len(), v.capacity(); {
+	case n < 0:
+		panic("reflect.Value.Grow: negative len")
+	case length+n < 0:
+		panic("reflect.Value.Grow: slice overflow")
+	case length+n > capacity:
+		bigger := MakeSlice(v.t, capacity, max(length+n, capacity+min(capacity, capacity/4+192)))
+		rt.RefSlice(v.ref, v.ref, 0, capacity, capacity)
+		rt.RefCopy(bigger.ref, v.ref)
+		rt.RefSlice(v.ref, bigger.ref, 0, length, bigger.capacity())
+	}
+}
+
+// longer returns a slice that has n more elements, as append does.
+func (v Value) longer(n int) Value {
+	s := Value{t: v.t, ref: v.copyAs(v.t), flags: v.flags.inherited()}
+	s.grow(n)
+	rt.RefSlice(s.ref, s.ref, 0, s.Len()+n, s.capacity())
+	return s
+}
+
+// Append is append(s, x...).
+func Append(s Value, x ...Value) Value {
+	s.need(1<<Slice, "Append")
+	grown, n := s.longer(len(x)), s.Len()
+	for i, elem := range x {
+		grown.Index(n + i).Set(elem)
+	}
+	return grown
+}
+
+// AppendSlice is append(s, t...).
+func AppendSlice(s, t Value) Value {
+	sameElem("reflect.AppendSlice", s.need(1<<Slice, "AppendSlice"), t.need(1<<Slice, "AppendSlice"))
+	grown := s.longer(t.Len())
+	Copy(grown.Slice(s.Len(), grown.Len()), t)
+	return grown
+}
+
+func sameElem(context string, a, b *rtype) {
+	if x, y := a.load().elem, b.load().elem; x != y {
+		panic(context + ": " + x.String() + " != " + y.String())
+	}
+}
+
+// Copy is copy(dst, src), for arrays too.
+func Copy(dst, src Value) int {
+	if !dst.Kind().in(sequences) {
+		panic(&ValueError{"reflect.Copy", dst.Kind()})
+	}
+	if dst.use("Copy"); dst.t.kind == Array {
+		dst.change(1<<Array, "Copy")
+	}
+	text := src.Kind() == String && dst.t.load().elem.kind == Uint8
+	if !text && !src.Kind().in(sequences) {
+		panic(&ValueError{"reflect.Copy", src.Kind()})
+	}
+	if src.use("Copy"); text {
+		return dst.fill([]byte(src.String()))
+	}
+	sameElem("reflect.Copy", dst.t, src.t)
+	return rt.RefCopy(dst.ref, src.ref)
+}
+
+// fill copies to a sequence whose elements are bytes, under any name.
+func (v Value) fill(b []byte) int {
+	n := min(len(b), v.Len())
+	for i := rt.RefCopy(v.ref, rt.RefTo(&b)); i < n; i++ {
+		*rt.RefCast[byte](rt.RefIndex(v.ref, i)) = b[i]
+	}
+	return n
+}
+
+// Bytes returns a slice or an array variable of bytes. If the elements have a
+// type of another name, it returns a copy.
+func (v Value) Bytes() []byte {
+	switch t := v.need(sequences, "Bytes"); {
+	case t.load().elem.kind != Uint8:
+		panic("reflect.Value.Bytes of non-byte " + t.kind.String())
+	case t.kind == Array && !v.CanAddr():
+		panic("reflect.Value.Bytes of unaddressable byte array")
+	}
+	if p := rt.RefCast[[]byte](v.ref); p != nil {
+		return *p
+	}
+	var b []byte
+	if n := v.Len(); !rt.RefSlice(rt.RefTo(&b), v.ref, 0, n, n) && (v.t.kind == Array || !v.IsNil()) {
+		b = make([]byte, n)
+		for i := range b {
+			b[i] = *rt.RefCast[byte](rt.RefIndex(v.ref, i))
+		}
+	}
+	return b
+}
+
+// SetBytes sets a slice of bytes. If its elements have a type of another name, it copies x.
+func (v Value) SetBytes(x []byte) {
+	if v.change(1<<Slice, "SetBytes"); v.t.load().elem.kind != Uint8 {
+		panic("reflect.Value.SetBytes of non-byte slice")
+	}
+	switch p := rt.RefCast[[]byte](v.ref); {
+	case p != nil:
+		*p = x
+	case x == nil:
+		rt.RefZero(v.ref)
+	default:
+		rt.RefMake(v.ref, len(x), len(x))
+		v.fill(x)
+	}
+}
+
+// Clear is clear(v).
+func (v Value) Clear() {
+	if v.need(1<<Map|1<<Slice, "Clear").kind == Map {
+		rt.MapClear(v.box())
+		return
+	}
+	for i := range v.Len() {
+		rt.RefZero(rt.RefIndex(v.ref, i))
+	}
+}
+
+// Swapper returns a function that swaps two elements of a slice.
+func Swapper(slice any) func(i, j int) {
+	if kind := ValueOf(slice).Kind(); kind != Slice {
+		panic(&ValueError{"Swapper", kind})
+	}
+	return rt.Swapper(slice)
+}

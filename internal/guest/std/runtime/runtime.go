@@ -1,0 +1,73 @@
+// Package runtime stands in for Go's in a kernel. It shares its name in stack
+// traces with package rt, so the two must not declare the same names.
+package runtime
+
+import "github.com/cordon/cordon/internal/guest/rt"
+
+// The platform whose files a kernel is built from.
+const (
+	Compiler        = "gc"
+	GOARCH   string = "wasm"
+	GOOS     string = "wasip1"
+)
+
+// An Error is the value of a run-time panic.
+type Error interface {
+	error
+	RuntimeError()
+}
+
+type (
+	// A TypeAssertionError explains a failed type assertion.
+	TypeAssertionError = rt.TypeAssertionError
+	// A PanicNilError is the value of panic(nil).
+	PanicNilError = rt.PanicNilError
+)
+
+// Gosched lets other goroutines run.
+func Gosched() { rt.Yield() }
+
+// Goexit runs the goroutine's deferred calls and ends it.
+func Goexit() { rt.Exit() }
+
+// NumGoroutine counts the goroutines that have not ended.
+func NumGoroutine() int { return rt.Goroutines() }
+
+// NumCPU returns 1: one goroutine runs at a time.
+func NumCPU() int { return 1 }
+
+// GOMAXPROCS returns 1, which cannot be changed.
+func GOMAXPROCS(int) int { return 1 }
+
+// Version returns the release whose library the kernel has.
+func Version() string { return release }
+
+// GOROOT returns "", as in a program built with -trimpath.
+func GOROOT() string { return "" }
+
+// LockOSThread has nothing to do: a kernel has one thread.
+func LockOSThread() {}
+
+// UnlockOSThread has nothing to do.
+func UnlockOSThread() {}
+
+// A kernel cannot observe its collector: finalizers and cleanups never run,
+// which Go permits. So the next five have nothing to do.
+
+// GC only yields.
+func GC() { rt.Yield() }
+
+// KeepAlive does nothing.
+func KeepAlive(any) {}
+
+// SetFinalizer does nothing.
+func SetFinalizer(obj, finalizer any) {}
+
+// A Cleanup is the result of AddCleanup.
+type Cleanup struct{}
+
+// AddCleanup does nothing.
+func AddCleanup[T, S any](*T, func(S), S) Cleanup { return Cleanup{} }
+
+// Stop does nothing.
+func (Cleanup) Stop() {}

@@ -1,8 +1,0 @@
-package priced
-
-import "github.com/cordon/cordon/internal/servertest/priced"
-
-//cordon:settings
-var Config = priced.Defaults()
-
-func Describe() string { return Config.Describe() }
