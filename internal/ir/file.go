@@ -9,8 +9,9 @@ import (
 	"unicode/utf8"
 )
 
-// FormatVersion is the version of the file format that Encode writes.
-const FormatVersion = 1
+// FormatVersion is the version of the file format that Encode writes. Each version
+// only adds to the one before, so one decoder reads them all.
+const FormatVersion = 2
 
 // The frame of a package file, which every version of the format keeps: the
 // magic, a 16-bit version, the 32-bit length of the body, the body, and the
