@@ -3,7 +3,7 @@ package engine
 import (
 	"context"
 
-	"github.com/cordon/cordon/internal/lower"
+	"github.com/cordon/cordon/internal/abi"
 )
 
 // An Exchange moves one call's values, which are laid out by layout.Table.Tuple.
@@ -23,7 +23,7 @@ func (in *Instance) Init(ctx context.Context, b Budget) (image *Image, u Usage, 
 	defer in.recoverFailure(&err)
 	defer in.end(&u)
 	in.begin(ctx, b)
-	in.enter(lower.EntryInit)
+	in.enter(abi.EntryInit)
 	in.checkBudget()
 	if in.call.hostCalls == 0 && in.threads.live == 0 {
 		// A refusal shaped this heap, and later instances must not depend on one.
@@ -51,7 +51,7 @@ func (in *Instance) Call(ctx context.Context, export int, b Budget, x Exchange) 
 		return u, err
 	}
 	in.call.args, in.call.argsAddr = in.p.args[export], at.Args
-	in.enter(lower.EntryExport + export)
+	in.enter(abi.EntryExport + export)
 	in.checkBudget()
 	err = x.Take(&in.view, at.Results)
 	return u, err

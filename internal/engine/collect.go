@@ -5,7 +5,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/cordon/cordon/internal/lower"
+	"github.com/cordon/cordon/internal/abi"
 )
 
 const (
@@ -34,11 +34,11 @@ func (in *Instance) collect() {
 	}
 	for at, ok := h.grey.pop(); ok; at, ok = h.grey.pop() {
 		header := in.load64(at)
-		s, size := in.p.shapes[header>>32], uint32(header)-lower.HeaderSize
+		s, size := in.p.shapes[header>>32], uint32(header)-abi.HeaderSize
 		if size < 2*s.size {
-			in.scan(at+lower.HeaderSize, s, 1)
+			in.scan(at+abi.HeaderSize, s, 1)
 		} else {
-			in.scan(at+lower.HeaderSize, s, size/s.size)
+			in.scan(at+abi.HeaderSize, s, size/s.size)
 		}
 	}
 	in.sweep()

@@ -4,40 +4,40 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/cordon/cordon/internal/abi"
 	"github.com/cordon/cordon/internal/ir"
-	"github.com/cordon/cordon/internal/lower"
 )
 
 // faultTexts gives Go's message for each fault, and the one for a negative X where that differs.
-var faultTexts = map[lower.Fault]struct{ text, negative string }{
-	lower.FaultNil:     {"invalid memory address or nil pointer dereference", ""},
-	lower.FaultDivide:  {"integer divide by zero", ""},
-	lower.FaultShift:   {"negative shift amount", ""},
-	lower.FaultIndex:   {"index out of range [X] with length Y", "index out of range [X]"},
-	lower.FaultHighLen: {badSlice + "[:X] with length Y", badSlice + "[:X]"},
-	lower.FaultHighCap: {badSlice + "[:X] with capacity Y", badSlice + "[:X]"},
-	lower.FaultLow:     {badSlice + "[X:Y]", badSlice + "[X:]"},
-	lower.FaultMaxLen:  {badSlice + "[::X] with length Y", badSlice + "[::X]"},
-	lower.FaultMaxCap:  {badSlice + "[::X] with capacity Y", badSlice + "[::X]"},
-	lower.FaultHigh3:   {badSlice + "[:X:Y]", badSlice + "[:X:]"},
-	lower.FaultLow3:    {badSlice + "[X:Y:]", badSlice + "[X::]"},
-	lower.FaultArray:   {"cannot convert slice with length Y to array or pointer to array with length X", ""},
-	lower.FaultMakeLen: {"makeslice: len out of range", ""},
-	lower.FaultMakeCap: {"makeslice: cap out of range", ""},
-	lower.FaultGrow:    {"growslice: len out of range", ""},
+var faultTexts = map[abi.Fault]struct{ text, negative string }{
+	abi.FaultNil:     {"invalid memory address or nil pointer dereference", ""},
+	abi.FaultDivide:  {"integer divide by zero", ""},
+	abi.FaultShift:   {"negative shift amount", ""},
+	abi.FaultIndex:   {"index out of range [X] with length Y", "index out of range [X]"},
+	abi.FaultHighLen: {badSlice + "[:X] with length Y", badSlice + "[:X]"},
+	abi.FaultHighCap: {badSlice + "[:X] with capacity Y", badSlice + "[:X]"},
+	abi.FaultLow:     {badSlice + "[X:Y]", badSlice + "[X:]"},
+	abi.FaultMaxLen:  {badSlice + "[::X] with length Y", badSlice + "[::X]"},
+	abi.FaultMaxCap:  {badSlice + "[::X] with capacity Y", badSlice + "[::X]"},
+	abi.FaultHigh3:   {badSlice + "[:X:Y]", badSlice + "[:X:]"},
+	abi.FaultLow3:    {badSlice + "[X:Y:]", badSlice + "[X::]"},
+	abi.FaultArray:   {"cannot convert slice with length Y to array or pointer to array with length X", ""},
+	abi.FaultMakeLen: {"makeslice: len out of range", ""},
+	abi.FaultMakeCap: {"makeslice: cap out of range", ""},
+	abi.FaultGrow:    {"growslice: len out of range", ""},
 }
 
 const badSlice = "slice bounds out of range "
 
 // lastFault says why the last unwinding began.
 func (in *Instance) lastFault() (ir.Cause, string) {
-	site := lower.Site{Fault: lower.FaultNil}
-	id := in.load32(lower.AddrFault)
-	if id >= lower.FirstSite && int(id) < len(in.p.module.Sites) {
+	site := abi.Site{Fault: abi.FaultNil}
+	id := in.load32(abi.AddrFault)
+	if id >= abi.FirstSite && int(id) < len(in.p.module.Sites) {
 		site = in.p.module.Sites[id]
 	}
-	x, y := in.load64(lower.AddrFaultX), in.load64(lower.AddrFaultY)
-	if site.Fault == lower.FaultAssertion {
+	x, y := in.load64(abi.AddrFaultX), in.load64(abi.AddrFaultY)
+	if site.Fault == abi.FaultAssertion {
 		return ir.CauseAssertion, "interface conversion: " + in.failedAssertion(&in.p.instrs[id], x)
 	}
 	texts, ok := faultTexts[site.Fault]
@@ -54,7 +54,7 @@ func (in *Instance) lastFault() (ir.Cause, string) {
 
 // typeOf returns the type with a handle that a kernel gave, or ir.NoType.
 func (p *Program) typeOf(handle uint64) ir.TypeID {
-	if id := handle >> lower.KindBits; id < uint64(len(p.k.Types)) {
+	if id := handle >> abi.KindBits; id < uint64(len(p.k.Types)) {
 		return ir.TypeID(id)
 	}
 	return ir.NoType

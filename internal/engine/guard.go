@@ -5,9 +5,9 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/cordon/cordon/internal/abi"
 	"github.com/cordon/cordon/internal/bytesize"
 	"github.com/cordon/cordon/internal/diag"
-	"github.com/cordon/cordon/internal/lower"
 )
 
 // A caller chooses the arguments, so they must leave the kernel a part of each
@@ -173,7 +173,7 @@ func (in *Instance) hasRoom(bytes, block uint64) bool {
 	if uint64(h.base)+h.live+bytes > in.maxMemory {
 		return false
 	}
-	if uint64(h.tail)+block+lower.Slack <= in.maxMemory {
+	if uint64(h.tail)+block+abi.Slack <= in.maxMemory {
 		return true
 	}
 	for _, holes := range h.holes[bits.Len64(block|1)-1:] {

@@ -5,12 +5,12 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/cordon/cordon/internal/abi"
 	"github.com/cordon/cordon/internal/ir"
-	"github.com/cordon/cordon/internal/lower"
 )
 
 const (
-	granule = lower.HeaderSize
+	granule = abi.HeaderSize
 	// runSize is how much free memory the kernel is given at a time.
 	runSize = 32 << 10
 	// glance is how many holes of a size class are looked at before memory grows.
@@ -62,14 +62,14 @@ func (h *heap) cover(size int) {
 }
 
 func (in *Instance) runBounds() (next, end Addr) {
-	both := binary.LittleEndian.Uint64(in.mem[lower.AddrHeapNext:])
+	both := binary.LittleEndian.Uint64(in.mem[abi.AddrHeapNext:])
 	return Addr(both), Addr(both >> 32)
 }
 
 func (in *Instance) setRun(run hole) {
 	in.heap.run = run.from
-	in.store32(lower.AddrHeapNext, run.from)
-	in.store32(lower.AddrHeapEnd, run.to)
+	in.store32(abi.AddrHeapNext, run.from)
+	in.store32(abi.AddrHeapEnd, run.to)
 }
 
 // allocated counts the bytes ever allocated.
@@ -79,11 +79,11 @@ func (in *Instance) allocated() uint64 {
 }
 
 // allocate returns the address of size zeroed bytes. It may collect.
-func (in *Instance) allocate(size uint64, shape lower.Shape) Addr {
+func (in *Instance) allocate(size uint64, shape abi.Shape) Addr {
 	if size == 0 {
-		return lower.AddrEmpty
+		return abi.AddrEmpty
 	}
-	total := (size+granule-1)/granule*granule + lower.HeaderSize
+	total := (size+granule-1)/granule*granule + abi.HeaderSize
 	at, end := in.runBounds()
 	if uint64(at)+total > uint64(end) {
 		g := &in.call.guard
@@ -91,11 +91,11 @@ func (in *Instance) allocate(size uint64, shape lower.Shape) Addr {
 		at = in.newRun(total)
 		g.midway = false
 	} else {
-		in.charge(int64(total / lower.BytesPerFuel))
+		in.charge(int64(total / abi.BytesPerFuel))
 	}
 	in.store64(at, uint64(shape)<<32|total)
-	in.store32(lower.AddrHeapNext, at+Addr(total))
-	return at + lower.HeaderSize
+	in.store32(abi.AddrHeapNext, at+Addr(total))
+	return at + abi.HeaderSize
 }
 
 // newRun replaces the current run with one of at least size bytes, and charges for those.
@@ -187,7 +187,7 @@ func (in *Instance) take(need, want uint32) (hole, bool) {
 	h := &in.heap
 	free, ok := in.takeHole(max(need, goodHole), glance)
 	if !ok && in.extendTail(need) {
-		top := Addr(len(in.mem) - lower.Slack)
+		top := Addr(len(in.mem) - abi.Slack)
 		free = hole{h.tail, h.tail + min(want, top-h.tail)}
 		h.tail = free.to
 		return free, true
@@ -238,7 +238,7 @@ func (in *Instance) restoreHoles(need uint32) {
 
 // extendTail grows memory, if it must, so that the tail has need bytes.
 func (in *Instance) extendTail(need uint32) bool {
-	size, have := uint64(in.heap.tail)+uint64(need)+lower.Slack, uint64(len(in.mem))
+	size, have := uint64(in.heap.tail)+uint64(need)+abi.Slack, uint64(len(in.mem))
 	ok := size <= have || in.growMemory(max(size, min(have+have/8, in.maxMemory))) || in.growMemory(size)
 	// The first touch of a page takes longer than filling it. A small instance is let off.
 	const free, bytesPerFuel = 1 << 20, 4
@@ -254,5 +254,5 @@ func (in *Instance) claim(free hole) Addr {
 	h.used.setRange(free.from/granule, free.to/granule)
 	h.due -= min(h.due, uint64(free.size()))
 	in.store64(free.from, uint64(ir.TUint8)<<32|uint64(free.size()))
-	return free.from + lower.HeaderSize
+	return free.from + abi.HeaderSize
 }

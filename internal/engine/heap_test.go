@@ -5,8 +5,8 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/cordon/cordon/internal/abi"
 	"github.com/cordon/cordon/internal/ir"
-	"github.com/cordon/cordon/internal/lower"
 )
 
 // TestHeapAgainstAModel allocates and drops at random, and keeps objects by interior pointers.
@@ -28,7 +28,7 @@ func TestHeapAgainstAModel(t *testing.T) {
 				live, in.heap.pinned = slices.Delete(live, i, i+1), slices.Delete(in.heap.pinned, i, i+1)
 			}
 			o := object{size: 1 + r.Uint32N(1<<r.IntN(15)), fill: byte(1 + step%200)}
-			o.addr = in.allocate(uint64(o.size), lower.Shape(ir.TUint8))
+			o.addr = in.allocate(uint64(o.size), abi.Shape(ir.TUint8))
 			b := in.bytes(o.addr, o.size)
 			if slices.Max(b) != 0 {
 				t.Fatalf("step %d: a new object is not zero", step)
@@ -43,8 +43,8 @@ func TestHeapAgainstAModel(t *testing.T) {
 
 func TestCollectAlwaysPoisons(t *testing.T) {
 	in := instantiate(t, compile(t, Options{CollectAlways: true}, ""), Config{Limits: limits})
-	dead := in.allocate(64, lower.Shape(ir.TUint8))
-	in.allocate(8, lower.Shape(ir.TUint8))
+	dead := in.allocate(64, abi.Shape(ir.TUint8))
+	in.allocate(8, abi.Shape(ir.TUint8))
 	if b := in.bytes(dead+32, 32); slices.Min(b) != poison {
 		t.Errorf("a freed object holds %x", b)
 	}

@@ -3,7 +3,7 @@ package engine
 import (
 	"testing"
 
-	"github.com/cordon/cordon/internal/lower"
+	"github.com/cordon/cordon/internal/abi"
 )
 
 // In a full heap, holes that are slightly too small must not be searched again for each object.
@@ -38,7 +38,7 @@ func TestStackUsesAHoleThatWasPassedOver(t *testing.T) {
 	if !ok || !in.growMemory(in.maxMemory) {
 		t.Fatal("no memory")
 	}
-	in.heap.tail = Addr(len(in.mem) - lower.Slack)
+	in.heap.tail = Addr(len(in.mem) - abi.Slack)
 	in.heap.release(free)
 	if _, ok := in.take(size+granule, size+granule); ok {
 		t.Fatal("the heap is not full")

@@ -5,29 +5,29 @@ import (
 
 	"github.com/tetratelabs/wazero/api"
 
+	"github.com/cordon/cordon/internal/abi"
 	"github.com/cordon/cordon/internal/ir"
 	"github.com/cordon/cordon/internal/layout"
-	"github.com/cordon/cordon/internal/lower"
 )
 
-// imports implements lower.Imports.
-var imports = [lower.NumImports]api.GoFunc{
-	lower.ImportRefuel: func(ctx context.Context, w []uint64) {
+// imports implements abi.Imports.
+var imports = [abi.NumImports]api.GoFunc{
+	abi.ImportRefuel: func(ctx context.Context, w []uint64) {
 		t := arrive(ctx, w[0], 0, w[1])
 		t.in.refuel()
 		w[0] = t.leave()
 	},
-	lower.ImportStack: func(ctx context.Context, w []uint64) {
+	abi.ImportStack: func(ctx context.Context, w []uint64) {
 		t := arrive(ctx, w[0], 0, w[3])
 		w[1] = t.nextSegment(w[1], uint64(uint32(w[2])))
 		w[0] = t.leave()
 	},
-	lower.ImportAlloc: func(ctx context.Context, w []uint64) {
+	abi.ImportAlloc: func(ctx context.Context, w []uint64) {
 		t := arrive(ctx, w[0], w[1], 0)
-		w[1] = uint64(t.in.allocate(min(w[2], 1<<62), lower.Shape(w[3])))
+		w[1] = uint64(t.in.allocate(min(w[2], 1<<62), abi.Shape(w[3])))
 		w[0] = t.leave()
 	},
-	lower.ImportBulk: func(ctx context.Context, w []uint64) {
+	abi.ImportBulk: func(ctx context.Context, w []uint64) {
 		t := arrive(ctx, w[0], 0, 0)
 		if dst, src, n := Addr(w[1]), Addr(w[2]), uint32(w[3]); src == 0 {
 			t.in.zero(dst, n)
@@ -36,7 +36,7 @@ var imports = [lower.NumImports]api.GoFunc{
 		}
 		w[0] = t.leave()
 	},
-	lower.ImportHost: func(ctx context.Context, w []uint64) {
+	abi.ImportHost: func(ctx context.Context, w []uint64) {
 		const cost = 48
 		t := arrive(ctx, w[0], w[1], 0)
 		in, instr := t.in, &t.in.p.instrs[uint32(w[2])]
@@ -51,7 +51,7 @@ var imports = [lower.NumImports]api.GoFunc{
 func arrive(ctx context.Context, fuel, stack, site uint64) *thread {
 	t := ctx.(*thread)
 	t.in.call.fuel = int64(int32(fuel))
-	t.sp, t.site = Addr(stack>>32), lower.SiteID(site)
+	t.sp, t.site = Addr(stack>>32), abi.SiteID(site)
 	return t
 }
 

@@ -9,9 +9,9 @@ import (
 	"github.com/tetratelabs/wazero/api"
 	"github.com/tetratelabs/wazero/experimental"
 
+	"github.com/cordon/cordon/internal/abi"
 	"github.com/cordon/cordon/internal/diag"
 	"github.com/cordon/cordon/internal/layout"
-	"github.com/cordon/cordon/internal/lower"
 )
 
 const pageSize = 64 << 10
@@ -71,7 +71,7 @@ func (p *Program) NewInstance(cfg Config) (_ *Instance, err error) {
 	in := &Instance{p: p, cfg: cfg, wake: make(chan struct{}, 1)}
 	in.view.in = in
 	in.maxMemory = min(cfg.Limits.Memory, layout.MaxSize) / pageSize * pageSize
-	if need := p.module.StaticSize + firstSegment + lower.Slack; need > in.maxMemory {
+	if need := p.module.StaticSize + firstSegment + abi.Slack; need > in.maxMemory {
 		return nil, in.memoryError(need)
 	}
 	if in.linear, err = reserve(in.maxMemory); err != nil {
@@ -94,7 +94,7 @@ func (p *Program) NewInstance(cfg Config) (_ *Instance, err error) {
 	}
 	in.heap.base = uint32(p.module.StaticSize)
 	in.heap.tail, in.heap.fresh = in.heap.base, in.heap.base
-	if size := p.module.StaticSize + lower.Slack; !in.growMemory(size) {
+	if size := p.module.StaticSize + abi.Slack; !in.growMemory(size) {
 		in.fail(in.memoryError(size))
 	}
 	copy(in.mem, p.module.Static)

@@ -7,10 +7,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cordon/cordon/internal/abi"
 	"github.com/cordon/cordon/internal/diag"
 	"github.com/cordon/cordon/internal/ir"
 	"github.com/cordon/cordon/internal/layout"
-	"github.com/cordon/cordon/internal/lower"
 )
 
 // chunk is how many bytes the engine works on between charges.
@@ -63,7 +63,7 @@ func (m *Memory) Load8(addr Addr) byte { return m.in.span(addr, 1)[0] }
 
 // Read fills dst, and charges for it.
 func (m *Memory) Read(addr Addr, dst []byte) {
-	if src := m.in.span(addr, len(dst)); len(src) < lower.BytesPerFuel {
+	if src := m.in.span(addr, len(dst)); len(src) < abi.BytesPerFuel {
 		copy(dst, src)
 	} else {
 		transfer(m.in, dst, src)
@@ -82,7 +82,7 @@ func (m *Memory) Bytes(addr Addr, n uint32) []byte {
 func (m *Memory) String(addr Addr, n uint32) string {
 	src := m.in.bytes(addr, n)
 	if n <= chunk {
-		m.in.charge(int64(n / lower.BytesPerFuel))
+		m.in.charge(int64(n / abi.BytesPerFuel))
 		return string(src)
 	}
 	var b strings.Builder
@@ -99,8 +99,8 @@ func (m *Memory) Write(addr Addr, b []byte) { transfer(m.in, m.in.span(addr, len
 func (m *Memory) Alloc(elem ir.TypeID, n int) Addr {
 	in := m.in
 	size := uint64(min(n, math.MaxInt32)) * uint64(in.p.layout.Of(elem).Size)
-	in.call.guard.asked += size + lower.HeaderSize
-	addr := in.allocate(size, lower.Shape(elem))
+	in.call.guard.asked += size + abi.HeaderSize
+	addr := in.allocate(size, abi.Shape(elem))
 	in.heap.pinned = append(in.heap.pinned, addr)
 	return addr
 }
@@ -108,10 +108,10 @@ func (m *Memory) Alloc(elem ir.TypeID, n int) Addr {
 // AllocString is Alloc of bytes, and then Write.
 func (m *Memory) AllocString(s string) Addr {
 	in := m.in
-	in.call.guard.asked += uint64(len(s)) + lower.HeaderSize
-	addr := in.allocate(uint64(len(s)), lower.Shape(ir.TUint8))
+	in.call.guard.asked += uint64(len(s)) + abi.HeaderSize
+	addr := in.allocate(uint64(len(s)), abi.Shape(ir.TUint8))
 	in.heap.pinned = append(in.heap.pinned, addr)
-	if len(s) < lower.BytesPerFuel {
+	if len(s) < abi.BytesPerFuel {
 		copy(in.span(addr, len(s)), s)
 	} else {
 		transfer(in, in.span(addr, len(s)), s)
@@ -192,7 +192,7 @@ func (in *Instance) misuse(format string, args ...any) {
 
 // inChunks works through n bytes, and charges before each chunk.
 func (in *Instance) inChunks(n int, work func(from, to int)) {
-	perFuel := lower.BytesPerFuel
+	perFuel := abi.BytesPerFuel
 	if n > 4*chunk {
 		perFuel /= 2 // so much does not fit the processor's cache
 	}
@@ -205,7 +205,7 @@ func (in *Instance) inChunks(n int, work func(from, to int)) {
 
 func transfer[S string | []byte](in *Instance, dst []byte, src S) {
 	if len(src) <= chunk {
-		in.charge(int64(len(src) / lower.BytesPerFuel))
+		in.charge(int64(len(src) / abi.BytesPerFuel))
 		copy(dst, src)
 		return
 	}
@@ -224,7 +224,7 @@ func (in *Instance) move(dst, src Addr, n uint32) {
 
 func (in *Instance) zero(addr Addr, n uint32) {
 	b := in.bytes(addr, n)
-	if n < lower.BytesPerFuel {
+	if n < abi.BytesPerFuel {
 		clear(b)
 		return
 	}

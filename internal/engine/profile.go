@@ -8,7 +8,7 @@ import (
 
 	"github.com/tetratelabs/wazero/api"
 
-	"github.com/cordon/cordon/internal/lower"
+	"github.com/cordon/cordon/internal/abi"
 )
 
 const (
@@ -39,7 +39,7 @@ type Profile struct {
 	key  []byte
 }
 
-// An activity is what spends fuel. Its place in the kernel is in lower.GlobalWhere.
+// An activity is what spends fuel. Its place in the kernel is in abi.GlobalWhere.
 type activity struct {
 	thread *thread
 	// work is what the engine does there, if anything, and collecting says that this led to a collection.
@@ -47,11 +47,11 @@ type activity struct {
 	collecting bool
 }
 
-// A work is an entry of a stack that is no line of the kernel. It is not a lower.ProbeID.
+// A work is an entry of a stack that is no line of the kernel. It is not a abi.ProbeID.
 type work uint32
 
 const (
-	workArguments work = lower.ProbeMark + iota
+	workArguments work = abi.ProbeMark + iota
 	workResults
 	workStack
 	workAllocate
@@ -64,8 +64,8 @@ const (
 
 func (pr *Profile) begin(in *Instance) {
 	pr.p, pr.in, pr.seen, pr.now = in.p, in, 0, activity{work: workArguments}
-	pr.where = in.module.ExportedGlobal(lower.GlobalWhere).(api.MutableGlobal)
-	pr.due = in.module.ExportedGlobal(lower.GlobalDue).(api.MutableGlobal)
+	pr.where = in.module.ExportedGlobal(abi.GlobalWhere).(api.MutableGlobal)
+	pr.due = in.module.ExportedGlobal(abi.GlobalDue).(api.MutableGlobal)
 	pr.where.Set(0)
 }
 
@@ -117,7 +117,7 @@ func (pr *Profile) turn(to activity) (from activity) {
 	return from
 }
 
-// resume turns to a thread's own code, at a value of lower.GlobalWhere.
+// resume turns to a thread's own code, at a value of abi.GlobalWhere.
 func (pr *Profile) resume(t *thread, where uint64) {
 	pr.turn(activity{thread: t})
 	pr.where.Set(where)
@@ -145,20 +145,20 @@ func (pr *Profile) collect() {
 }
 
 // profiledImports wraps imports, so that a program without a profile pays nothing.
-func profiledImports() (wrapped [lower.NumImports]api.GoFunc) {
-	works := [lower.NumImports]work{lower.ImportStack: workStack, lower.ImportAlloc: workAllocate, lower.ImportBulk: workCopy}
+func profiledImports() (wrapped [abi.NumImports]api.GoFunc) {
+	works := [abi.NumImports]work{abi.ImportStack: workStack, abi.ImportAlloc: workAllocate, abi.ImportBulk: workCopy}
 	for i, perform := range imports {
-		imp := lower.Import(i)
+		imp := abi.Import(i)
 		wrapped[i] = func(ctx context.Context, w []uint64) {
 			t, fuel := ctx.(*thread), int64(int32(w[0]))
 			pr := t.in.call.profile
-			if imp == lower.ImportRefuel && lower.SiteID(w[1]) == lower.SiteProbe {
+			if imp == abi.ImportRefuel && abi.SiteID(w[1]) == abi.SiteProbe {
 				pr.reach(pr.used(fuel))
 				pr.arm()
 				return
 			}
 			doing, where := activity{thread: t, work: works[imp]}, pr.where.Get()
-			if imp == lower.ImportHost {
+			if imp == abi.ImportHost {
 				doing.work = workSite + work(w[2])
 			}
 			t.in.call.fuel = fuel
@@ -180,7 +180,7 @@ func (pr *Profile) walk() []byte {
 		pr.push(uint32(pr.now.work))
 	}
 	if where := pr.where.Get(); pr.now.thread != nil && where != 0 {
-		pr.walkFrames(pr.now.thread.segments, Addr(where>>32), lower.ProbeID(where))
+		pr.walkFrames(pr.now.thread.segments, Addr(where>>32), abi.ProbeID(where))
 	}
 	return pr.key
 }
@@ -188,19 +188,19 @@ func (pr *Profile) walk() []byte {
 func (pr *Profile) push(entry uint32) { pr.key = binary.LittleEndian.AppendUint32(pr.key, entry) }
 
 // walkFrames is like thread.frames, but it also runs after a failure, so it stops at what it cannot read.
-func (pr *Profile) walkFrames(segments []segment, sp Addr, probe lower.ProbeID) {
+func (pr *Profile) walkFrames(segments []segment, sp Addr, probe abi.ProbeID) {
 	module, mem := pr.p.module, pr.in.mem
 	before := func(at Addr) uint32 {
 		if at < 4 || int(at) > len(mem) {
-			return lower.SiteNone
+			return abi.SiteNone
 		}
 		return binary.LittleEndian.Uint32(mem[at-4:])
 	}
 	outermost := segments[0]
-	for n := 1; probe != 0 && int(probe) < len(module.Probes) && n < innerFrames+firstSegment/lower.FrameWeight*2; n++ {
+	for n := 1; probe != 0 && int(probe) < len(module.Probes) && n < innerFrames+firstSegment/abi.FrameWeight*2; n++ {
 		pr.push(probe)
 		sp -= module.Frames[module.Probes[probe].Func].Size
-		for links := len(segments); links > 0 && before(sp) == lower.SiteLink; links-- {
+		for links := len(segments); links > 0 && before(sp) == abi.SiteLink; links-- {
 			sp = before(sp - 4)
 		}
 		if n == innerFrames && len(segments) > 1 && sp-outermost.base > outermost.size {
@@ -210,7 +210,7 @@ func (pr *Profile) walkFrames(segments []segment, sp Addr, probe lower.ProbeID) 
 		if site := before(sp); int(site) < len(module.SiteProbes) {
 			probe = module.SiteProbes[site]
 		} else {
-			probe = site - lower.ProbeMark
+			probe = site - abi.ProbeMark
 		}
 	}
 }

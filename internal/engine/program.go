@@ -14,6 +14,7 @@ import (
 	"context"
 	"sync"
 
+	"github.com/cordon/cordon/internal/abi"
 	"github.com/cordon/cordon/internal/diag"
 	"github.com/cordon/cordon/internal/ir"
 	"github.com/cordon/cordon/internal/layout"
@@ -39,10 +40,10 @@ type Program struct {
 	k      *ir.Kernel // source.Kernel, without its code once it is lowered
 	opts   Options
 	layout *layout.Table
-	module *lower.Module
-	instrs []siteInstr // by lower.SiteID
+	module *abi.Module
+	instrs []siteInstr // by abi.SiteID
 
-	shapes  []*shape // by lower.Shape
+	shapes  []*shape // by abi.Shape
 	globals *shape   // all the roots in static memory
 	args    []*shape // by export
 	results []uint32 // by extern, the size of its results

@@ -1,9 +1,9 @@
 package engine
 
 import (
+	"github.com/cordon/cordon/internal/abi"
 	"github.com/cordon/cordon/internal/ir"
 	"github.com/cordon/cordon/internal/layout"
-	"github.com/cordon/cordon/internal/lower"
 )
 
 // A ref is a value of the kind ir.Ref, or the words of an interface. The zero one has ir.NoType.
@@ -19,7 +19,7 @@ func (in *Instance) loadRef(at Addr) ref {
 }
 
 func (in *Instance) storeRef(at Addr, r ref) {
-	in.store64(at, uint64(r.addr)<<32|uint64(lower.Handle(in.p.k, r.typ)))
+	in.store64(at, uint64(r.addr)<<32|uint64(abi.Handle(in.p.k, r.typ)))
 }
 
 func (op hostOp) ref(n Addr) ref { return op.in.loadRef(op.args + n*refSize) }

@@ -8,8 +8,8 @@ import (
 	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/api"
 
+	"github.com/cordon/cordon/internal/abi"
 	"github.com/cordon/cordon/internal/layout"
-	"github.com/cordon/cordon/internal/lower"
 	"github.com/cordon/cordon/internal/wasm"
 )
 
@@ -26,7 +26,7 @@ type native struct {
 
 // compile takes no context, because wazero looks at one only in its workers,
 // where a panic would end the process.
-func (n *native) compile(m *lower.Module, codeDir string, profiled bool) (err error) {
+func (n *native) compile(m *abi.Module, codeDir string, profiled bool) (err error) {
 	defer func() {
 		if r := recover(); r != nil {
 			err = internalError("compiling to native code", r)
@@ -47,7 +47,7 @@ func (n *native) compile(m *lower.Module, codeDir string, profiled bool) (err er
 
 // estimateNativeSize stands in for a figure that wazero does not give. It keeps the
 // WebAssembly, a record of each function, and the code in pages of its own.
-func estimateNativeSize(m *lower.Module, sharesRuntime bool) int {
+func estimateNativeSize(m *abi.Module, sharesRuntime bool) int {
 	// These were measured on amd64. Real plugins come out a little above what they take.
 	const perModule, perRuntime, perFunc, perByte, perMove = 14 << 10, 48 << 10, 128, 4, 14
 	size := perModule + perFunc*m.Funcs + perByte*len(m.Wasm) + perMove*m.Moves
@@ -116,11 +116,11 @@ func newRuntime(codeDir string, profiled bool) (_ *sharedRuntime, err error) {
 		config = config.WithCompilationCache(r.cache)
 	}
 	r.Runtime = wazero.NewRuntimeWithConfig(ctx, config)
-	host, funcs := r.NewHostModuleBuilder(lower.ImportModule), imports
+	host, funcs := r.NewHostModuleBuilder(abi.ImportModule), imports
 	if profiled {
 		funcs = profiledImports()
 	}
-	for i, imp := range lower.Imports {
+	for i, imp := range abi.Imports {
 		host.NewFunctionBuilder().WithGoFunction(funcs[i], valueTypes(imp.Params), valueTypes(imp.Results)).Export(imp.Name)
 	}
 	if _, err := host.Instantiate(ctx); err != nil {

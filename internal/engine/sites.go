@@ -1,8 +1,8 @@
 package engine
 
 import (
+	"github.com/cordon/cordon/internal/abi"
 	"github.com/cordon/cordon/internal/ir"
-	"github.com/cordon/cordon/internal/lower"
 )
 
 // A siteInstr is all that the engine needs of the instruction at a site.
@@ -18,7 +18,7 @@ type siteInstr struct {
 // rest, which is several times the size of the native code.
 func (p *Program) dropCode() {
 	p.instrs = make([]siteInstr, len(p.module.Sites))
-	for id := int(lower.FirstSite); id < len(p.instrs); id++ {
+	for id := int(abi.FirstSite); id < len(p.instrs); id++ {
 		site, kept := p.module.Sites[id], &p.instrs[id]
 		fn := &p.k.Funcs[site.Func]
 		if kept.Pos = fn.Pos; site.Index < 0 {
@@ -26,7 +26,7 @@ func (p *Program) dropCode() {
 		}
 		instr := &fn.Code[site.Index]
 		kept.Op, kept.Pos, kept.Aux = instr.Op, instr.Pos, instr.Aux
-		if site.Fault == lower.FaultAssertion {
+		if site.Fault == abi.FaultAssertion {
 			kept.from, kept.to = fn.Regs[instr.Args[0]], fn.Regs[instr.Defs[0]]
 		}
 	}

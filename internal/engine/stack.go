@@ -4,8 +4,8 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/cordon/cordon/internal/abi"
 	"github.com/cordon/cordon/internal/diag"
-	"github.com/cordon/cordon/internal/lower"
 )
 
 const (
@@ -26,22 +26,22 @@ type segment struct {
 
 func (s segment) word() uint64 { return uint64(s.base)<<32 | s.budget }
 
-const segmentOverhead = lower.HeaderSize + lower.LinkSize
+const segmentOverhead = abi.HeaderSize + abi.LinkSize
 
 func (in *Instance) maxWeight() uint64 {
-	return uint64(min(max(in.cfg.Limits.CallDepth, 0), 1<<30)) * lower.FrameWeight
+	return uint64(min(max(in.cfg.Limits.CallDepth, 0), 1<<30)) * abi.FrameWeight
 }
 
-func (in *Instance) newSegment(free hole, link lower.SiteID) segment {
+func (in *Instance) newSegment(free hole, link abi.SiteID) segment {
 	at := in.claim(free)
 	in.store64(at, uint64(link)<<32)
-	return segment{base: at + lower.LinkSize, size: free.size() - segmentOverhead}
+	return segment{base: at + abi.LinkSize, size: free.size() - segmentOverhead}
 }
 
 // bottomSegment returns the first segment for a thread, with extra bytes that take no frames. It may collect.
 func (in *Instance) bottomSegment(extra uint32) segment {
 	in.retireRun()
-	s := in.newSegment(in.takeOrCollect(firstSegment+extra, firstSegment+extra), lower.SiteNone)
+	s := in.newSegment(in.takeOrCollect(firstSegment+extra, firstSegment+extra), abi.SiteNone)
 	s.budget = min(uint64(s.size-extra), in.maxWeight())
 	return s
 }
@@ -71,27 +71,27 @@ func (t *thread) nextSegment(word, weight uint64) uint64 {
 			}
 		}
 		in.charge(int64(free.size())) // for the native stack too, which wazero copies to new pages
-		t.segments = slices.Insert(t.segments, level+1, in.newSegment(free, lower.SiteLink))
+		t.segments = slices.Insert(t.segments, level+1, in.newSegment(free, abi.SiteLink))
 	}
 	next := &t.segments[level+1]
 	next.below, next.budget = below, min(uint64(next.size), in.maxWeight()-below)
-	in.store32(next.base-lower.LinkSize, addr)
-	in.store32(lower.AddrSplitBase, current.base)
-	in.store32(lower.AddrSplitLen, current.size+1)
-	in.store64(lower.AddrSplitNext, next.word())
+	in.store32(next.base-abi.LinkSize, addr)
+	in.store32(abi.AddrSplitBase, current.base)
+	in.store32(abi.AddrSplitLen, current.size+1)
+	in.store64(abi.AddrSplitNext, next.word())
 	return next.word()
 }
 
 // dropSegments lets the collector have all but an idle thread's first segment.
 func (t *thread) dropSegments() {
 	t.segments = t.segments[:1]
-	t.in.store32(lower.AddrSplitLen, 0)
+	t.in.store32(abi.AddrSplitLen, 0)
 }
 
 // shrink frees the stacks that a deep call left on an idle thread.
 func (t *thread) shrink() {
 	const shallow = 3
-	if t.sp, t.site = 0, lower.SiteNone; len(t.segments) > shallow {
+	if t.sp, t.site = 0, abi.SiteNone; len(t.segments) > shallow {
 		t.dropSegments()
 		t.enter = nil
 	}
@@ -99,17 +99,17 @@ func (t *thread) shrink() {
 
 // frames yields the site and address of each frame, innermost first. It is for
 // a thread that is suspended, or in an import that has its stack.
-func (t *thread) frames() iter.Seq2[lower.SiteID, Addr] {
-	return func(yield func(lower.SiteID, Addr) bool) {
+func (t *thread) frames() iter.Seq2[abi.SiteID, Addr] {
+	return func(yield func(abi.SiteID, Addr) bool) {
 		in, module := t.in, t.in.p.module
 		// A frame always descends, so only a link could lead round in a circle.
 		for sp, links := t.sp, len(t.segments); sp != 0; {
 			switch site := in.load32(sp - 4); {
-			case site == lower.SiteNone:
+			case site == abi.SiteNone:
 				return
-			case site == lower.SiteLink && links > 0:
-				sp, links = in.load32(sp-lower.LinkSize), links-1
-			case site == lower.SiteLink || int(site) >= len(module.Sites):
+			case site == abi.SiteLink && links > 0:
+				sp, links = in.load32(sp-abi.LinkSize), links-1
+			case site == abi.SiteLink || int(site) >= len(module.Sites):
 				in.corrupt("a frame has a bad site")
 			default:
 				size := module.Frames[module.Sites[site].Func].Size

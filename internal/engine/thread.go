@@ -7,8 +7,8 @@ import (
 
 	"github.com/tetratelabs/wazero/api"
 
+	"github.com/cordon/cordon/internal/abi"
 	"github.com/cordon/cordon/internal/diag"
-	"github.com/cordon/cordon/internal/lower"
 )
 
 // maxIdle is how many finished threads an instance keeps for later use.
@@ -27,7 +27,7 @@ type thread struct {
 	closure  Addr
 	// sp is the top of the stack, or 0 if it cannot be walked, and site is where the thread is.
 	sp   Addr
-	site lower.SiteID
+	site abi.SiteID
 	// waiting is the address of the string that says why it is suspended, or 0.
 	waiting Addr
 
@@ -58,7 +58,7 @@ type threads struct {
 func (ts *threads) start(in *Instance) {
 	ts.main = &thread{Context: context.Background(), in: in}
 	ts.current, ts.all = ts.main, []*thread{ts.main}
-	ts.calm = make([]bool, lower.EntryExport+len(in.p.k.Exports))
+	ts.calm = make([]bool, abi.EntryExport+len(in.p.k.Exports))
 }
 
 // stop ends every Go coroutine. A suspended one leaves its kernel code by a failure.
@@ -86,7 +86,7 @@ func (t *thread) run(entry int) {
 		}
 	}()
 	if t.enter == nil {
-		t.enter = in.module.ExportedFunction(lower.ExportEnter)
+		t.enter = in.module.ExportedFunction(abi.ExportEnter)
 	}
 	t.words = [...]uint64{uint64(in.call.fuel), t.segments[0].word(), uint64(entry), uint64(t.closure)}
 	if pr := in.call.profile; pr != nil {
@@ -100,8 +100,8 @@ func (t *thread) run(entry int) {
 		in.err = diag.Errorf(diag.LimitStack, "calls are nested too deeply for the native stack").Fix("recurse less deeply")
 	case err != nil:
 		in.err = internalError("running a kernel", err)
-	case fuel > lower.Unwinding/2:
-		in.call.fuel = fuel - lower.Unwinding
+	case fuel > abi.Unwinding/2:
+		in.call.fuel = fuel - abi.Unwinding
 		in.err = in.uncaught()
 	default:
 		if in.call.fuel = fuel; in.call.profile != nil {
@@ -201,7 +201,7 @@ func (in *Instance) dispatch() {
 func (t *thread) serve(yield func(struct{}) bool) {
 	t.yield = yield
 	for {
-		t.run(lower.EntryTask)
+		t.run(abi.EntryTask)
 		t.in.threads.target = nil
 		if !yield(struct{}{}) {
 			return

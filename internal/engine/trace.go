@@ -3,9 +3,9 @@ package engine
 import (
 	"iter"
 
+	"github.com/cordon/cordon/internal/abi"
 	"github.com/cordon/cordon/internal/diag"
 	"github.com/cordon/cordon/internal/ir"
-	"github.com/cordon/cordon/internal/lower"
 )
 
 // Bounds on what an error holds.
@@ -16,11 +16,11 @@ const (
 )
 
 // A site as a kernel knows it stands for one call of the source. Its low half is
-// a lower.SiteID, and its high half says which of the calls inlined there.
+// a abi.SiteID, and its high half says which of the calls inlined there.
 
-// position returns where a lower.SiteID is, and how many calls are active there.
-func (p *Program) position(id lower.SiteID) (fn ir.FuncID, pos ir.Pos, calls int) {
-	if id < lower.FirstSite || int(id) >= len(p.module.Sites) {
+// position returns where a abi.SiteID is, and how many calls are active there.
+func (p *Program) position(id abi.SiteID) (fn ir.FuncID, pos ir.Pos, calls int) {
+	if id < abi.FirstSite || int(id) >= len(p.module.Sites) {
 		return ir.NoFunc, ir.Pos{}, 0
 	}
 	pos = p.instrs[id].Pos
@@ -29,18 +29,18 @@ func (p *Program) position(id lower.SiteID) (fn ir.FuncID, pos ir.Pos, calls int
 
 // call returns the function and position of a site, or ir.NoFunc.
 func (p *Program) call(site uint64) (ir.FuncID, ir.Pos) {
-	fn, pos, calls := p.position(lower.SiteID(site))
+	fn, pos, calls := p.position(abi.SiteID(site))
 	if site>>32 >= uint64(calls) {
 		return ir.NoFunc, ir.Pos{}
 	}
 	return p.source.Call(fn, pos, int(site>>32))
 }
 
-// expand yields the site of each call at each lower.SiteID.
+// expand yields the site of each call at each abi.SiteID.
 func (p *Program) expand(ids iter.Seq[uint64]) iter.Seq[uint64] {
 	return func(yield func(uint64) bool) {
 		for id := range ids {
-			_, _, calls := p.position(lower.SiteID(id))
+			_, _, calls := p.position(abi.SiteID(id))
 			for n := range uint64(calls) {
 				if !yield(n<<32 | id) {
 					return
@@ -80,7 +80,7 @@ func (p *Program) stack(sites iter.Seq[uint64]) []diag.Frame {
 		if frame, shown := p.frame(id); shown {
 			frames = append(frames, frame)
 		}
-		if seen++; len(frames) == lower.MaxTrace || seen == 10*lower.MaxTrace {
+		if seen++; len(frames) == abi.MaxTrace || seen == 10*abi.MaxTrace {
 			break
 		}
 	}
@@ -104,7 +104,7 @@ func (t *thread) sites() iter.Seq[uint64] {
 
 // unwound yields the sites that the last unwinding passed.
 func (in *Instance) unwound() iter.Seq[uint64] {
-	return in.p.expand(in.numbers(lower.AddrTrace, min(in.load32(lower.AddrTraceLen), lower.MaxTrace), 4))
+	return in.p.expand(in.numbers(abi.AddrTrace, min(in.load32(abi.AddrTraceLen), abi.MaxTrace), 4))
 }
 
 func (in *Instance) numbers(at Addr, count, size uint32) iter.Seq[uint64] {

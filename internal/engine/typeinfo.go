@@ -1,8 +1,8 @@
 package engine
 
 import (
+	"github.com/cordon/cordon/internal/abi"
 	"github.com/cordon/cordon/internal/ir"
-	"github.com/cordon/cordon/internal/lower"
 )
 
 // A derivation describes an unnamed pointer or slice type.
@@ -39,7 +39,7 @@ func item[T any](list []T, i uint64) (x T) {
 func (in *Instance) answer(id ir.TypeID, q ir.Query, i uint64) (uint64, string) {
 	k := in.p.k
 	named, t := &k.Types[id], k.Under(id)
-	handle := func(id ir.TypeID) uint64 { return uint64(lower.Handle(k, id)) }
+	handle := func(id ir.TypeID) uint64 { return uint64(abi.Handle(k, id)) }
 	flag := func(b bool) uint64 {
 		if b {
 			return 1

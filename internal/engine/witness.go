@@ -4,8 +4,8 @@ import (
 	"errors"
 	"iter"
 
+	"github.com/cordon/cordon/internal/abi"
 	"github.com/cordon/cordon/internal/diag"
-	"github.com/cordon/cordon/internal/lower"
 )
 
 // This file has what recording and replay need: ways to look at an instance,
@@ -35,7 +35,7 @@ func (m *Memory) Aside(fuel int64, f func()) (spent int64, ok bool) {
 func (m *Memory) Allocations() iter.Seq2[Addr, uint32] {
 	return func(yield func(Addr, uint32) bool) {
 		for _, addr := range m.in.heap.pinned {
-			if addr != lower.AddrEmpty && !yield(addr, m.in.load32(addr-lower.HeaderSize)-lower.HeaderSize) {
+			if addr != abi.AddrEmpty && !yield(addr, m.in.load32(addr-abi.HeaderSize)-abi.HeaderSize) {
 				return
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/bits"
 
+	"github.com/cordon/cordon/internal/abi"
 	"github.com/cordon/cordon/internal/ir"
 	"github.com/cordon/cordon/internal/wasm"
 )
@@ -155,7 +156,7 @@ func (f *function) divide() {
 	op := f.pick(wasm.F32Div, wasm.I32DivS, wasm.I32DivU)
 	if kind.IsInteger() && (!y.isConst || y.bits == 0) {
 		f.push(y).Op(wasm.I32Eqz.For(t))
-		f.faultIf(FaultDivide)
+		f.faultIf(abi.FaultDivide)
 	}
 	minusOne := constant(t, math.MaxUint64)
 	switch {
@@ -228,7 +229,7 @@ func (f *function) shift() {
 	}
 	if !n.unsigned && n.greatest() > math.MaxInt64 {
 		f.push(n).I64(0).Op(wasm.I64LtS)
-		f.faultIf(FaultShift)
+		f.faultIf(abi.FaultShift)
 	}
 	f.push(x)
 	f.pushAs(t, n)

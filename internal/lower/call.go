@@ -3,6 +3,7 @@ package lower
 import (
 	"slices"
 
+	"github.com/cordon/cordon/internal/abi"
 	"github.com/cordon/cordon/internal/ir"
 	"github.com/cordon/cordon/internal/opt"
 	"github.com/cordon/cordon/internal/wasm"
@@ -103,7 +104,7 @@ func (f *function) hostOp() {
 	f.storeTuple(args, in.Offsets, f.in.Args)
 	f.pushFuel()
 	f.c.Get(stack).I32(f.site())
-	f.push(args, results).Call(ImportHost.fn()).Set(fuel)
+	f.push(args, results).Call(wasm.Func(abi.ImportHost)).Set(fuel)
 	if f.in.Op.Is(ir.Ends) {
 		f.c.Op(wasm.Unreachable)
 	}
@@ -118,11 +119,11 @@ func (l *lowerer) entry() wasm.Func {
 	params, results := []wasm.Type{i32, i64, i32, i32}, []wasm.Type{i32, i64}
 	return l.helper(helperKey{name: "entry"}, params, results, func(c *wasm.Code) {
 		const entry, closure = 2, 3
-		labels := make([]wasm.Label, EntryExport+len(l.k.Exports))
+		labels := make([]wasm.Label, abi.EntryExport+len(l.k.Exports))
 		for i := range slices.Backward(labels) {
 			labels[i] = c.Block()
 		}
-		c.Get(entry).BrTable(labels, labels[EntryInit]).End()
+		c.Get(entry).BrTable(labels, labels[abi.EntryInit]).End()
 		if c.Get(fuel); l.k.Init != ir.NoFunc {
 			l.callFunc(c.Get(stack), l.k.Init)
 		}
@@ -140,7 +141,7 @@ func (l *lowerer) entry() wasm.Func {
 }
 
 // callExport calls a function with its values in memory, and leaves the fuel on the stack.
-func (l *lowerer) callExport(c *wasm.Code, id ir.FuncID, x Exchange) {
+func (l *lowerer) callExport(c *wasm.Code, id ir.FuncID, x abi.Exchange) {
 	f := &function{lowerer: l, c: c}
 	sig := l.k.Under(l.k.Funcs[id].Sig)
 	args, results := constant(i32, uint64(x.Args)), constant(i32, uint64(x.Results))

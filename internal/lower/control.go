@@ -3,6 +3,7 @@ package lower
 import (
 	"math"
 
+	"github.com/cordon/cordon/internal/abi"
 	"github.com/cordon/cordon/internal/ir"
 	"github.com/cordon/cordon/internal/wasm"
 )
@@ -140,7 +141,7 @@ func (f *function) end() {
 func (f *function) land(s *scope) {
 	stops := f.closeHandler()
 	if f.handler = f.handler.outer; stops {
-		f.c.I32(Unwinding).Op(wasm.I32Sub).Set(fuel)
+		f.c.I32(abi.Unwinding).Op(wasm.I32Sub).Set(fuel)
 		f.meter = meter{}
 		f.checkFuel()
 		f.join(s)

@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"github.com/cordon/cordon/internal/abi"
 	"github.com/cordon/cordon/internal/ir"
 	"github.com/cordon/cordon/internal/layout"
 	"github.com/cordon/cordon/internal/wasm"
@@ -34,7 +35,7 @@ func (l *lowerer) placeDescriptors() {
 		}
 		l.poke(at(id)+descUnderlying, 4, uint64(id))
 		l.poke(at(id)+descSize, 4, uint64(l.size(id)))
-		l.poke(at(id)+descElem, 4, uint64(Handle(l.k, t.Elem)))
+		l.poke(at(id)+descElem, 4, uint64(abi.Handle(l.k, t.Elem)))
 		if t.Kind != ir.Struct {
 			l.poke(at(id)+descCount, 4, min(t.Len, layout.MaxSize))
 			l.poke(at(id)+descStride, 4, uint64(l.size(t.Elem)))
@@ -44,7 +45,7 @@ func (l *lowerer) placeDescriptors() {
 		l.poke(at(id)+descCount, 4, uint64(len(t.Fields)))
 		l.poke(at(id)+descFields, 4, uint64(fields))
 		for n, field := range t.Fields {
-			l.poke(fields+uint32(n)<<fieldShift, 8, uint64(Handle(l.k, field.Type))<<32|uint64(l.layout.Of(id).Offsets[n]))
+			l.poke(fields+uint32(n)<<fieldShift, 8, uint64(abi.Handle(l.k, field.Type))<<32|uint64(l.layout.Of(id).Offsets[n]))
 		}
 	}
 	for i := range l.k.Types {
@@ -52,12 +53,12 @@ func (l *lowerer) placeDescriptors() {
 			dst := l.staticBytes(at(ir.TypeID(i)), descriptorSize)
 			copy(dst, l.out.Static[at(t.Underlying):])
 		}
-		l.poke(at(ir.TypeID(i))+descHandle, 4, uint64(Handle(l.k, ir.TypeID(i))))
+		l.poke(at(ir.TypeID(i))+descHandle, 4, uint64(abi.Handle(l.k, ir.TypeID(i))))
 	}
 }
 
 // descriptor returns the address of the descriptor for a handle.
 func (f *function) descriptor(handle operand) operand {
-	f.push(handle).I32(KindBits).Op(wasm.I32ShrU).I32(descriptorSize).Op(wasm.I32Mul)
+	f.push(handle).I32(abi.KindBits).Op(wasm.I32ShrU).I32(descriptorSize).Op(wasm.I32Mul)
 	return f.pop(i32).plus(f.static.descriptors)
 }

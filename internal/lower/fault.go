@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"github.com/cordon/cordon/internal/abi"
 	"github.com/cordon/cordon/internal/opt"
 	"github.com/cordon/cordon/internal/wasm"
 )
@@ -18,7 +19,7 @@ type handler struct {
 
 // An exit is a way into a handler.
 type exit struct {
-	site SiteID
+	site abi.SiteID
 	// operands holds a fault's two, if it has any.
 	operands []operand
 	unwinds  bool
@@ -82,7 +83,7 @@ func (f *function) takeExit(e exit) {
 }
 
 func (f *function) raise() {
-	e := exit{site: f.faultSite(FaultRaise, false)}
+	e := exit{site: f.faultSite(abi.FaultRaise, false)}
 	if f.handler.faults = true; f.handler.outer != nil {
 		f.takeExit(e)
 		return
@@ -92,12 +93,12 @@ func (f *function) raise() {
 }
 
 // faultIf starts unwinding if the top of the stack is true. The operands, none or two, are i64.
-func (f *function) faultIf(fault Fault, operands ...operand) {
+func (f *function) faultIf(fault abi.Fault, operands ...operand) {
 	f.exitIf(exit{site: f.faultSite(fault, operands != nil && operands[0].unsigned), operands: operands})
 }
 
 // checkBound faults unless x is below y, or with orEqual not above it. Both are i64.
-func (f *function) checkBound(fault Fault, x, y operand, orEqual bool) {
+func (f *function) checkBound(fault abi.Fault, x, y operand, orEqual bool) {
 	proven := y.isConst && x.greatest() < y.bits || orEqual && (x == y || x.greatest() == 0 || y.isConst && x.greatest() == y.bits)
 	if proven && f.applies(opt.Checks) {
 		return
@@ -117,7 +118,7 @@ func (f *function) checkNil(p operand) {
 		return
 	}
 	f.push(p).Op(wasm.I32Eqz)
-	f.faultIf(FaultNil)
+	f.faultIf(abi.FaultNil)
 	if !p.isConst {
 		fact := f.known[p.local]
 		fact.nonNil = true
@@ -127,7 +128,7 @@ func (f *function) checkNil(p operand) {
 
 // checkUnwinding follows a call, and goes on unwinding if the callee was.
 func (f *function) checkUnwinding() {
-	f.c.Get(fuel).I32(Unwinding / 2).Op(wasm.I32GtS)
+	f.c.Get(fuel).I32(abi.Unwinding / 2).Op(wasm.I32GtS)
 	f.exitIf(exit{site: f.site(), unwinds: true})
 }
 
@@ -136,12 +137,12 @@ func (l *lowerer) faultHelper() wasm.Func {
 	return l.helper(helperKey{name: "fault"}, []wasm.Type{i32, i64, i64, i32}, []wasm.Type{i32}, func(c *wasm.Code) {
 		const site, x, y, left = 0, 1, 2, 3
 		zero := c.Local(i32)
-		c.Get(zero, site).Mem(wasm.I32Store, AddrTrace)
-		c.Get(zero).I32(1).Mem(wasm.I32Store, AddrTraceLen)
-		c.Get(zero, site).Mem(wasm.I32Store, AddrFault)
-		c.Get(zero, x).Mem(wasm.I64Store, AddrFaultX)
-		c.Get(zero, y).Mem(wasm.I64Store, AddrFaultY)
-		c.Get(left).I32(Unwinding - maxPending).Op(wasm.I32Add)
+		c.Get(zero, site).Mem(wasm.I32Store, abi.AddrTrace)
+		c.Get(zero).I32(1).Mem(wasm.I32Store, abi.AddrTraceLen)
+		c.Get(zero, site).Mem(wasm.I32Store, abi.AddrFault)
+		c.Get(zero, x).Mem(wasm.I64Store, abi.AddrFaultX)
+		c.Get(zero, y).Mem(wasm.I64Store, abi.AddrFaultY)
+		c.Get(left).I32(abi.Unwinding - maxPending).Op(wasm.I32Add)
 	})
 }
 
@@ -150,9 +151,9 @@ func (l *lowerer) traceHelper() wasm.Func {
 	return l.helper(helperKey{name: "trace"}, []wasm.Type{i32, i32}, []wasm.Type{i32}, func(c *wasm.Code) {
 		const site, left = 0, 1
 		n := c.Local(i32)
-		c.I32(0).Mem(wasm.I32Load, AddrTraceLen).Tee(n).I32(MaxTrace).Op(wasm.I32LtU).If()
-		c.Get(n).I32(2).Op(wasm.I32Shl).Get(site).Mem(wasm.I32Store, AddrTrace)
-		c.I32(0).Get(n).I32(1).Op(wasm.I32Add).Mem(wasm.I32Store, AddrTraceLen).End()
+		c.I32(0).Mem(wasm.I32Load, abi.AddrTraceLen).Tee(n).I32(abi.MaxTrace).Op(wasm.I32LtU).If()
+		c.Get(n).I32(2).Op(wasm.I32Shl).Get(site).Mem(wasm.I32Store, abi.AddrTrace)
+		c.I32(0).Get(n).I32(1).Op(wasm.I32Add).Mem(wasm.I32Store, abi.AddrTraceLen).End()
 		c.Get(left)
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/cordon/cordon/internal/abi"
 	"github.com/cordon/cordon/internal/ir"
 	"github.com/cordon/cordon/internal/layout"
 	"github.com/cordon/cordon/internal/opt"
@@ -143,7 +144,7 @@ func (l *lowerer) planFrame(id ir.FuncID) *plan {
 	}
 	p.size = min(roundUp(p.size, 8), layout.MaxSize)
 	p.probeRoom = l.probeRoom(id)
-	l.out.Frames[id] = Frame{Size: uint32(p.size + p.probeRoom), Slots: slots}
+	l.out.Frames[id] = abi.Frame{Size: uint32(p.size + p.probeRoom), Slots: slots}
 	return p
 }
 
@@ -269,8 +270,8 @@ func (a *slotAllocator) add(rp *regPlan, t ir.TypeID, exposed bool) {
 }
 
 // assign gives each register its offset, and returns the slots that the collector must read.
-func (a *slotAllocator) assign() []Slot {
-	var slots []Slot
+func (a *slotAllocator) assign() []abi.Slot {
+	var slots []abi.Slot
 	ending := slices.Clone(a.wants)
 	slices.SortStableFunc(ending, func(x, y slotWant) int { return cmp.Compare(x.reg.to, y.reg.to) })
 	for _, w := range a.wants {
@@ -286,10 +287,10 @@ func (a *slotAllocator) assign() []Slot {
 		switch {
 		case w.reg.home != homeValue:
 			for i := uint32(0); i < w.size; i += 4 {
-				slots = append(slots, Slot{w.reg.offset + i, ir.TOpaque, w.reg.from, w.reg.to})
+				slots = append(slots, abi.Slot{w.reg.offset + i, ir.TOpaque, w.reg.from, w.reg.to})
 			}
 		case w.exposed && a.l.layout.Of(w.typ).Traced:
-			slots = append(slots, Slot{w.reg.offset, w.typ, w.reg.from, w.reg.to})
+			slots = append(slots, abi.Slot{w.reg.offset, w.typ, w.reg.from, w.reg.to})
 		}
 	}
 	return slots

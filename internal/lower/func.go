@@ -3,6 +3,7 @@ package lower
 import (
 	"math"
 
+	"github.com/cordon/cordon/internal/abi"
 	"github.com/cordon/cordon/internal/ir"
 	"github.com/cordon/cordon/internal/wasm"
 )
@@ -45,7 +46,7 @@ type function struct {
 	// moved counts the bytes of code for variables that are not yet paid for.
 	moved int
 	// line is the last probe on every path to this point, or 0.
-	line ProbeID
+	line abi.ProbeID
 }
 
 func (l *lowerer) lowerFunc(id ir.FuncID) {
@@ -149,8 +150,6 @@ func (f *function) bindParams() {
 
 // weight returns what a frame of this function takes from the stack.
 func (f *function) weight() uint64 {
-	// What wazero needs for a call, and for each value that it may spill.
-	const nativeFrame, nativeLocal = 64, 8
 	// A small function keeps most of its values in registers. In a large one, every
 	// local and merge may have a slot, as may what wazero loads again after each call,
 	// and enterSlowly can put the frame on the stack twice.
@@ -159,7 +158,7 @@ func (f *function) weight() uint64 {
 	if most := values + f.c.Merges() + f.c.Size()/128; most > smallFunc {
 		values += 2*(most-smallFunc) - max(values-smallFunc, 0)
 	}
-	return min(roundUp(f.plan.size+nativeFrame+nativeLocal*uint64(values), FrameWeight), math.MaxInt32)
+	return min(roundUp(f.plan.size+abi.NativeFrame+abi.NativeValue*uint64(values), abi.FrameWeight), math.MaxInt32)
 }
 
 // prologue makes the frame. If the fuel or the stack is short, it leaves a block
@@ -230,14 +229,14 @@ func (f *function) instruction() {
 }
 
 // site returns a new site at the current instruction.
-func (f *function) site() SiteID { return f.faultSite(FaultNone, false) }
+func (f *function) site() abi.SiteID { return f.faultSite(abi.FaultNone, false) }
 
-func (f *function) faultSite(fault Fault, unsigned bool) SiteID {
-	s := Site{f.id, f.index, fault, unsigned}
-	if n := len(f.out.Sites); n == int(FirstSite) || f.out.Sites[n-1] != s {
+func (f *function) faultSite(fault abi.Fault, unsigned bool) abi.SiteID {
+	s := abi.Site{f.id, f.index, fault, unsigned}
+	if n := len(f.out.Sites); n == int(abi.FirstSite) || f.out.Sites[n-1] != s {
 		f.out.Sites = append(f.out.Sites, s)
 	}
-	return SiteID(len(f.out.Sites) - 1)
+	return abi.SiteID(len(f.out.Sites) - 1)
 }
 
 // markSite prepares the frame for a safepoint at the current instruction.

@@ -3,6 +3,7 @@ package lower
 import (
 	"math/bits"
 
+	"github.com/cordon/cordon/internal/abi"
 	"github.com/cordon/cordon/internal/wasm"
 )
 
@@ -11,7 +12,7 @@ import (
 const maxInlineBulk = 16 << 10
 
 // fuelShift turns bytes into fuel.
-var fuelShift = uint32(bits.TrailingZeros(BytesPerFuel))
+var fuelShift = uint32(bits.TrailingZeros(abi.BytesPerFuel))
 
 type helperKey struct {
 	name string
@@ -40,45 +41,45 @@ func pushFuelLess(c *wasm.Code, n wasm.Local) *wasm.Code {
 // payForBulk is pushFuelLess with a check, since the caller cannot know how much was spent.
 func payForBulk(c *wasm.Code, n wasm.Local) {
 	pushFuelLess(c, n).Tee(fuel).I32(0).Op(wasm.I32LtS).If()
-	c.Get(fuel).I32(SiteNone).Call(ImportRefuel.fn()).Op(wasm.Return).End().Get(fuel)
+	c.Get(fuel).I32(abi.SiteNone).Call(wasm.Func(abi.ImportRefuel)).Op(wasm.Return).End().Get(fuel)
 }
 
 // enterHelper is the slow part of a prologue, with the type of ImportStack.
 func (l *lowerer) enterHelper() wasm.Func {
-	imp := Imports[ImportStack]
+	imp := abi.Imports[abi.ImportStack]
 	return l.helper(helperKey{name: "enter"}, imp.Params, imp.Results, func(c *wasm.Code) {
 		const weight, site = 2, 3
 		addr, next := c.Local(i32), c.Local(i64)
 		c.Get(fuel).I32(0).Op(wasm.I32LtS).If()
-		c.Get(fuel, site).Call(ImportRefuel.fn()).Set(fuel).End()
+		c.Get(fuel, site).Call(wasm.Func(abi.ImportRefuel)).Set(fuel).End()
 		c.Get(stack).Op(wasm.I32WrapI64).Get(weight).Op(wasm.I32GeU).If()
 		c.Get(fuel, stack).Op(wasm.Return).End()
 
 		c.Get(stack).I64(32).Op(wasm.I64ShrU, wasm.I32WrapI64).Tee(addr)
-		c.I32(0).Mem(wasm.I32Load, AddrSplitBase).Op(wasm.I32Sub)
-		c.I32(0).Mem(wasm.I32Load, AddrSplitLen).Op(wasm.I32LtU)
-		c.I32(0).Mem(wasm.I64Load, AddrSplitNext).Tee(next).Op(wasm.I32WrapI64).Get(weight).Op(wasm.I32GeU, wasm.I32And).If()
-		c.Get(next).I64(32).Op(wasm.I64ShrU, wasm.I32WrapI64).I32(LinkSize).Op(wasm.I32Sub).Get(addr).Mem(wasm.I32Store, 0)
+		c.I32(0).Mem(wasm.I32Load, abi.AddrSplitBase).Op(wasm.I32Sub)
+		c.I32(0).Mem(wasm.I32Load, abi.AddrSplitLen).Op(wasm.I32LtU)
+		c.I32(0).Mem(wasm.I64Load, abi.AddrSplitNext).Tee(next).Op(wasm.I32WrapI64).Get(weight).Op(wasm.I32GeU, wasm.I32And).If()
+		c.Get(next).I64(32).Op(wasm.I64ShrU, wasm.I32WrapI64).I32(abi.LinkSize).Op(wasm.I32Sub).Get(addr).Mem(wasm.I32Store, 0)
 		c.Get(fuel, next).Op(wasm.Return).End()
-		c.Get(fuel, stack, weight, site).Call(ImportStack.fn())
+		c.Get(fuel, stack, weight, site).Call(wasm.Func(abi.ImportStack))
 	})
 }
 
 // allocHelper has the type of ImportAlloc, and tries the current run of free memory first.
 func (l *lowerer) allocHelper() wasm.Func {
-	imp := Imports[ImportAlloc]
+	imp := abi.Imports[abi.ImportAlloc]
 	return l.helper(helperKey{name: "alloc"}, imp.Params, imp.Results, func(c *wasm.Code) {
 		const size, shape = 2, 3
 		p, total, zero := c.Local(i32), c.Local(i32), c.Local(i32)
 		c.Get(size).Op(wasm.I64Eqz).If()
-		c.Get(fuel).I32(AddrEmpty).Op(wasm.Return).End()
-		c.Get(size).I64(HeaderSize).Op(wasm.I64Add)
-		c.Get(zero).Mem(wasm.I32Load, AddrHeapEnd).Get(zero).Mem(wasm.I32Load, AddrHeapNext).Tee(p).Op(wasm.I32Sub, wasm.I64ExtendI32U, wasm.I64GtU).If()
-		c.Get(fuel, stack, size, shape).Call(ImportAlloc.fn()).Op(wasm.Return).End()
-		c.Get(size).Op(wasm.I32WrapI64).I32(2*HeaderSize - 1).Op(wasm.I32Add).I32(^uint32(HeaderSize - 1)).Op(wasm.I32And).Set(total)
+		c.Get(fuel).I32(abi.AddrEmpty).Op(wasm.Return).End()
+		c.Get(size).I64(abi.HeaderSize).Op(wasm.I64Add)
+		c.Get(zero).Mem(wasm.I32Load, abi.AddrHeapEnd).Get(zero).Mem(wasm.I32Load, abi.AddrHeapNext).Tee(p).Op(wasm.I32Sub, wasm.I64ExtendI32U, wasm.I64GtU).If()
+		c.Get(fuel, stack, size, shape).Call(wasm.Func(abi.ImportAlloc)).Op(wasm.Return).End()
+		c.Get(size).Op(wasm.I32WrapI64).I32(2*abi.HeaderSize - 1).Op(wasm.I32Add).I32(^uint32(abi.HeaderSize - 1)).Op(wasm.I32And).Set(total)
 		c.Get(p, shape).Mem(wasm.I32Store, 4).Get(p, total).Mem(wasm.I32Store, 0)
-		c.Get(zero, p, total).Op(wasm.I32Add).Mem(wasm.I32Store, AddrHeapNext)
-		pushFuelLess(c, total).Get(p).I32(HeaderSize).Op(wasm.I32Add)
+		c.Get(zero, p, total).Op(wasm.I32Add).Mem(wasm.I32Store, abi.AddrHeapNext)
+		pushFuelLess(c, total).Get(p).I32(abi.HeaderSize).Op(wasm.I32Add)
 	})
 }
 
@@ -92,11 +93,11 @@ func (l *lowerer) growHelper() wasm.Func {
 		const small = 256
 		spare, moved := c.Local(i64), c.Local(i32)
 		c.Get(size).Op(wasm.I64Eqz).If()
-		c.Get(fuel).I32(AddrEmpty).Get(need).Op(wasm.Return).End()
+		c.Get(fuel).I32(abi.AddrEmpty).Get(need).Op(wasm.Return).End()
 		c.Get(capacity, capacity).I64(3 * small).Op(wasm.I64Add).I64(2).Op(wasm.I64ShrU)
 		c.Get(capacity).I64(small).Op(wasm.I64LtU, wasm.Select).Get(capacity).Op(wasm.I64Add).Tee(spare)
 		c.Get(need, spare, need).Op(wasm.I64GtU, wasm.Select).Get(size).Op(wasm.I64Mul)
-		c.I64(HeaderSize - 1).Op(wasm.I64Add).I64(^uint64(HeaderSize - 1)).Op(wasm.I64And).Set(spare)
+		c.I64(abi.HeaderSize - 1).Op(wasm.I64Add).I64(^uint64(abi.HeaderSize - 1)).Op(wasm.I64And).Set(spare)
 		c.Get(fuel, stack, spare, shape).Call(l.allocHelper()).Tee(moved)
 		c.Get(p, length, size).Op(wasm.I64Mul, wasm.I32WrapI64).Call(l.copyHelper())
 		c.Get(moved, spare, size).Op(wasm.I64DivU)
@@ -105,7 +106,7 @@ func (l *lowerer) growHelper() wasm.Func {
 
 // copyHelper has the type of ImportBulk, and copies between places that may overlap.
 func (l *lowerer) copyHelper() wasm.Func {
-	imp := Imports[ImportBulk]
+	imp := abi.Imports[abi.ImportBulk]
 	return l.helper(helperKey{name: "copy"}, imp.Params, imp.Results, func(c *wasm.Code) {
 		const dst, src, n = 1, 2, 3
 		head, tail := c.Local(i64), c.Local(i64)
@@ -121,7 +122,7 @@ func (l *lowerer) copyHelper() wasm.Func {
 		}
 		c.Get(fuel).Op(wasm.Return).End()
 		c.Get(n).I32(maxInlineBulk).Op(wasm.I32GtU).If()
-		c.Get(fuel, dst, src, n).Call(ImportBulk.fn()).Op(wasm.Return).End()
+		c.Get(fuel, dst, src, n).Call(wasm.Func(abi.ImportBulk)).Op(wasm.Return).End()
 		payForBulk(c.Get(dst, src, n).MemoryCopy(), n)
 	})
 }
@@ -131,7 +132,7 @@ func (l *lowerer) clearHelper() wasm.Func {
 	return l.helper(helperKey{name: "clear"}, []wasm.Type{i32, i32, i32}, []wasm.Type{i32}, func(c *wasm.Code) {
 		const dst, n = 1, 2
 		c.Get(n).I32(maxInlineBulk).Op(wasm.I32GtU).If()
-		c.Get(fuel, dst).I32(0).Get(n).Call(ImportBulk.fn()).Op(wasm.Return).End()
+		c.Get(fuel, dst).I32(0).Get(n).Call(wasm.Func(abi.ImportBulk)).Op(wasm.Return).End()
 		payForBulk(c.Get(dst).I32(0).Get(n).MemoryFill(), n)
 	})
 }
@@ -146,7 +147,7 @@ func (l *lowerer) compareHelper() wasm.Func {
 		c.Get(p, q).Op(wasm.I32Eq).Get(n).Op(wasm.I32Eqz, wasm.I32Or).BrIf(same)
 		differ := c.Block()
 		refuel := c.Loop()
-		refuelIfSpent(c, SiteNone)
+		refuelIfSpent(c, abi.SiteNone)
 		next := c.Loop()
 		c.Get(p, i).Op(wasm.I32Add).Mem(wasm.I64Load, 0).Get(q, i).Op(wasm.I32Add).Mem(wasm.I64Load, 0)
 		c.Op(wasm.I64Xor).Tee(diff).I64(0).Op(wasm.I64Ne).BrIf(differ)

@@ -3,6 +3,7 @@ package lower
 import (
 	"slices"
 
+	"github.com/cordon/cordon/internal/abi"
 	"github.com/cordon/cordon/internal/ir"
 	"github.com/cordon/cordon/internal/wasm"
 )
@@ -23,7 +24,7 @@ func (l *lowerer) indexMethods() {
 	}
 }
 
-func (f *function) handle(t ir.TypeID) operand { return constant(i32, uint64(Handle(f.k, t))) }
+func (f *function) handle(t ir.TypeID) operand { return constant(i32, uint64(abi.Handle(f.k, t))) }
 
 func (f *function) box() {
 	t, v := f.argType(0), f.arg(0)
@@ -31,7 +32,7 @@ func (f *function) box() {
 		f.def(f.handle(t), v[0])
 		return
 	}
-	p := f.allocate(f.size(t), Shape(t))
+	p := f.allocate(f.size(t), abi.Shape(t))
 	f.store(p, t, v)
 	f.def(f.handle(t), p)
 }
@@ -57,7 +58,7 @@ func (f *function) assert() {
 		f.push(x[0]).Op(wasm.I64ExtendI32U)
 		handle := f.pop(i64)
 		f.push(ok).Op(wasm.I32Eqz)
-		f.faultIf(FaultAssertion, handle, constant(i64, 0))
+		f.faultIf(abi.FaultAssertion, handle, constant(i64, 0))
 		if held != nil {
 			f.def(held...)
 		} else {
@@ -96,7 +97,7 @@ func (f *function) invoke() {
 // code that found writes must return; if there is none, control runs on.
 func (l *lowerer) search(c *wasm.Code, handle wasm.Local, types []ir.TypeID, found func(ir.TypeID)) {
 	if half := len(types) / 2; half > 1 {
-		c.Get(handle).I32(Handle(l.k, types[half])).Op(wasm.I32LtU).If()
+		c.Get(handle).I32(abi.Handle(l.k, types[half])).Op(wasm.I32LtU).If()
 		l.search(c, handle, types[:half], found)
 		c.Op(wasm.Else)
 		l.search(c, handle, types[half:], found)
@@ -104,7 +105,7 @@ func (l *lowerer) search(c *wasm.Code, handle wasm.Local, types []ir.TypeID, fou
 		return
 	}
 	for _, t := range types {
-		c.Get(handle).I32(Handle(l.k, t)).Op(wasm.I32Eq).If()
+		c.Get(handle).I32(abi.Handle(l.k, t)).Op(wasm.I32Eq).If()
 		found(t)
 		c.End()
 	}
@@ -155,7 +156,7 @@ func (l *lowerer) dispatchHelper(sel ir.SelectorID) wasm.Func {
 			l.callFunc(c, m.Func).Op(wasm.Return)
 		})
 		// The method has no code. The engine reports a fault with no site as a nil one.
-		c.I32(SiteNone).I64(0).I64(0).Get(fuel).Call(l.faultHelper())
+		c.I32(abi.SiteNone).I64(0).I64(0).Get(fuel).Call(l.faultHelper())
 		for _, t := range results[1:] {
 			c.Const(t, 0)
 		}

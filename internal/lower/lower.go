@@ -11,6 +11,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/cordon/cordon/internal/abi"
 	"github.com/cordon/cordon/internal/diag"
 	"github.com/cordon/cordon/internal/ir"
 	"github.com/cordon/cordon/internal/layout"
@@ -43,7 +44,7 @@ type lowerer struct {
 	k      *ir.Kernel
 	layout *layout.Table
 	passes opt.Pass
-	out    *Module
+	out    *abi.Module
 	mod    wasm.Module
 
 	forms        []*form
@@ -65,8 +66,8 @@ type funcInfo struct {
 	usage []usage
 	// isValue says that it is used as a value, so it takes its closure last.
 	isValue bool
-	element uint32 // its index in the table, if isValue
-	shape   Shape  // of its closure, if it has captures
+	element uint32    // its index in the table, if isValue
+	shape   abi.Shape // of its closure, if it has captures
 	// observed says that the engine may walk the stack while it is active.
 	observed bool
 	// checks says that it checks the fuel on entry, and tail is the most that it
@@ -86,16 +87,16 @@ type canceled struct{}
 
 // Lower translates a verified kernel. Of the passes, it applies those that are left to it.
 // It gives up with the error of ctx once that ends.
-func Lower(ctx context.Context, k *ir.Kernel, types *layout.Table, passes opt.Pass) (*Module, error) {
+func Lower(ctx context.Context, k *ir.Kernel, types *layout.Table, passes opt.Pass) (*abi.Module, error) {
 	return translate(ctx, k, types, passes, false)
 }
 
 // WithProbes is [Lower] for a kernel that is to be profiled: see probe.go.
-func WithProbes(ctx context.Context, k *ir.Kernel, types *layout.Table, passes opt.Pass) (*Module, error) {
+func WithProbes(ctx context.Context, k *ir.Kernel, types *layout.Table, passes opt.Pass) (*abi.Module, error) {
 	return translate(ctx, k, types, passes, true)
 }
 
-func translate(ctx context.Context, k *ir.Kernel, types *layout.Table, passes opt.Pass, probes bool) (m *Module, err error) {
+func translate(ctx context.Context, k *ir.Kernel, types *layout.Table, passes opt.Pass, probes bool) (m *abi.Module, err error) {
 	defer func() {
 		switch r := recover().(type) {
 		case nil:
@@ -109,13 +110,13 @@ func translate(ctx context.Context, k *ir.Kernel, types *layout.Table, passes op
 	}()
 	l := &lowerer{
 		ctx: ctx, k: k, layout: types, passes: passes,
-		out:     &Module{Sites: make([]Site, FirstSite), Frames: make([]Frame, len(k.Funcs))},
+		out:     &abi.Module{Sites: make([]abi.Site, abi.FirstSite), Frames: make([]abi.Frame, len(k.Funcs))},
 		forms:   make([]*form, len(k.Types)),
 		funcs:   make([]funcInfo, len(k.Funcs)),
 		helpers: map[helperKey]wasm.Func{},
 	}
-	for _, imp := range Imports {
-		l.mod.Import(ImportModule, imp.Name, l.mod.Sig(imp.Params, imp.Results))
+	for _, imp := range abi.Imports {
+		l.mod.Import(abi.ImportModule, imp.Name, l.mod.Sig(imp.Params, imp.Results))
 	}
 	if probes {
 		l.startProbes()
@@ -125,7 +126,7 @@ func translate(ctx context.Context, k *ir.Kernel, types *layout.Table, passes op
 	l.findObserved()
 	l.findValues()
 	l.placeStatic()
-	l.mod.Export(ExportEnter, l.entry())
+	l.mod.Export(abi.ExportEnter, l.entry())
 	for i := 0; i < len(l.declared); i++ {
 		l.lowerCalleesFirst(l.declared[i])
 	}
@@ -163,7 +164,7 @@ func (l *lowerer) findValues() {
 			info.element = l.mod.Element(l.funcIndex(ir.FuncID(i)))
 		}
 		if fn.Captures > 0 {
-			info.shape = Shape(len(l.k.Types) + len(l.out.Closures))
+			info.shape = abi.Shape(len(l.k.Types) + len(l.out.Closures))
 			l.out.Closures = append(l.out.Closures, closureTuple(fn))
 		}
 	}
@@ -230,7 +231,5 @@ func (l *lowerer) applies(pass opt.Pass) bool { return l.passes&pass != 0 }
 func (l *lowerer) size(t ir.TypeID) uint32 { return l.layout.Of(t).Size }
 
 func (l *lowerer) elem(t ir.TypeID) ir.TypeID { return l.k.Under(t).Elem }
-
-func (i Import) fn() wasm.Func { return wasm.Func(i) }
 
 func roundUp(n, unit uint64) uint64 { return (n + unit - 1) / unit * unit }

@@ -3,6 +3,7 @@ package lower
 import (
 	"math/bits"
 
+	"github.com/cordon/cordon/internal/abi"
 	"github.com/cordon/cordon/internal/ir"
 	"github.com/cordon/cordon/internal/layout"
 	"github.com/cordon/cordon/internal/wasm"
@@ -144,33 +145,33 @@ func (f *function) clearMemory(dst operand, size uint32) {
 }
 
 // allocate returns a new object of a constant size.
-func (f *function) allocate(size uint32, shape Shape) operand {
+func (f *function) allocate(size uint32, shape abi.Shape) operand {
 	if size == 0 {
-		return constant(i32, AddrEmpty)
+		return constant(i32, abi.AddrEmpty)
 	}
 	c, p, next := f.c, f.temp(i32), f.temp(i32)
-	total := uint32(roundUp(uint64(size), HeaderSize)) + HeaderSize
-	f.loadLeaf(constant(i32, AddrHeapNext), wasm.I32Load).Tee(p.local).I32(total).Op(wasm.I32Add).Tee(next.local)
-	f.loadLeaf(constant(i32, AddrHeapEnd), wasm.I32Load).Op(wasm.I32LeU).If()
-	f.storeLeaf(constant(i32, AddrHeapNext), wasm.I32Store, next)
+	total := uint32(roundUp(uint64(size), abi.HeaderSize)) + abi.HeaderSize
+	f.loadLeaf(constant(i32, abi.AddrHeapNext), wasm.I32Load).Tee(p.local).I32(total).Op(wasm.I32Add).Tee(next.local)
+	f.loadLeaf(constant(i32, abi.AddrHeapEnd), wasm.I32Load).Op(wasm.I32LeU).If()
+	f.storeLeaf(constant(i32, abi.AddrHeapNext), wasm.I32Store, next)
 	c.Get(p.local).I64(uint64(shape)<<32|uint64(total)).Mem(wasm.I64Store, 0)
-	if cost := size / BytesPerFuel; cost > 0 {
+	if cost := size / abi.BytesPerFuel; cost > 0 {
 		c.Get(fuel).I32(cost).Op(wasm.I32Sub).Set(fuel)
 	}
 	c.Op(wasm.Else)
 	before := f.mark()
 	f.markSite()
 	f.forget(before)
-	c.Get(fuel, stack).I64(uint64(size)).I32(uint32(shape)).Call(ImportAlloc.fn())
-	c.I32(HeaderSize).Op(wasm.I32Sub).Set(fuel, p.local).End()
-	return p.plus(HeaderSize)
+	c.Get(fuel, stack).I64(uint64(size)).I32(uint32(shape)).Call(wasm.Func(abi.ImportAlloc))
+	c.I32(abi.HeaderSize).Op(wasm.I32Sub).Set(fuel, p.local).End()
+	return p.plus(abi.HeaderSize)
 }
 
 func (f *function) newOp() {
 	if t := f.elem(f.defType()); f.isLocalObject(f.id, f.plan, f.in.Defs[0]) {
 		f.declare(t)
 	} else {
-		f.def(f.allocate(f.size(t), Shape(t)))
+		f.def(f.allocate(f.size(t), abi.Shape(t)))
 	}
 }
 
@@ -286,7 +287,7 @@ func (f *function) advance(p, i operand, size uint32) operand {
 
 func (f *function) element(p, length operand, size uint32) operand {
 	i := f.wide(1)
-	f.checkBound(FaultIndex, i, length, false)
+	f.checkBound(abi.FaultIndex, i, length, false)
 	return f.advance(p, i, size).plus(0)
 }
 
@@ -306,7 +307,7 @@ func (f *function) indexOp() {
 		f.defineFrom(f.in.Defs[0], f.element(v[0], length, f.size(f.defType())))
 		return
 	}
-	f.checkBound(FaultIndex, f.wide(1), length, false)
+	f.checkBound(abi.FaultIndex, f.wide(1), length, false)
 	if length.bits == 0 {
 		v = f.zero(f.defType()) // never reached
 	}

@@ -1,6 +1,9 @@
 package lower
 
-import "github.com/cordon/cordon/internal/wasm"
+import (
+	"github.com/cordon/cordon/internal/abi"
+	"github.com/cordon/cordon/internal/wasm"
+)
 
 const (
 	// codeBytesPerFuel is how much of one instruction's code a unit of fuel pays for.
@@ -91,7 +94,7 @@ func (f *function) checkFuel() {
 	f.unchecked = 0
 }
 
-func refuelIfSpent(c *wasm.Code, site SiteID) {
+func refuelIfSpent(c *wasm.Code, site abi.SiteID) {
 	c.Get(fuel).I32(0).Op(wasm.I32LtS).If()
-	c.Get(fuel).I32(site).Call(ImportRefuel.fn()).Set(fuel).End()
+	c.Get(fuel).I32(site).Call(wasm.Func(abi.ImportRefuel)).Set(fuel).End()
 }

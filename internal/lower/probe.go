@@ -3,6 +3,7 @@ package lower
 import (
 	"slices"
 
+	"github.com/cordon/cordon/internal/abi"
 	"github.com/cordon/cordon/internal/ir"
 	"github.com/cordon/cordon/internal/wasm"
 )
@@ -11,35 +12,9 @@ import (
 // cost or weight counts, and they use no local, no site and no memory that the
 // kernel can reach. So a kernel does the same with them, for the same fuel.
 
-// The globals that a module with probes exports.
-const (
-	// GlobalWhere is an i64: the stack word's address, above the ProbeID of the running line.
-	GlobalWhere = "where"
-	// GlobalDue is an i32. A probe that finds no more fuel than this calls
-	// ImportRefuel with SiteProbe, before it changes GlobalWhere, and ignores the result.
-	GlobalDue = "due"
-)
-
-const (
-	// SiteProbe is what a probe passes for a site.
-	SiteProbe = ^SiteID(0)
-	// ProbeMark is added to a ProbeID that stands in a frame in place of a site.
-	// The collector never meets one: the callee cannot reach a safepoint.
-	ProbeMark = 1 << 31
-)
-
-// A ProbeID indexes Module.Probes. 0 is nowhere.
-type ProbeID = uint32
-
-// A Probe is a line of a function.
-type Probe struct {
-	Func ir.FuncID
-	Pos  ir.Pos
-}
-
 // A prober is the state of lowering with probes.
 type prober struct {
-	ids        map[Probe]ProbeID
+	ids        map[abi.Probe]abi.ProbeID
 	where, due wasm.Global
 	work       int // what the probes add to lowerer.work
 }
@@ -54,27 +29,27 @@ func (p *prober) checkCost(c *wasm.Code) {
 }
 
 func (l *lowerer) startProbes() {
-	l.probes = &prober{ids: map[Probe]ProbeID{}, where: l.mod.Global(GlobalWhere, i64), due: l.mod.Global(GlobalDue, i32)}
-	l.out.Probes = []Probe{{Func: ir.NoFunc}}
+	l.probes = &prober{ids: map[abi.Probe]abi.ProbeID{}, where: l.mod.Global(abi.GlobalWhere, i64), due: l.mod.Global(abi.GlobalDue, i32)}
+	l.out.Probes = []abi.Probe{{Func: ir.NoFunc}}
 }
 
 func (l *lowerer) finishProbes() {
-	l.out.SiteProbes = make([]ProbeID, FirstSite, len(l.out.Sites))
-	for _, s := range l.out.Sites[FirstSite:] {
+	l.out.SiteProbes = make([]abi.ProbeID, abi.FirstSite, len(l.out.Sites))
+	for _, s := range l.out.Sites[abi.FirstSite:] {
 		l.out.SiteProbes = append(l.out.SiteProbes, l.probeAt(s.Func, s.Index))
 	}
 }
 
 // probeAt returns the probe for an instruction, or with -1 for a function's entry.
-func (l *lowerer) probeAt(id ir.FuncID, index int32) ProbeID {
+func (l *lowerer) probeAt(id ir.FuncID, index int32) abi.ProbeID {
 	fn := &l.k.Funcs[id]
-	p := Probe{id, fn.Pos}
+	p := abi.Probe{id, fn.Pos}
 	if index >= 0 {
 		p.Pos = fn.Code[index].Pos
 	}
 	n, ok := l.probes.ids[p]
 	if !ok {
-		n = ProbeID(len(l.out.Probes))
+		n = abi.ProbeID(len(l.out.Probes))
 		l.probes.ids[p], l.out.Probes = n, append(l.out.Probes, p)
 	}
 	return n
@@ -98,11 +73,11 @@ func (f *function) probeHere() {
 	}
 }
 
-func (f *function) insertProbe(at wasm.Offset, pending int, line ProbeID) {
+func (f *function) insertProbe(at wasm.Offset, pending int, line abi.ProbeID) {
 	c := wasm.NewCode(i32, i64)
 	left := func() *wasm.Code { return c.Get(fuel).I32(uint32(pending)).Op(wasm.I32Sub) }
 	left().GetGlobal(f.probes.due).Op(wasm.I32LeS).If()
-	left().I32(SiteProbe).Call(ImportRefuel.fn()).Op(wasm.Drop).End()
+	left().I32(abi.SiteProbe).Call(wasm.Func(abi.ImportRefuel)).Op(wasm.Drop).End()
 	c.Get(stack).I64(0xffffffff << 32).Op(wasm.I64And).I64(uint64(line)).Op(wasm.I64Or).SetGlobal(f.probes.where)
 	f.c.Aside(at, c)
 }
@@ -138,6 +113,6 @@ func (f *function) markProbe() {
 	}
 	c := wasm.NewCode(i32, i64)
 	c.Get(stack).I64(32).Op(wasm.I64ShrU, wasm.I32WrapI64).I32(4).Op(wasm.I32Sub)
-	c.I32(ProbeMark+f.probeAt(f.id, f.index)).Mem(wasm.I32Store, 0)
+	c.I32(abi.ProbeMark+f.probeAt(f.id, f.index)).Mem(wasm.I32Store, 0)
 	f.c.Aside(f.c.Here(), c)
 }

@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"github.com/cordon/cordon/internal/abi"
 	"github.com/cordon/cordon/internal/ir"
 	"github.com/cordon/cordon/internal/layout"
 	"github.com/cordon/cordon/internal/wasm"
@@ -41,7 +42,7 @@ func (f *function) refOf() {
 	x, addr := f.arg(0), f.temp(i32)
 	f.push(x[1]).Set(addr.local)
 	f.pushIsKind(x[0], referenceKinds...).If()
-	cell := f.allocate(4, Shape(ir.TOpaque))
+	cell := f.allocate(4, abi.Shape(ir.TOpaque))
 	f.storeLeaf(cell, wasm.I32Store, x[1])
 	f.push(cell).Set(addr.local).End()
 	f.def(x[0], addr)
@@ -94,7 +95,7 @@ func (f *function) refHeader() {
 func (f *function) refNew() {
 	given := f.arg(0)[0]
 	f.push(given).I32(0)
-	f.push(given).I32(uint32(len(f.k.Types))<<KindBits).Op(wasm.I32LtU, wasm.Select)
+	f.push(given).I32(uint32(len(f.k.Types))<<abi.KindBits).Op(wasm.I32LtU, wasm.Select)
 	d := f.descriptor(f.pop(i32))
 	handle := f.load(d.plus(descHandle), ir.TUint32)[0]
 	f.loadLeaf(d.plus(descSize), wasm.I64Load32U)
@@ -104,7 +105,7 @@ func (f *function) refNew() {
 }
 
 func (f *function) shapeOf(handle operand) operand {
-	f.push(handle).I32(KindBits).Op(wasm.I32ShrU)
+	f.push(handle).I32(abi.KindBits).Op(wasm.I32ShrU)
 	return f.pop(i32)
 }
 

@@ -3,6 +3,7 @@ package lower
 import (
 	"encoding/binary"
 
+	"github.com/cordon/cordon/internal/abi"
 	"github.com/cordon/cordon/internal/ir"
 	"github.com/cordon/cordon/internal/layout"
 	"github.com/cordon/cordon/internal/wasm"
@@ -35,19 +36,19 @@ func (f *function) sliceOp() {
 		}
 	}
 	low, high, limit := bounds[0], bounds[1], bounds[2]
-	tooHigh, tooFar := FaultHighLen, FaultMaxLen
+	tooHigh, tooFar := abi.FaultHighLen, abi.FaultMaxLen
 	if f.argKind(0) == ir.Slice {
-		tooHigh, tooFar = FaultHighCap, FaultMaxCap
+		tooHigh, tooFar = abi.FaultHighCap, abi.FaultMaxCap
 	}
 	if f.in.Aux&ir.HasMax != 0 {
 		f.checkBound(tooFar, limit, capacity, true)
-		f.checkBound(FaultHigh3, high, limit, true)
-		f.checkBound(FaultLow3, low, high, true)
+		f.checkBound(abi.FaultHigh3, high, limit, true)
+		f.checkBound(abi.FaultLow3, low, high, true)
 	} else {
 		if f.in.Aux&ir.HasHigh != 0 {
 			f.checkBound(tooHigh, high, capacity, true)
 		}
-		f.checkBound(FaultLow, low, high, true)
+		f.checkBound(abi.FaultLow, low, high, true)
 	}
 	if f.argKind(0) == ir.String {
 		f.def(f.advance(p, low, 1), f.minus(high, low))
@@ -55,7 +56,7 @@ func (f *function) sliceOp() {
 	}
 	room := f.minus(limit, low)
 	if capacity.isConst && capacity.bits > layout.MaxSize { // an array of empty elements, longer than a slice can say
-		f.checkBound(FaultMakeCap, room, constant(i64, layout.MaxSize), true)
+		f.checkBound(abi.FaultMakeCap, room, constant(i64, layout.MaxSize), true)
 	}
 	f.def(f.advance(p, low, f.size(f.elem(f.defType()))), f.minus(high, low), room)
 }
@@ -83,10 +84,10 @@ func maxLen(size uint32) uint64 {
 func (f *function) makeSlice() {
 	elem, length, capacity := f.elem(f.defType()), f.wide(0), f.wide(1)
 	most := constant(i64, maxLen(f.size(elem)))
-	f.checkBound(FaultMakeLen, length, most, true)
+	f.checkBound(abi.FaultMakeLen, length, most, true)
 	if capacity != length {
-		f.checkBound(FaultMakeCap, capacity, most, true)
-		f.checkBound(FaultMakeCap, length, capacity, true)
+		f.checkBound(abi.FaultMakeCap, capacity, most, true)
+		f.checkBound(abi.FaultMakeCap, length, capacity, true)
 	}
 	f.push(capacity).I64(uint64(f.size(elem))).Op(wasm.I64Mul)
 	length.unsigned, capacity.unsigned = false, false
@@ -106,12 +107,12 @@ func (f *function) allocateBytes(size, shape operand) operand {
 func (f *function) grow() {
 	s, more, elem := f.arg(0), f.arg(1)[0], f.elem(f.defType())
 	most := constant(i64, maxLen(f.size(elem)))
-	f.checkBound(FaultGrow, more, most, true)
+	f.checkBound(abi.FaultGrow, more, most, true)
 	c, v := f.c, f.temps(f.defType())
 	f.assign(v, s)
 	f.push(s[1], more).Op(wasm.I64Add).Tee(v[1].local)
 	f.push(s[2]).Op(wasm.I64GtU).If()
-	f.checkBound(FaultGrow, v[1], most, true)
+	f.checkBound(abi.FaultGrow, v[1], most, true)
 	before := f.mark()
 	f.markSite()
 	f.forget(before)
@@ -145,7 +146,7 @@ func (f *function) clearOp() {
 
 func (f *function) arrayPtr() {
 	s := f.arg(0)
-	f.checkBound(FaultArray, constant(i64, f.k.Under(f.elem(f.defType())).Len), s[1], true)
+	f.checkBound(abi.FaultArray, constant(i64, f.k.Under(f.elem(f.defType())).Len), s[1], true)
 	f.def(s[0])
 }
 
@@ -173,9 +174,9 @@ func (f *function) concat() {
 
 func (f *function) peek() {
 	s, i, size := f.arg(0), f.wide(1), f.size(f.defType())
-	f.checkBound(FaultIndex, i, s[1], false)
+	f.checkBound(abi.FaultIndex, i, s[1], false)
 	f.push(i).I64(uint64(size - 1)).Op(wasm.I64Add)
-	f.checkBound(FaultIndex, f.pop(i64), s[1], false)
+	f.checkBound(abi.FaultIndex, f.pop(i64), s[1], false)
 	f.defineFrom(f.in.Defs[0], f.advance(s[0], i, 1))
 }
 

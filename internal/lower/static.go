@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"github.com/cordon/cordon/internal/abi"
 	"github.com/cordon/cordon/internal/ir"
 	"github.com/cordon/cordon/internal/layout"
 )
@@ -24,7 +25,7 @@ type static struct {
 // so that Module.Static need not hold it.
 func (l *lowerer) placeStatic() {
 	l.static = static{globals: make([]uint32, len(l.k.Globals)), strings: map[string]uint32{}, closures: map[ir.FuncID]uint32{}}
-	l.out.StaticSize = addrStatic
+	l.out.StaticSize = abi.AddrStatic
 	for _, s := range l.k.Strings {
 		l.stringAddr(s)
 	}
@@ -70,7 +71,7 @@ func (l *lowerer) placeStatic() {
 
 func (l *lowerer) addRoot(addr uint32, t ir.TypeID) {
 	if l.layout.Of(t).Traced {
-		l.out.Roots = append(l.out.Roots, Root{addr, t})
+		l.out.Roots = append(l.out.Roots, abi.Root{addr, t})
 	}
 }
 
@@ -87,7 +88,7 @@ func (l *lowerer) placeExchanges() {
 		sig := l.k.Under(l.k.Funcs[e.Func].Sig)
 		args := roundUp(uint64(l.layout.Tuple(sig.Params).Size), 8)
 		size := min(args+uint64(l.layout.Tuple(sig.Results).Size), layout.MaxSize)
-		l.out.Exchange = append(l.out.Exchange, Exchange{base, base + uint32(args), uint32(size)})
+		l.out.Exchange = append(l.out.Exchange, abi.Exchange{base, base + uint32(args), uint32(size)})
 		most = max(most, size)
 	}
 	l.reserve(uint32(most))
@@ -97,7 +98,7 @@ func (l *lowerer) placeExchanges() {
 // mean nothing, but then no instance can be made.
 func (l *lowerer) reserve(size uint32) uint32 {
 	if size == 0 {
-		return AddrEmpty
+		return abi.AddrEmpty
 	}
 	addr := l.out.StaticSize
 	l.out.StaticSize += roundUp(uint64(size), 8)
@@ -171,7 +172,7 @@ func (l *lowerer) writeData(addr uint32, id ir.TypeID, d *ir.Data, fixups *[]fix
 		l.poke(addr, 4, uint64(l.static.closures[ir.FuncID(d.Bits)]))
 	case ir.FormBox:
 		held := ir.TypeID(d.Bits)
-		l.poke(addr, 4, uint64(Handle(l.k, held)))
+		l.poke(addr, 4, uint64(abi.Handle(l.k, held)))
 		at := addr + layout.DataOffset
 		if !l.k.Kind(held).IsReference() {
 			box := l.reserve(l.size(held))

@@ -5,9 +5,9 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/cordon/cordon/internal/abi"
 	"github.com/cordon/cordon/internal/ir"
 	"github.com/cordon/cordon/internal/layout"
-	"github.com/cordon/cordon/internal/lower"
 )
 
 // generateKernel returns a well-typed kernel. Its one export gives a hash of what
@@ -191,7 +191,7 @@ func (b *builder) index() (r ir.Reg, ok bool) {
 }
 
 func (b *builder) handle() ir.Reg {
-	return b.def(ir.OpConst, uint64(lower.Handle(b.k, b.anyType())), ir.TUint32)
+	return b.def(ir.OpConst, uint64(abi.Handle(b.k, b.anyType())), ir.TUint32)
 }
 
 // fresh makes a value without a fault.

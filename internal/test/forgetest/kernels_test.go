@@ -11,12 +11,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/cordon/cordon/internal/abi"
 	"github.com/cordon/cordon/internal/diag"
 	"github.com/cordon/cordon/internal/engine"
 	"github.com/cordon/cordon/internal/ir"
 	"github.com/cordon/cordon/internal/ir/irtext"
 	"github.com/cordon/cordon/internal/layout"
-	"github.com/cordon/cordon/internal/lower"
 	"github.com/cordon/cordon/internal/opt"
 	"github.com/cordon/cordon/internal/verify"
 )
@@ -156,7 +156,7 @@ func specified(k *ir.Kernel) bool {
 			case ir.OpRefOf:
 				inBox[in.Defs[0]] = true
 			case ir.OpConst, ir.OpTypeOf, ir.OpRefType:
-				isHandle[in.Defs[0]] = in.Aux>>lower.KindBits < uint64(len(k.Types))
+				isHandle[in.Defs[0]] = in.Aux>>abi.KindBits < uint64(len(k.Types))
 			case ir.OpRefNew, ir.OpTypeName, ir.OpTypeInfo:
 				if !isHandle[in.Args[0]] {
 					return false
