@@ -54,27 +54,25 @@ const maxLate = 4
 // A span is the part of the code from a loop's head to the last instruction that can reach it.
 type span struct{ from, to int32 }
 
+func (s span) compareStart(at int32) int { return cmp.Compare(s.from, at) }
+
 // loopSpans returns properly nested spans, in order of their starts.
-func loopSpans(code []ir.Instr) []span {
+func (l *lowerer) loopSpans(code []ir.Instr) []span {
 	var loops []span
-	var open []int // for each open construct, its index in loops or -1
-	for i := range code {
-		branch := func(label uint64) {
-			if loop := open[len(open)-1-int(label)]; loop >= 0 {
-				loops[loop].to = int32(i)
-			}
+	walk := l.nesting.Walk(code)
+	branch := func(label uint64) {
+		if head := walk.Target(label); code[head].Op == ir.OpLoop {
+			i, _ := slices.BinarySearchFunc(loops, head, span.compareStart)
+			loops[i].to = walk.At
 		}
-		switch in := &code[i]; {
-		case in.Op == ir.OpLoop:
-			open = append(open, len(loops))
-			loops = append(loops, span{int32(i), int32(i)})
-		case in.Op.Is(ir.Opens):
-			open = append(open, -1)
-		case in.Op == ir.OpEnd:
-			open = open[:len(open)-1]
-		case in.Op == ir.OpBr:
+	}
+	for walk.Next() {
+		switch in := walk.Instr(); in.Op {
+		case ir.OpLoop:
+			loops = append(loops, span{walk.At, walk.At})
+		case ir.OpBr:
 			branch(in.Aux)
-		case in.Op == ir.OpSwitch:
+		case ir.OpSwitch:
 			for label := range in.Aux {
 				branch(label)
 			}
@@ -161,7 +159,7 @@ func (l *lowerer) findLifetimes(id ir.FuncID, p *plan) {
 	for r := range p.regs {
 		p.regs[r] = regPlan{from: -1, to: -1, base: ir.Reg(r)}
 	}
-	loops := loopSpans(fn.Code)
+	loops := l.loopSpans(fn.Code)
 	var active []span
 	for i := range fn.Code {
 		in, at := &fn.Code[i], int32(i)
@@ -180,7 +178,7 @@ func (l *lowerer) findLifetimes(id ir.FuncID, p *plan) {
 				to++
 			}
 			// A value from outside a loop is needed again on the next turn.
-			outer, _ := slices.BinarySearchFunc(active, rp.from, func(s span, from int32) int { return cmp.Compare(s.from, from) })
+			outer, _ := slices.BinarySearchFunc(active, rp.from, span.compareStart)
 			if outer < len(active) {
 				to = max(to, active[outer].to)
 			}

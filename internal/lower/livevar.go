@@ -17,7 +17,12 @@ func (l *lowerer) findIdleVars(id ir.FuncID) map[ir.Reg]bool {
 	if len(bit) == 0 {
 		return nil
 	}
-	starts, heads := matchStarts(fn.Code), map[int32]uint64{}
+	starts := make([]int32, len(fn.Code)) // at each end, the index of what it closes
+	walk := l.nesting.Walk(fn.Code)
+	for walk.Next() {
+		starts[walk.At] = walk.Closed()
+	}
+	heads := map[int32]uint64{}
 	for range maxRounds {
 		if exposed, settled := l.liveVars(id, bit, starts, heads); settled {
 			idle := map[ir.Reg]bool{}
@@ -28,20 +33,6 @@ func (l *lowerer) findIdleVars(id ir.FuncID) map[ir.Reg]bool {
 		}
 	}
 	return nil
-}
-
-// matchStarts gives, at the index of each end, that of the instruction that it closes.
-func matchStarts(code []ir.Instr) []int32 {
-	starts := make([]int32, len(code))
-	var open []int32
-	for i := range code {
-		if code[i].Op.Is(ir.Opens) {
-			open = append(open, int32(i))
-		} else if code[i].Op == ir.OpEnd {
-			starts[i], open = open[len(open)-1], open[:len(open)-1]
-		}
-	}
-	return starts
 }
 
 // liveVars makes one backward pass, and returns the variables that are live at

@@ -2,7 +2,7 @@
 //
 // [Lower] is the entry. It analyses the whole kernel (which allocations
 // escape, which functions can reach the collector), plans each function's
-// frame, and then emits code in one pass. abi.go says what the code expects of
+// frame, and then emits code in one pass. Package abi says what the code expects of
 // the engine. The kernel is trusted to be well-formed, but not to be reasonable:
 // the work done, and the module's size, are bounded.
 package lower
@@ -55,6 +55,7 @@ type lowerer struct {
 	implementers [][]ir.TypeID // by selector, in increasing order
 	work         int           // what takes time and is not code, in bytes of code
 	probes       *prober       // nil unless there are probes
+	nesting      ir.Nesting
 }
 
 // funcInfo is what callers need to know about a function.

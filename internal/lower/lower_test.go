@@ -95,7 +95,7 @@ func F(c bool) {
 		end
 	end
 }`)
-	if got, want := loopSpans(k.Funcs[0].Code), []span{{0, 6}, {1, 6}}; !slices.Equal(got, want) {
+	if got, want := new(lowerer).loopSpans(k.Funcs[0].Code), []span{{0, 6}, {1, 6}}; !slices.Equal(got, want) {
 		t.Errorf("spans are %v, want %v", got, want)
 	}
 }

@@ -13,7 +13,8 @@ type scratch struct {
 	// defs gives the index in code of each register's definition, or -1.
 	defs []int32
 	// arena is not yet handed out. What list takes from it stays in the new code.
-	arena []ir.Reg
+	arena   []ir.Reg
+	nesting ir.Nesting
 }
 
 // A writer builds the new code of one function, in one pass over the old.
@@ -102,10 +103,10 @@ func (w *writer) def(r ir.Reg) ir.Instr {
 
 // copyBody also gives every instruction a position: one that has none takes the one before.
 func (w *writer) copyBody(b *body) {
-	code, depth := b.fn.Code, 0
 	var types []ir.TypeID
-	for i := 0; i < len(code); i++ {
-		in := &code[i]
+	walk := w.nesting.Walk(b.fn.Code)
+	for walk.Next() {
+		in := walk.Instr()
 		if in.Pos.Line != 0 {
 			w.pos = w.position(b.inlined, in.Pos)
 		}
@@ -119,42 +120,24 @@ func (w *writer) copyBody(b *body) {
 		}
 		if op == ir.OpIf {
 			if taken, ok := w.constant(args[0]); ok && taken == 0 {
-				i = matchingEnd(code, i+1)
+				walk.SkipRest()
+				walk.Next()
 				continue
 			} else if ok {
 				op, args = ir.OpBlock, nil
 			}
 		}
 		if op == ir.OpReturn && b.inlined != nil {
-			w.leave(b.inlined, args, depth)
+			w.leave(b.inlined, args, walk.Depth())
 		} else {
 			for n, r := range w.instruction(op, in.Aux, args, types) {
 				b.regs[in.Defs[n]] = r
 			}
 		}
-		switch {
-		case op.Is(ir.Opens):
-			depth++
-		case op == ir.OpEnd:
-			depth--
-		case op.Is(ir.Ends):
-			i = matchingEnd(code, i+1) - 1
+		if op.Is(ir.Ends) {
+			walk.SkipRest()
 		}
 	}
-}
-
-// matchingEnd returns the index of the end of the construct that holds instruction i, or len(code).
-func matchingEnd(code []ir.Instr, i int) int {
-	for depth := 0; i < len(code); i++ {
-		if code[i].Op.Is(ir.Opens) {
-			depth++
-		} else if code[i].Op == ir.OpEnd {
-			if depth--; depth < 0 {
-				break
-			}
-		}
-	}
-	return i
 }
 
 // instruction emits an instruction or something better, and returns its results.
