@@ -49,7 +49,7 @@ func TestImportsPointOneWay(t *testing.T) {
 	for _, line := range goList(t, "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./...") {
 		for _, imported := range line[1:] {
 			switch importer := line[0]; {
-			case under(imported, "github.com/tetratelabs/wazero") && importer != module+"/internal/engine",
+			case under(imported, "github.com/tetratelabs/wazero") && importer != module+"/internal/backend/wazero",
 				under(imported, module+"/internal/frontend") && !under(importer, module+"/internal/frontend", module+"/compiler", module+"/cmd", module+"/kernel", module+"/internal/test/langtest"),
 				under(imported, module) && importer == module+"/internal/ir" && imported != module+"/internal/diag":
 				t.Errorf("%s imports %s", importer, imported)

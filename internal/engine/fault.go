@@ -30,15 +30,15 @@ var faultTexts = map[abi.Fault]struct{ text, negative string }{
 const badSlice = "slice bounds out of range "
 
 // lastFault says why the last unwinding began.
-func (in *Instance) lastFault() (ir.Cause, string) {
+func (t *thread) lastFault() (ir.Cause, string) {
 	site := abi.Site{Fault: abi.FaultNil}
-	id := in.load32(abi.AddrFault)
-	if id >= abi.FirstSite && int(id) < len(in.p.module.Sites) {
-		site = in.p.module.Sites[id]
+	id := t.heap.Load32(abi.AddrFault)
+	if id >= abi.FirstSite && int(id) < len(t.in.p.module.Sites) {
+		site = t.in.p.module.Sites[id]
 	}
-	x, y := in.load64(abi.AddrFaultX), in.load64(abi.AddrFaultY)
+	x, y := t.heap.Load64(abi.AddrFaultX), t.heap.Load64(abi.AddrFaultY)
 	if site.Fault == abi.FaultAssertion {
-		return ir.CauseAssertion, "interface conversion: " + in.failedAssertion(&in.p.instrs[id], x)
+		return ir.CauseAssertion, "interface conversion: " + t.failedAssertion(&t.in.p.instrs[id], x)
 	}
 	texts, ok := faultTexts[site.Fault]
 	if !ok {
@@ -67,12 +67,12 @@ func (p *Program) typeName(handle uint64) string {
 	return "nil"
 }
 
-func (in *Instance) failedAssertion(instr *siteInstr, handle uint64) string {
-	p, k := in.p, in.p.k
+func (t *thread) failedAssertion(instr *siteInstr, handle uint64) string {
+	p, k := t.in.p, t.in.p.k
 	have, want := p.typeOf(handle), instr.to
 	haveName, wantName := p.typeName(handle), k.TypeString(want)
 	if k.Kind(want) == ir.Interface {
-		in.call.fuel -= 4 * int64(len(k.Under(want).Requires)) // not by charge, which may leave by a panic
+		t.heap.Fuel -= 4 * int64(len(k.Under(want).Requires)) // not by Charge, which may leave by a panic
 		if sel, missing := k.Missing(have, want); missing && have != ir.NoType {
 			return haveName + " is not " + wantName + ": missing method " + clip(k.Selectors[sel].Name)
 		}

@@ -22,12 +22,12 @@ func (op hostOp) callOnHelper() {
 	const cost = 256
 	in := op.in
 	if op.thread != in.threads.main {
-		in.charge(cost)
+		op.heap.Charge(cost)
 	}
-	h := in.call.helper
+	h := in.run.helper
 	if h == nil {
 		h = &helper{make(chan hostOp), make(chan any, 1)}
-		in.call.helper = h
+		in.run.helper = h
 		go h.serve()
 	}
 	h.ops <- op

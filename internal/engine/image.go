@@ -2,53 +2,34 @@ package engine
 
 import (
 	"math"
-	"slices"
+
+	"github.com/cordon/cordon/internal/heap"
 )
 
 // An Image is an instance's state after initialization. It is safe for concurrent use.
 type Image struct {
-	size uint64
-	// Memory on either side of the stack, whose contents are dead. The tail is free, and left out too.
-	below, above []byte
-	heap         heapState
-	stack        segment
-}
-
-func (h heapState) clone() heapState {
-	h.used, h.starts = slices.Clone(h.used), slices.Clone(h.starts)
-	for class := range h.holes {
-		h.holes[class] = slices.Clone(h.holes[class])
-	}
-	return h
+	heap  *heap.Image
+	stack segment
 }
 
 // snapshot leaves the instance in the state that it returns, so that the same
 // calls use the same fuel in all instances.
 func (in *Instance) snapshot() *Image {
-	call := in.call
-	defer func() { in.call = call }()
+	r := in.run
+	slice, reserve := in.heap.Fuel, r.reserve
+	defer func() { in.heap.Fuel, r.reserve = slice, reserve }()
 	// The work is free, since only one instance does it, but it must watch the time.
-	in.call.fuel, in.call.reserve, in.call.profile = fuelSlice, math.MaxInt64/2, nil
+	in.heap.Fuel, r.reserve = fuelSlice, math.MaxInt64/2
 	main := in.threads.main
 	main.dropSegments()
 	in.threads.free = nil
 	in.threads.all = in.threads.all[:1]
-	in.retireRun()
-	in.collect()
+	in.owner.collect()
 	stack := main.segments[0]
-	top := stack.base + stack.size
-	return &Image{uint64(len(in.mem)), in.view.Bytes(0, stack.base), in.view.Bytes(top, in.heap.tail-top), in.heap.clone(), stack}
+	return &Image{in.heap.Snapshot(stack.base, stack.size), stack}
 }
 
 func (in *Instance) restore(image *Image) {
-	if !in.growMemory(image.size) {
-		in.fail(in.memoryError(image.size))
-	}
-	// The stack's pages cost nothing until they are touched.
-	stack := image.stack
-	copy(in.mem, image.below)
-	copy(in.mem[stack.base+stack.size:], image.above)
-	in.heap.heapState = image.heap.clone()
-	in.heap.fresh = in.heap.tail
-	in.threads.main.segments = []segment{stack}
+	in.heap.Restore(image.heap)
+	in.threads.main.segments = []segment{image.stack}
 }

@@ -1,110 +1,52 @@
 package engine
 
-import (
-	"context"
+import "github.com/cordon/cordon/internal/abi"
 
-	"github.com/tetratelabs/wazero/api"
+// imports implements backend.Host for a thread.
+type imports struct{ t *thread }
 
-	"github.com/cordon/cordon/internal/abi"
-	"github.com/cordon/cordon/internal/ir"
-	"github.com/cordon/cordon/internal/layout"
-)
-
-// imports implements abi.Imports.
-var imports = [abi.NumImports]api.GoFunc{
-	abi.ImportRefuel: func(ctx context.Context, w []uint64) {
-		t := arrive(ctx, w[0], 0, w[1])
-		t.in.refuel()
-		w[0] = t.leave()
-	},
-	abi.ImportStack: func(ctx context.Context, w []uint64) {
-		t := arrive(ctx, w[0], 0, w[3])
-		w[1] = t.nextSegment(w[1], uint64(uint32(w[2])))
-		w[0] = t.leave()
-	},
-	abi.ImportAlloc: func(ctx context.Context, w []uint64) {
-		t := arrive(ctx, w[0], w[1], 0)
-		w[1] = uint64(t.in.allocate(min(w[2], 1<<62), abi.Shape(w[3])))
-		w[0] = t.leave()
-	},
-	abi.ImportBulk: func(ctx context.Context, w []uint64) {
-		t := arrive(ctx, w[0], 0, 0)
-		if dst, src, n := Addr(w[1]), Addr(w[2]), uint32(w[3]); src == 0 {
-			t.in.zero(dst, n)
-		} else {
-			t.in.move(dst, src, n)
-		}
-		w[0] = t.leave()
-	},
-	abi.ImportHost: func(ctx context.Context, w []uint64) {
-		const cost = 48
-		t := arrive(ctx, w[0], w[1], 0)
-		in, instr := t.in, &t.in.p.instrs[uint32(w[2])]
-		in.charge(cost)
-		hostOps[instr.Op](hostOp{t, instr, Addr(w[3]), Addr(w[4])})
-		in.heap.pinned = in.heap.pinned[:0]
-		w[0] = t.leave()
-	},
+func (i imports) Refuel(fuel int32, site abi.SiteID) int32 {
+	t := i.arrive(fuel, 0, site)
+	t.in.run.refuel()
+	return int32(t.heap.Fuel)
 }
 
-// arrive takes over the fuel and notes where the thread is. The high half of an i32 is garbage.
-func arrive(ctx context.Context, fuel, stack, site uint64) *thread {
-	t := ctx.(*thread)
-	t.in.call.fuel = int64(int32(fuel))
-	t.sp, t.site = Addr(stack>>32), abi.SiteID(site)
+func (i imports) Stack(fuel int32, stack uint64, weight uint32, site abi.SiteID) (int32, uint64) {
+	t := i.arrive(fuel, 0, site)
+	next := t.nextSegment(stack, uint64(weight))
+	return int32(t.heap.Fuel), next
+}
+
+func (i imports) Alloc(fuel int32, stack, bytes uint64, shape abi.Shape) (int32, Addr) {
+	t := i.arrive(fuel, stack, abi.SiteNone)
+	object := t.heap.New(min(bytes, 1<<62), shape)
+	return int32(t.heap.Fuel), object
+}
+
+func (i imports) Bulk(fuel int32, dst, src Addr, bytes uint32) int32 {
+	t := i.arrive(fuel, 0, abi.SiteNone)
+	if src == 0 {
+		t.heap.Zero(dst, bytes)
+	} else {
+		t.heap.Move(dst, src, bytes)
+	}
+	return int32(t.heap.Fuel)
+}
+
+func (i imports) Host(fuel int32, stack uint64, site abi.SiteID, args, results Addr) int32 {
+	const cost = 48
+	t := i.arrive(fuel, stack, abi.SiteNone)
+	instr := &t.in.p.instrs[site]
+	t.heap.Charge(cost)
+	hostOps[instr.Op](hostOp{t, instr, args, results})
+	t.heap.Unpin()
+	return int32(t.heap.Fuel)
+}
+
+// arrive takes over the fuel, and notes where the thread is.
+func (i imports) arrive(fuel int32, stack uint64, site abi.SiteID) *thread {
+	t := i.t
+	t.heap.Fuel = int64(fuel)
+	t.sp, t.site = Addr(stack>>32), site
 	return t
-}
-
-func (t *thread) leave() uint64 { return uint64(uint32(t.in.call.fuel)) }
-
-// A hostOp is an instruction that the engine performs, with its values in memory as tuples.
-type hostOp struct {
-	*thread
-	instr         *siteInstr
-	args, results Addr
-}
-
-// hostOps implements each operation that has the flag ir.Host.
-var hostOps = [ir.NumOps]func(hostOp){
-	ir.OpExtern: hostOp.extern,
-	ir.OpStart:  hostOp.start,
-	ir.OpAwait:  hostOp.await,
-	ir.OpFinish: hostOp.finish,
-
-	ir.OpCaught: func(op hostOp) {
-		cause, message := op.in.lastFault()
-		op.in.charge(200 + 8*int64(len(message)))
-		op.in.store64(op.results, uint64(cause))
-		op.in.storeText(op.results+8, message)
-	},
-	ir.OpUnwound: func(op hostOp) { op.storeSites(op.args, 0, op.in.unwound()) },
-	ir.OpCallers: func(op hostOp) { op.storeSites(op.args+8, int64(op.in.load64(op.args)), op.sites()) },
-	ir.OpSite: func(op hostOp) {
-		frame, _ := op.in.p.frame(op.in.load64(op.args))
-		op.in.storeText(op.results, frame.Function)
-		op.in.storeText(op.results+8, frame.File)
-		op.in.store64(op.results+16, uint64(frame.Line))
-	},
-	ir.OpTypeName: func(op hostOp) {
-		name := op.in.p.typeName(uint64(op.in.load32(op.args)))
-		op.in.charge(int64(len(name)))
-		op.in.storeText(op.results, name)
-	},
-	ir.OpSpawn: func(op hostOp) { op.in.store64(op.results, uint64(op.in.spawn(op.in.load32(op.args)))) },
-	ir.OpResume: func(op hostOp) {
-		op.waiting = op.args + 8
-		op.resume(int64(op.in.load64(op.args)))
-	},
-	ir.OpAbort:  hostOp.abort,
-	ir.OpSHA256: hostOp.sha256,
-
-	ir.OpRefBox:    hostOp.refBox,
-	ir.OpRefAssign: hostOp.refAssign,
-	ir.OpRefPoint:  hostOp.refPoint,
-	ir.OpTypeInfo:  hostOp.typeInfo,
-}
-
-// loadSlice returns the address and length of a slice's elements.
-func (in *Instance) loadSlice(at Addr) (Addr, uint32) {
-	return in.load32(at), in.load32(at + layout.LenOffset)
 }

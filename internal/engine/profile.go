@@ -1,14 +1,12 @@
 package engine
 
 import (
-	"context"
 	"encoding/binary"
 	"math"
 	"math/rand/v2"
 
-	"github.com/tetratelabs/wazero/api"
-
 	"github.com/cordon/cordon/internal/abi"
+	"github.com/cordon/cordon/internal/backend"
 )
 
 const (
@@ -32,7 +30,7 @@ type Profile struct {
 	jitter               rand.PCG
 
 	in         *Instance
-	where, due api.MutableGlobal
+	where, due backend.Global
 	// seen is how much of the running call's fuel is on the clock.
 	seen int64
 	now  activity
@@ -64,8 +62,8 @@ const (
 
 func (pr *Profile) begin(in *Instance) {
 	pr.p, pr.in, pr.seen, pr.now = in.p, in, 0, activity{work: workArguments}
-	pr.where = in.module.ExportedGlobal(abi.GlobalWhere).(api.MutableGlobal)
-	pr.due = in.module.ExportedGlobal(abi.GlobalDue).(api.MutableGlobal)
+	pr.where = in.native.Global(abi.GlobalWhere)
+	pr.due = in.native.Global(abi.GlobalDue)
 	pr.where.Set(0)
 }
 
@@ -84,8 +82,8 @@ func (pr *Profile) end(used int64) {
 
 // used returns the call's fuel so far, given what is left of the slice.
 func (pr *Profile) used(fuel int64) int64 {
-	c := &pr.in.call
-	return c.budget.Fuel - max(fuel+c.reserve, 0)
+	r := pr.in.run
+	return r.budget.Fuel - max(fuel+r.reserve, 0)
 }
 
 // reach advances the clock, and gives the current activity each sample that ends on the way.
@@ -112,7 +110,7 @@ func (pr *Profile) reach(used int64) {
 
 // turn ends the current activity, and returns it.
 func (pr *Profile) turn(to activity) (from activity) {
-	pr.reach(pr.used(pr.in.call.fuel))
+	pr.reach(pr.used(pr.in.heap.Fuel))
 	from, pr.now = pr.now, to
 	return from
 }
@@ -126,9 +124,9 @@ func (pr *Profile) resume(t *thread, where uint64) {
 
 // arm makes the probes call at the end of the next sample.
 func (pr *Profile) arm() {
-	c := &pr.in.call
-	due := c.budget.Fuel - c.reserve - pr.seen - (pr.next - pr.clock)
-	pr.due.Set(api.EncodeI32(int32(max(due, math.MinInt32))))
+	r := pr.in.run
+	due := r.budget.Fuel - r.reserve - pr.seen - (pr.next - pr.clock)
+	pr.due.Set(uint64(uint32(max(due, math.MinInt32))))
 }
 
 // returned notes that a thread has left the kernel. All that can follow the main one is the results.
@@ -137,37 +135,67 @@ func (pr *Profile) returned() {
 	pr.where.Set(0)
 }
 
-// collect is Instance.collect, as an activity of its own.
+// collect is heapOwner.collect, as an activity of its own.
 func (pr *Profile) collect() {
 	before := pr.turn(activity{pr.now.thread, pr.now.work, true})
-	pr.in.collect()
+	pr.in.owner.collect()
 	pr.turn(before)
 }
 
-// profiledImports wraps imports, so that a program without a profile pays nothing.
-func profiledImports() (wrapped [abi.NumImports]api.GoFunc) {
-	works := [abi.NumImports]work{abi.ImportStack: workStack, abi.ImportAlloc: workAllocate, abi.ImportBulk: workCopy}
-	for i, perform := range imports {
-		imp := abi.Import(i)
-		wrapped[i] = func(ctx context.Context, w []uint64) {
-			t, fuel := ctx.(*thread), int64(int32(w[0]))
-			pr := t.in.call.profile
-			if imp == abi.ImportRefuel && abi.SiteID(w[1]) == abi.SiteProbe {
-				pr.reach(pr.used(fuel))
-				pr.arm()
-				return
-			}
-			doing, where := activity{thread: t, work: works[imp]}, pr.where.Get()
-			if imp == abi.ImportHost {
-				doing.work = workSite + work(w[2])
-			}
-			t.in.call.fuel = fuel
-			pr.turn(doing)
-			perform(ctx, w)
-			pr.resume(t, where)
-		}
+// profiledImports is imports, with each one's work as an activity of its own.
+type profiledImports struct {
+	imports imports
+	pr      *Profile
+}
+
+// begin turns to an import's work, and returns where the kernel was.
+func (p *profiledImports) begin(fuel int32, w work) (where uint64) {
+	t := p.imports.t
+	where, t.heap.Fuel = p.pr.where.Get(), int64(fuel)
+	p.pr.turn(activity{thread: t, work: w})
+	return where
+}
+
+func (p *profiledImports) end(where uint64) { p.pr.resume(p.imports.t, where) }
+
+func (p *profiledImports) Refuel(fuel int32, site abi.SiteID) int32 {
+	if site == abi.SiteProbe {
+		p.pr.reach(p.pr.used(int64(fuel)))
+		p.pr.arm()
+		return fuel
 	}
-	return wrapped
+	where := p.begin(fuel, 0)
+	fuel = p.imports.Refuel(fuel, site)
+	p.end(where)
+	return fuel
+}
+
+func (p *profiledImports) Stack(fuel int32, stack uint64, weight uint32, site abi.SiteID) (int32, uint64) {
+	where := p.begin(fuel, workStack)
+	fuel, stack = p.imports.Stack(fuel, stack, weight, site)
+	p.end(where)
+	return fuel, stack
+}
+
+func (p *profiledImports) Alloc(fuel int32, stack, bytes uint64, shape abi.Shape) (int32, Addr) {
+	where := p.begin(fuel, workAllocate)
+	fuel, object := p.imports.Alloc(fuel, stack, bytes, shape)
+	p.end(where)
+	return fuel, object
+}
+
+func (p *profiledImports) Bulk(fuel int32, dst, src Addr, bytes uint32) int32 {
+	where := p.begin(fuel, workCopy)
+	fuel = p.imports.Bulk(fuel, dst, src, bytes)
+	p.end(where)
+	return fuel
+}
+
+func (p *profiledImports) Host(fuel int32, stack uint64, site abi.SiteID, args, results Addr) int32 {
+	where := p.begin(fuel, workSite+work(site))
+	fuel = p.imports.Host(fuel, stack, site, args, results)
+	p.end(where)
+	return fuel
 }
 
 // walk returns the stack of the current activity, innermost first. It is good until the next walk.
@@ -189,12 +217,12 @@ func (pr *Profile) push(entry uint32) { pr.key = binary.LittleEndian.AppendUint3
 
 // walkFrames is like thread.frames, but it also runs after a failure, so it stops at what it cannot read.
 func (pr *Profile) walkFrames(segments []segment, sp Addr, probe abi.ProbeID) {
-	module, mem := pr.p.module, pr.in.mem
+	module, mem := pr.p.module, &pr.in.heap
 	before := func(at Addr) uint32 {
-		if at < 4 || int(at) > len(mem) {
+		if at < 4 || uint64(at) > mem.Size() {
 			return abi.SiteNone
 		}
-		return binary.LittleEndian.Uint32(mem[at-4:])
+		return mem.Load32(at - 4)
 	}
 	outermost := segments[0]
 	for n := 1; probe != 0 && int(probe) < len(module.Probes) && n < innerFrames+firstSegment/abi.FrameWeight*2; n++ {

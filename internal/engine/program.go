@@ -1,13 +1,3 @@
-// Package engine runs verified kernels as native code, on wazero.
-//
-// [Compile] makes a [Program], and [Program.NewInstance] an [Instance] with its
-// own linear memory, heap and coroutines. The engine knows nothing of bindings
-// or policies: it takes [Limits], a [Budget] for each call and an [Extern] for
-// each of the kernel's externs.
-//
-// Everything read from linear memory is untrusted, the engine's own headers and
-// frames included. Work on a kernel's behalf is charged to its fuel as it is
-// done, and a failure leaves by a panic that the call recovers.
 package engine
 
 import (
@@ -15,13 +5,22 @@ import (
 	"sync"
 
 	"github.com/cordon/cordon/internal/abi"
+	"github.com/cordon/cordon/internal/backend"
+	"github.com/cordon/cordon/internal/backend/wazero"
 	"github.com/cordon/cordon/internal/diag"
+	"github.com/cordon/cordon/internal/heap"
 	"github.com/cordon/cordon/internal/ir"
 	"github.com/cordon/cordon/internal/layout"
 	"github.com/cordon/cordon/internal/lower"
 	"github.com/cordon/cordon/internal/opt"
 	"github.com/cordon/cordon/internal/verify"
 )
+
+// defaultBackend compiles every program.
+var defaultBackend backend.Backend = wazero.Backend{}
+
+// CheckPlatform says why this process cannot run native code, or returns nil.
+func CheckPlatform() *diag.Error { return defaultBackend.Check() }
 
 // Options change how a kernel is compiled and run, never its results.
 type Options struct {
@@ -43,16 +42,16 @@ type Program struct {
 	module *abi.Module
 	instrs []siteInstr // by abi.SiteID
 
-	shapes  []*shape // by abi.Shape
-	globals *shape   // all the roots in static memory
-	args    []*shape // by export
-	results []uint32 // by extern, the size of its results
+	shapes  *heap.Shapes
+	globals *heap.Shape   // all the roots in static memory
+	args    []*heap.Shape // by export
+	results []uint32      // by extern, the size of its results
 	// spawns says that the kernel can start coroutines.
 	spawns bool
 	// derived finds unnamed pointer and slice types by their element.
 	derived func() map[derivation]ir.TypeID
 
-	native
+	code backend.Code // nil until it is compiled
 }
 
 // Compile is [Lower] and then [Lowered.Compile], but leaves k as it is.
@@ -89,7 +88,11 @@ func Lower(ctx context.Context, k *ir.Kernel, opts Options) (*Lowered, error) {
 	if p.module, err = translate(ctx, k, p.layout, passes); err != nil {
 		return nil, err
 	}
-	p.makeShapes()
+	p.shapes = heap.NewShapes(k, p.layout, p.module.Closures)
+	p.globals = p.shapes.Static(p.module.Roots)
+	for _, e := range k.Exports {
+		p.args = append(p.args, p.shapes.Tuple(k.Under(k.Funcs[e.Func].Sig).Params))
+	}
 	for _, e := range k.Externs {
 		p.results = append(p.results, p.layout.Tuple(k.Under(e.Sig).Results).Size)
 	}
@@ -111,10 +114,11 @@ func (l *Lowered) Compile(codeDir string) (*Program, error) {
 		return nil, err
 	}
 	p := l.p
-	if err := p.compile(p.module, codeDir, p.opts.Profile != nil); err != nil {
-		return nil, err
+	code, err := defaultBackend.Compile(p.module, codeDir)
+	if err != nil {
+		return nil, internalError("compiling to native code", err)
 	}
-	p.module.Wasm = nil
+	p.code, p.module.Wasm = code, nil
 	return p, nil
 }
 
@@ -122,7 +126,18 @@ func (l *Lowered) Compile(codeDir string) (*Program, error) {
 func (p *Program) Layout() *layout.Table { return p.layout }
 
 // Close frees the code. The program's instances must be closed first.
-func (p *Program) Close() error { return p.free() }
+func (p *Program) Close() error { return p.code.Close() }
+
+// Footprint returns about how many bytes of memory the program holds, with its
+// native code, beyond the tables of the kernel that it was made from.
+func (p *Program) Footprint() int {
+	n := p.source.Footprint() + p.layout.Footprint() + p.module.Footprint() + p.code.Footprint() + p.shapes.Footprint()
+	n += ir.Bytes(p.instrs) + ir.Bytes(p.args) + ir.Bytes(p.results) + p.globals.Footprint()
+	for _, s := range p.args {
+		n += s.Footprint()
+	}
+	return n
+}
 
 // internalError reports what should never happen. The cause is an error or a recovered panic.
 func internalError(doing string, cause any) *diag.Error {

@@ -14,55 +14,54 @@ type ref struct {
 
 const refSize = 8
 
-func (in *Instance) loadRef(at Addr) ref {
-	return ref{in.p.typeOf(uint64(in.load32(at))), in.load32(at + layout.DataOffset)}
+func (op hostOp) loadRef(at Addr) ref {
+	return ref{op.in.p.typeOf(uint64(op.heap.Load32(at))), op.heap.Load32(at + layout.DataOffset)}
 }
 
-func (in *Instance) storeRef(at Addr, r ref) {
-	in.store64(at, uint64(r.addr)<<32|uint64(abi.Handle(in.p.k, r.typ)))
+func (op hostOp) storeRef(at Addr, r ref) {
+	op.heap.Store64(at, uint64(r.addr)<<32|uint64(abi.Handle(op.in.p.k, r.typ)))
 }
 
-func (op hostOp) ref(n Addr) ref { return op.in.loadRef(op.args + n*refSize) }
+func (op hostOp) ref(n Addr) ref { return op.loadRef(op.args + n*refSize) }
 
 // int returns operand n, when all before it are refs or ints.
-func (op hostOp) int(n Addr) uint64 { return op.in.load64(op.args + n*8) }
+func (op hostOp) int(n Addr) uint64 { return op.heap.Load64(op.args + n*8) }
 
 func (op hostOp) succeed(ok bool) {
-	if op.in.view.Store(op.results, 1, 0); ok {
-		op.in.view.Store(op.results, 1, 1)
-	}
+	op.heap.Store(op.results, 1, flag(ok))
 }
 
-func (in *Instance) sizeOf(t ir.TypeID) uint32 { return in.p.layout.Of(t).Size }
+func (op hostOp) sizeOf(t ir.TypeID) uint32 { return op.in.p.layout.Of(t).Size }
 
 // box returns the words of an interface that holds r's target.
-func (in *Instance) box(r ref) ref {
-	switch kind := in.p.k.Kind(r.typ); {
+func (op hostOp) box(r ref) ref {
+	switch kind := op.in.p.k.Kind(r.typ); {
 	case r.typ == ir.NoType:
 		return ref{}
 	case kind == ir.Interface:
-		return in.loadRef(r.addr)
+		return op.loadRef(r.addr)
 	case kind.IsReference():
-		return ref{r.typ, in.load32(r.addr)}
+		return ref{r.typ, op.heap.Load32(r.addr)}
 	}
-	box := in.view.Alloc(r.typ, 1)
-	in.move(box, r.addr, in.sizeOf(r.typ))
+	box := op.heap.Alloc(r.typ, 1)
+	op.heap.Move(box, r.addr, op.sizeOf(r.typ))
 	return ref{r.typ, box}
 }
 
-func (op hostOp) refBox() { op.in.storeRef(op.results, op.in.box(op.ref(0))) }
+func (op hostOp) refBox() { op.storeRef(op.results, op.box(op.ref(0))) }
 
 func (op hostOp) refAssign() {
-	in, dst, src := op.in, op.ref(0), op.ref(1)
+	dst, src := op.ref(0), op.ref(1)
 	ok := dst.typ != ir.NoType && src.typ != ir.NoType
 	switch {
 	case !ok:
-	case in.p.sameRepresentation(dst.typ, src.typ):
-		in.move(dst.addr, src.addr, in.sizeOf(dst.typ))
-	case in.p.k.Kind(dst.typ) == ir.Interface:
-		held := in.box(src)
-		if ok = held.typ == ir.NoType || in.implements(held.typ, dst.typ); ok {
-			in.storeRef(dst.addr, held)
+	case op.in.p.sameRepresentation(dst.typ, src.typ):
+		op.heap.Move(dst.addr, src.addr, op.sizeOf(dst.typ))
+	case op.in.p.k.Kind(dst.typ) == ir.Interface:
+		held := op.box(src)
+		ok = held.typ == ir.NoType || op.implements(held.typ, dst.typ)
+		if ok {
+			op.storeRef(dst.addr, held)
 		}
 	default:
 		ok = false
@@ -70,9 +69,9 @@ func (op hostOp) refAssign() {
 	op.succeed(ok)
 }
 
-func (in *Instance) implements(t, iface ir.TypeID) bool {
-	in.charge(4 * int64(len(in.p.k.Under(iface).Requires)))
-	_, missing := in.p.k.Missing(t, iface)
+func (op hostOp) implements(t, iface ir.TypeID) bool {
+	op.heap.Charge(4 * int64(len(op.in.p.k.Under(iface).Requires)))
+	_, missing := op.in.p.k.Missing(t, iface)
 	return !missing
 }
 
@@ -96,7 +95,7 @@ func (op hostOp) refPoint() {
 	t := k.Under(dst.typ)
 	ok := t.Kind == ir.Pointer && k.Under(t.Elem) == k.Under(target.typ)
 	if ok {
-		op.in.store32(dst.addr, target.addr)
+		op.heap.Store32(dst.addr, target.addr)
 	}
 	op.succeed(ok)
 }

@@ -13,33 +13,32 @@ func (op hostOp) sha256() {
 		// With a unit for each byte, this covers a processor that has no such instructions.
 		cost = 256
 	)
-	in := op.in
-	stateAt, stateLen := in.loadSlice(op.args)
+	stateAt, stateLen := op.loadSlice(op.args)
 	if stateLen != words {
-		in.misuse("a SHA-256 state has %d words, not %d", words, stateLen)
+		op.misuse("a SHA-256 state has %d words, not %d", words, stateLen)
 	}
-	at, n := in.loadSlice(op.args + sliceSize)
-	blocks := in.bytes(at, n-n%sha256.BlockSize)
-	in.charge(cost)
+	at, n := op.loadSlice(op.args + sliceSize)
+	blocks := op.heap.View(at, int(n-n%sha256.BlockSize))
+	op.heap.Charge(cost)
 
 	// The saved form of a digest is a tag, the state, a partial block and a count. Go keeps it compatible.
 	var saved [4 + 4*words + sha256.BlockSize + 8]byte
 	state := saved[copy(saved[:], "sha\x03"):]
 	for i := range Addr(words) {
-		binary.BigEndian.PutUint32(state[4*i:], in.load32(stateAt+4*i))
+		binary.BigEndian.PutUint32(state[4*i:], op.heap.Load32(stateAt+4*i))
 	}
 	digest := sha256.New()
 	if err := digest.(encoding.BinaryUnmarshaler).UnmarshalBinary(saved[:]); err != nil {
-		in.fail(internalError("hashing", err))
+		op.in.fail(internalError("hashing", err))
 	}
-	in.inChunks(len(blocks), func(from, to int) {
-		in.charge(int64(to - from))
+	op.heap.InChunks(len(blocks), func(from, to int) {
+		op.heap.Charge(int64(to - from))
 		digest.Write(blocks[from:to])
 	})
 	if _, err := digest.(encoding.BinaryAppender).AppendBinary(saved[:0]); err != nil {
-		in.fail(internalError("hashing", err))
+		op.in.fail(internalError("hashing", err))
 	}
 	for i := range Addr(words) {
-		in.store32(stateAt+4*i, binary.BigEndian.Uint32(state[4*i:]))
+		op.heap.Store32(stateAt+4*i, binary.BigEndian.Uint32(state[4*i:]))
 	}
 }

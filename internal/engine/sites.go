@@ -21,7 +21,8 @@ func (p *Program) dropCode() {
 	for id := int(abi.FirstSite); id < len(p.instrs); id++ {
 		site, kept := p.module.Sites[id], &p.instrs[id]
 		fn := &p.k.Funcs[site.Func]
-		if kept.Pos = fn.Pos; site.Index < 0 {
+		kept.Pos = fn.Pos
+		if site.Index < 0 {
 			continue
 		}
 		instr := &fn.Code[site.Index]

@@ -1,28 +1,25 @@
 package engine
 
 import (
-	"context"
+	"errors"
 	"iter"
-	"strings"
-
-	"github.com/tetratelabs/wazero/api"
 
 	"github.com/cordon/cordon/internal/abi"
+	"github.com/cordon/cordon/internal/backend"
 	"github.com/cordon/cordon/internal/diag"
+	"github.com/cordon/cordon/internal/heap"
 )
 
 // maxIdle is how many finished threads an instance keeps for later use.
 const maxIdle = 8
 
-// A thread is one of a kernel's coroutines. It is also the context that wazero
-// passes to the imports, which is how they find it.
+// A thread is one of a kernel's coroutines.
 type thread struct {
-	context.Context
-	in *Instance
-	id int
+	in   *Instance
+	heap *heap.Heap // the instance's
+	id   int
 
-	enter    api.Function
-	words    [4]uint64
+	native   backend.Stack // nil until it is needed
 	segments []segment
 	closure  Addr
 	// sp is the top of the stack, or 0 if it cannot be walked, and site is where the thread is.
@@ -30,6 +27,8 @@ type thread struct {
 	site abi.SiteID
 	// waiting is the address of the string that says why it is suspended, or 0.
 	waiting Addr
+	// successor is the id that its closure returned: that of the thread to run next.
+	successor int64
 
 	// A thread other than the main one runs on a Go coroutine.
 	next  func() (struct{}, bool)
@@ -39,6 +38,7 @@ type thread struct {
 
 // threads schedules nothing: the kernel names each thread to resume.
 type threads struct {
+	in            *Instance
 	main, current *thread
 	all           []*thread // by id; nil where there is none
 	free          []int     // ids
@@ -47,18 +47,50 @@ type threads struct {
 	// target is the thread that is to run when the current one stops.
 	target *thread
 
-	// apart says that the call has a goroutine of its own.
-	apart bool
-	// switchLead is the main thread's switches in this call, less its plain externs.
-	switchLead int
-	// calm says, for each entry, that switches had no lead in its last call.
-	calm []bool
+	// ownGoroutine says that the run has left its caller's goroutine for one of its own.
+	ownGoroutine bool
+	// switchSurplus is the main thread's switches in this run, less its plain externs.
+	switchSurplus int
+	// staysOnCaller says, for each entry, that its last run had no such surplus.
+	staysOnCaller []bool
 }
 
 func (ts *threads) start(in *Instance) {
-	ts.main = &thread{Context: context.Background(), in: in}
+	ts.in = in
+	ts.main = ts.newThread()
 	ts.current, ts.all = ts.main, []*thread{ts.main}
-	ts.calm = make([]bool, abi.EntryExport+len(in.p.k.Exports))
+	ts.staysOnCaller = make([]bool, abi.EntryExport+len(in.p.k.Exports))
+}
+
+func (ts *threads) newThread() *thread { return &thread{in: ts.in, heap: &ts.in.heap} }
+
+// enter runs an entry of the module on the main thread.
+func (ts *threads) enter(entry int) {
+	main := ts.main
+	// Switches are cheaper on a goroutine of the run's own, and externs on the caller's. The entry's last run decides.
+	ts.ownGoroutine, ts.switchSurplus = ts.in.p.spawns && !ts.staysOnCaller[entry], 0
+	if ts.ownGoroutine {
+		onNewGoroutine(func() { main.execute(entry) })
+	} else {
+		main.execute(entry)
+	}
+	if ts.in.err != nil {
+		panic(failure{})
+	}
+	ts.staysOnCaller[entry] = ts.switchSurplus <= 0
+	main.shrink()
+}
+
+// onNewGoroutine runs f on a new goroutine, and waits. Go crashes when a goroutine
+// that is locked to its thread switches to a coroutine that another one made, and a
+// host's caller may be locked.
+func onNewGoroutine(f func()) {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		f()
+	}()
+	<-done
 }
 
 // stop ends every Go coroutine. A suspended one leaves its kernel code by a failure.
@@ -66,7 +98,7 @@ func (ts *threads) stop() {
 	if ts.live+len(ts.idle) == 0 {
 		return
 	}
-	apart(func() {
+	onNewGoroutine(func() {
 		for _, t := range append(ts.all, ts.idle...) {
 			if t != nil && t.stop != nil {
 				t.stop()
@@ -75,8 +107,8 @@ func (ts *threads) stop() {
 	})
 }
 
-// run calls an entry of the module, and leaves its result in words[1]. A failure is left in Instance.err.
-func (t *thread) run(entry int) {
+// execute calls an entry of the module. A failure is left in Instance.err.
+func (t *thread) execute(entry int) {
 	in := t.in
 	// If an extern calls runtime.Goexit, the call must not seem to have returned.
 	returned := false
@@ -85,44 +117,53 @@ func (t *thread) run(entry int) {
 			in.err = ErrGoexit
 		}
 	}()
-	if t.enter == nil {
-		t.enter = in.module.ExportedFunction(abi.ExportEnter)
+	pr := in.run.profile
+	if t.native == nil {
+		t.native = in.native.NewStack(t.host())
 	}
-	t.words = [...]uint64{uint64(in.call.fuel), t.segments[0].word(), uint64(entry), uint64(t.closure)}
-	if pr := in.call.profile; pr != nil {
+	if pr != nil {
 		pr.resume(t, 0)
 	}
-	err := t.enter.CallWithStack(t, t.words[:])
+	fuel, successor, err := t.native.Enter(int32(t.heap.Fuel), t.segments[0].word(), entry, t.closure)
 	returned = true
-	switch fuel := int64(int32(t.words[0])); {
+	switch {
 	case in.err != nil:
-	case err != nil && strings.HasSuffix(err.Error(), "stack overflow"): // wazero does not export the error
-		in.err = diag.Errorf(diag.LimitStack, "calls are nested too deeply for the native stack").Fix("recurse less deeply")
-	case err != nil:
-		in.err = internalError("running a kernel", err)
-	case fuel > abi.Unwinding/2:
-		in.call.fuel = fuel - abi.Unwinding
-		in.err = in.uncaught()
-	default:
-		if in.call.fuel = fuel; in.call.profile != nil {
-			in.call.profile.returned()
+	case err == nil && fuel <= abi.Unwinding/2:
+		t.heap.Fuel, t.successor = int64(fuel), successor
+		if pr != nil {
+			pr.returned()
 		}
+	case err == nil:
+		t.heap.Fuel = int64(fuel) - abi.Unwinding
+		in.err = t.uncaught()
+	case errors.Is(err, backend.ErrStackOverflow):
+		in.err = diag.Errorf(diag.LimitStack, "calls are nested too deeply for the native stack").Fix("recurse less deeply")
+	default:
+		in.err = crashError(err)
 	}
 }
 
+// host returns the thread's imports. Only a program with a profile pays for it.
+func (t *thread) host() backend.Host {
+	if pr := t.in.p.opts.Profile; pr != nil {
+		return &profiledImports{imports{t}, pr}
+	}
+	return imports{t}
+}
+
 // spawn makes a thread that will call a closure, and returns its id.
-func (in *Instance) spawn(closure Addr) int {
+func (ts *threads) spawn(closure Addr) int {
 	const cost = 10_000
-	ts := &in.threads
-	in.charge(cost)
+	in := ts.in
+	in.heap.Charge(cost)
 	if closure == 0 {
-		in.misuse("go of nil func value")
+		ts.current.misuse("go of nil func value")
 	}
 	if ts.live >= in.cfg.Limits.Goroutines {
-		in.stop(in.goroutineError())
+		in.run.Stop(ts.limitError())
 	}
-	segments := []segment{in.bottomSegment(threadExtra)}
-	t := &thread{Context: context.Background(), in: in}
+	segments := []segment{ts.bottomSegment(threadExtra)}
+	t := ts.newThread()
 	if n := len(ts.idle); n > 0 {
 		t, ts.idle = ts.idle[n-1], ts.idle[:n-1]
 	}
@@ -137,19 +178,19 @@ func (in *Instance) spawn(closure Addr) int {
 	return t.id
 }
 
-func (in *Instance) goroutineError() *diag.Error {
-	return diag.Errorf(diag.LimitGoroutines, "more than the limit of %d goroutines", in.cfg.Limits.Goroutines).
+func (ts *threads) limitError() *diag.Error {
+	return diag.Errorf(diag.LimitGoroutines, "more than the limit of %d goroutines", ts.in.cfg.Limits.Goroutines).
 		Fix("start fewer at a time, or raise the goroutine limit")
 }
 
 // lookup returns the live thread with an id that the kernel gave. If there is
 // none, it finishes the instance and returns the current one.
-func (in *Instance) lookup(id int64) *thread {
-	if all := in.threads.all; uint64(id) < uint64(len(all)) && all[id] != nil {
+func (ts *threads) lookup(id int64) *thread {
+	if all := ts.all; uint64(id) < uint64(len(all)) && all[id] != nil {
 		return all[id]
 	}
-	in.err = diag.Errorf(diag.KernelFatal, "there is no coroutine %d to resume", id)
-	return in.threads.current
+	ts.in.err = diag.Errorf(diag.KernelFatal, "there is no coroutine %d to resume", id)
+	return ts.current
 }
 
 // resume suspends t and runs another thread. The main thread is the hub: it
@@ -157,10 +198,12 @@ func (in *Instance) lookup(id int64) *thread {
 func (t *thread) resume(id int64) {
 	const cost = 64
 	in, ts := t.in, &t.in.threads
-	in.charge(cost)
-	if ts.target = in.lookup(id); in.err != nil {
+	in.heap.Charge(cost)
+	ts.target = ts.lookup(id)
+	if in.err != nil {
 		panic(failure{})
-	} else if ts.target == t {
+	}
+	if ts.target == t {
 		return
 	}
 	if t != ts.main {
@@ -169,11 +212,11 @@ func (t *thread) resume(id int64) {
 		}
 		return
 	}
-	ts.switchLead++
-	if ts.apart {
-		in.dispatch()
+	ts.switchSurplus++
+	if ts.ownGoroutine {
+		ts.dispatch()
 	} else {
-		apart(in.dispatch)
+		onNewGoroutine(ts.dispatch)
 	}
 	if in.err != nil {
 		panic(failure{})
@@ -181,8 +224,9 @@ func (t *thread) resume(id int64) {
 }
 
 // dispatch runs other threads until one names the main thread, or the instance fails.
-func (in *Instance) dispatch() {
-	for ts := &in.threads; ts.target != ts.main && in.err == nil; {
+func (ts *threads) dispatch() {
+	in := ts.in
+	for ts.target != ts.main && in.err == nil {
 		other := ts.target
 		if other.next == nil {
 			other.next, other.stop = iter.Pull(other.serve)
@@ -192,7 +236,7 @@ func (in *Instance) dispatch() {
 		ts.current = ts.main
 		if ts.target == nil && in.err == nil {
 			ts.finish(other)
-			ts.target = in.lookup(int64(other.words[1]))
+			ts.target = ts.lookup(other.successor)
 		}
 	}
 }
@@ -201,7 +245,7 @@ func (in *Instance) dispatch() {
 func (t *thread) serve(yield func(struct{}) bool) {
 	t.yield = yield
 	for {
-		t.run(abi.EntryTask)
+		t.execute(abi.EntryTask)
 		t.in.threads.target = nil
 		if !yield(struct{}{}) {
 			return

@@ -80,7 +80,8 @@ func (p *Program) stack(sites iter.Seq[uint64]) []diag.Frame {
 		if frame, shown := p.frame(id); shown {
 			frames = append(frames, frame)
 		}
-		if seen++; len(frames) == abi.MaxTrace || seen == 10*abi.MaxTrace {
+		seen++
+		if len(frames) == abi.MaxTrace || seen == 10*abi.MaxTrace {
 			break
 		}
 	}
@@ -103,13 +104,13 @@ func (t *thread) sites() iter.Seq[uint64] {
 }
 
 // unwound yields the sites that the last unwinding passed.
-func (in *Instance) unwound() iter.Seq[uint64] {
-	return in.p.expand(in.numbers(abi.AddrTrace, min(in.load32(abi.AddrTraceLen), abi.MaxTrace), 4))
+func (t *thread) unwound() iter.Seq[uint64] {
+	return t.in.p.expand(t.numbers(abi.AddrTrace, min(t.heap.Load32(abi.AddrTraceLen), abi.MaxTrace), 4))
 }
 
-func (in *Instance) numbers(at Addr, count, size uint32) iter.Seq[uint64] {
+func (t *thread) numbers(at Addr, count, size uint32) iter.Seq[uint64] {
 	return func(yield func(uint64) bool) {
-		for i := uint32(0); i < count && yield(in.view.Load(at+i*size, size)); i++ {
+		for i := uint32(0); i < count && yield(t.heap.Load(at+i*size, size)); i++ {
 		}
 	}
 }
@@ -117,11 +118,11 @@ func (in *Instance) numbers(at Addr, count, size uint32) iter.Seq[uint64] {
 // storeSites fills the slice at an address with the sites outside wrappers, after skipping some.
 func (op hostOp) storeSites(slice Addr, skip int64, sites iter.Seq[uint64]) {
 	in := op.in
-	in.charge(160)
-	at, room := in.loadSlice(slice)
+	op.heap.Charge(160)
+	at, room := op.loadSlice(slice)
 	n := uint32(0)
 	for id := range sites {
-		in.charge(20)
+		op.heap.Charge(20)
 		if n == room {
 			break
 		}
@@ -132,26 +133,18 @@ func (op hostOp) storeSites(slice Addr, skip int64, sites iter.Seq[uint64]) {
 			skip--
 			continue
 		}
-		in.store64(at+8*n, id)
+		op.heap.Store64(at+8*n, id)
 		n++
 	}
-	in.store64(op.results, uint64(n))
-}
-
-// stop finishes the instance with an error that says where the kernel was.
-func (in *Instance) stop(e *diag.Error) {
-	if e.Stack == nil {
-		e.Stack = in.p.stack(in.threads.current.sites())
-	}
-	in.fail(e)
+	op.heap.Store64(op.results, uint64(n))
 }
 
 func (op hostOp) abort() {
 	in := op.in
-	in.checkFuel()
-	message := in.loadText(op.args+8, diag.MaxText)
+	in.run.checkFuel()
+	message := op.loadText(op.args+8, diag.MaxText)
 	e := &diag.Error{Code: diag.KernelFatal, Message: message}
-	switch ir.Abort(in.load64(op.args)) {
+	switch ir.Abort(op.heap.Load64(op.args)) {
 	case ir.AbortPanic:
 		e.Code = diag.KernelPanic
 	case ir.AbortValue:
@@ -161,21 +154,21 @@ func (op hostOp) abort() {
 		op.waiting = op.args + 8
 		for _, t := range in.threads.all {
 			if t != nil && t.waiting != 0 && len(e.Goroutines) < maxGoroutines {
-				g := diag.Goroutine{ID: t.id + 1, Waiting: in.loadText(t.waiting, maxReason), Stack: in.p.stack(t.sites())}
+				g := diag.Goroutine{ID: t.id + 1, Waiting: op.loadText(t.waiting, maxReason), Stack: in.p.stack(t.sites())}
 				e.Goroutines = append(e.Goroutines, g)
 			}
 		}
 	}
-	at, n := in.loadSlice(op.args + 16)
-	e.Stack = in.p.stack(in.numbers(at, n, 8))
-	in.stop(e)
+	at, n := op.loadSlice(op.args + 16)
+	e.Stack = in.p.stack(op.numbers(at, n, 8))
+	in.run.Stop(e)
 }
 
 // uncaught describes an unwinding that left the kernel.
-func (in *Instance) uncaught() *diag.Error {
-	cause, message := in.lastFault()
+func (t *thread) uncaught() *diag.Error {
+	cause, message := t.lastFault()
 	if cause == ir.CauseRaise {
 		message = "a panic left the kernel"
 	}
-	return &diag.Error{Code: diag.KernelPanic, Message: message, Stack: in.p.stack(in.unwound())}
+	return &diag.Error{Code: diag.KernelPanic, Message: message, Stack: t.in.p.stack(t.unwound())}
 }

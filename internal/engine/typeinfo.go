@@ -22,10 +22,16 @@ func (p *Program) indexDerived() map[derivation]ir.TypeID {
 }
 
 func (op hostOp) typeInfo() {
-	in := op.in
-	n, text := in.answer(in.p.typeOf(uint64(in.load32(op.args))), ir.Query(op.int(1)), op.int(2))
-	in.store64(op.results, n)
-	in.storeText(op.results+8, text)
+	n, text := op.answer(op.in.p.typeOf(uint64(op.heap.Load32(op.args))), ir.Query(op.int(1)), op.int(2))
+	op.heap.Store64(op.results, n)
+	op.storeText(op.results+8, text)
+}
+
+func flag(b bool) uint64 {
+	if b {
+		return 1
+	}
+	return 0
 }
 
 // item returns list[i], or the zero value.
@@ -36,16 +42,10 @@ func item[T any](list []T, i uint64) (x T) {
 	return x
 }
 
-func (in *Instance) answer(id ir.TypeID, q ir.Query, i uint64) (uint64, string) {
-	k := in.p.k
+func (op hostOp) answer(id ir.TypeID, q ir.Query, i uint64) (uint64, string) {
+	k := op.in.p.k
 	named, t := &k.Types[id], k.Under(id)
 	handle := func(id ir.TypeID) uint64 { return uint64(abi.Handle(k, id)) }
-	flag := func(b bool) uint64 {
-		if b {
-			return 1
-		}
-		return 0
-	}
 	var method ir.Selector
 	if i < uint64(len(t.Requires)) {
 		method = k.Selectors[t.Requires[i]]
@@ -89,12 +89,12 @@ func (in *Instance) answer(id ir.TypeID, q ir.Query, i uint64) (uint64, string) 
 	case ir.QueryMethodPkg:
 		return 0, k.Packages[method.Pkg].Path
 	case ir.QueryImplements:
-		iface := in.p.typeOf(i)
-		return flag(k.Kind(iface) == ir.Interface && in.implements(id, iface)), ""
+		iface := op.in.p.typeOf(i)
+		return flag(k.Kind(iface) == ir.Interface && op.implements(id, iface)), ""
 	case ir.QueryPointerTo:
-		return handle(in.p.derived()[derivation{ir.Pointer, id}]), ""
+		return handle(op.in.p.derived()[derivation{ir.Pointer, id}]), ""
 	case ir.QuerySliceOf:
-		return handle(in.p.derived()[derivation{ir.Slice, id}]), ""
+		return handle(op.in.p.derived()[derivation{ir.Slice, id}]), ""
 	}
 	return 0, ""
 }

@@ -1,6 +1,6 @@
 //go:build unix && !linux
 
-package engine
+package wazero
 
 // useSmallPages has nothing to do where a system makes huge pages only of memory that is in use.
 func useSmallPages([]byte) {}

@@ -1,10 +1,12 @@
-package engine
+package wazero
 
 import (
 	"runtime"
 	"unsafe"
 
 	"golang.org/x/sys/windows"
+
+	"github.com/cordon/cordon/internal/abi"
 )
 
 // linearMemory reserves an instance's whole limit as address space, and commits
@@ -23,7 +25,7 @@ func reserve(limit uint64) (*linearMemory, error) {
 	m := &linearMemory{reserved: unsafe.Slice((*byte)(unsafe.Add(nil, base)), limit)}
 	m.cleanup = runtime.AddCleanup(m, unmap, m.reserved)
 	// wazero takes no refusal of the first page.
-	if err := m.commit(pageSize); err != nil {
+	if err := m.commit(abi.PageSize); err != nil {
 		m.Free()
 		return nil, reserveError(limit, err)
 	}

@@ -1,4 +1,4 @@
-package engine
+package heap
 
 // A worklist is a stack of addresses that can hold one for every object of a
 // heap. It grows a block at a time, so that it never copies or leaves garbage.

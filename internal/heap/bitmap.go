@@ -1,4 +1,4 @@
-package engine
+package heap
 
 import "math/bits"
 

@@ -1,6 +1,6 @@
 //go:build !unix && !windows
 
-package engine
+package wazero
 
 import "errors"
 

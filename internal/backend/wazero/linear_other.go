@@ -1,10 +1,10 @@
 //go:build !unix && !windows
 
-package engine
+package wazero
 
 import "errors"
 
-// No instance is made on these systems, which [CheckPlatform] refuses. This lets a host compile for them.
+// No instance is made on these systems, which [Backend.Check] refuses. This lets a host compile for them.
 type linearMemory struct{}
 
 func reserve(limit uint64) (*linearMemory, error) {

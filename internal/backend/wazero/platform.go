@@ -1,4 +1,4 @@
-package engine
+package wazero
 
 import (
 	"runtime"
@@ -16,10 +16,10 @@ var systems = map[string][]string{
 	"arm64": {"linux", "darwin", "windows", "freebsd", "netbsd"},
 }
 
-// CheckPlatform says why this process cannot run native code, or returns nil.
+// Check implements [backend.Backend].
 // wazero checks nothing once its compiler is asked for by name: an instruction
 // that the processor lacks would kill the process.
-func CheckPlatform() *diag.Error {
+func (Backend) Check() *diag.Error {
 	if !slices.Contains(systems[runtime.GOARCH], runtime.GOOS) {
 		e := diag.Errorf(diag.HostConfig, "plugins cannot run on %s/%s", runtime.GOOS, runtime.GOARCH)
 		return e.Fix("run the host on Linux, macOS or Windows, built for amd64 or arm64")
