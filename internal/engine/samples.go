@@ -38,7 +38,8 @@ func (s *stackTable) add(key []byte, fuel int64) {
 	i, ok := s.index[string(key)]
 	if !ok && s.bytes > maxStackBytes {
 		key = withoutRepeats(key)
-		if i, ok = s.index[string(key)]; !ok && s.bytes > 2*maxStackBytes && len(key) > 4 {
+		i, ok = s.index[string(key)]
+		if !ok && s.bytes > 2*maxStackBytes && len(key) > 4 {
 			key = binary.LittleEndian.AppendUint32(key[:4], uint32(workElided))
 			i, ok = s.index[string(key)]
 		}

@@ -271,7 +271,8 @@ func (f *function) convert() {
 	case to == ir.Float32:
 		f.push(x).Op(wasm.F32DemoteF64)
 	default:
-		if f.push(x); from == ir.Float32 {
+		f.push(x)
+		if from == ir.Float32 {
 			f.c.Op(wasm.F64PromoteF32)
 		}
 		if to.IsInteger() {
@@ -312,7 +313,8 @@ func (f *function) pushTruncated(x operand, t wasm.Type) *wasm.Code {
 // floatBits hides the payload of a NaN, which depends on the processor.
 func (f *function) floatBits() {
 	x := f.arg(0)[0]
-	if f.push(x); x.typ == f32 {
+	f.push(x)
+	if x.typ == f32 {
 		f.c.Op(wasm.I32ReinterpretF32).I32(0x7fc00000)
 	} else {
 		f.c.Op(wasm.I64ReinterpretF64).I64(math.Float64bits(math.NaN()))

@@ -124,7 +124,8 @@ func (l *lowerer) entry() wasm.Func {
 			labels[i] = c.Block()
 		}
 		c.Get(entry).BrTable(labels, labels[abi.EntryInit]).End()
-		if c.Get(fuel); l.k.Init != ir.NoFunc {
+		c.Get(fuel)
+		if l.k.Init != ir.NoFunc {
 			l.callFunc(c.Get(stack), l.k.Init)
 		}
 		c.I64(0).Op(wasm.Return).End()

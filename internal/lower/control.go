@@ -98,7 +98,8 @@ func (f *function) switchOp() {
 	}
 	c, x := f.c, f.wide(0)
 	none := c.Block()
-	if f.push(x).Op(wasm.I32WrapI64); x.greatest() > math.MaxUint32 {
+	f.push(x).Op(wasm.I32WrapI64)
+	if x.greatest() > math.MaxUint32 {
 		c.I32(uint32(len(labels)))
 		f.push(x).I64(f.in.Aux).Op(wasm.I64LtU, wasm.Select)
 	}
@@ -140,7 +141,8 @@ func (f *function) end() {
 // land ends a guard. It checks the fuel, since an unwinding may come from anywhere.
 func (f *function) land(s *scope) {
 	stops := f.closeHandler()
-	if f.handler = f.handler.outer; stops {
+	f.handler = f.handler.outer
+	if stops {
 		f.c.I32(abi.Unwinding).Op(wasm.I32Sub).Set(fuel)
 		f.meter = meter{}
 		f.checkFuel()
@@ -150,7 +152,8 @@ func (f *function) land(s *scope) {
 
 // markDead records whether control can pass an end. WebAssembly assumes that it can.
 func (f *function) markDead(dead bool) {
-	if f.dead = dead; dead {
+	f.dead = dead
+	if dead {
 		f.c.Op(wasm.Unreachable)
 	}
 }
@@ -186,7 +189,8 @@ func (f *function) returnZeroes() {
 // leave returns the results that are not big. cost is that of storing the others.
 func (f *function) leave(small value, cost int) {
 	// Only a dear return is worth a check.
-	if cost += len(small) / 4; cost > maxOnReturn {
+	cost += len(small) / 4
+	if cost > maxOnReturn {
 		f.spend(cost)
 	} else {
 		f.pending += cost

@@ -37,17 +37,20 @@ func (f *function) openHandler() {
 // control can come out, which it does with the fuel, marked as unwinding, on the stack.
 func (f *function) closeHandler() bool {
 	c, h := f.c, f.handler
-	if c.End().I64(0).I64(0).End(); h.faults {
+	c.End().I64(0).I64(0).End()
+	if h.faults {
 		c.Get(fuel).Call(f.faultHelper()).Br(h.done)
 	} else {
 		c.Op(wasm.Unreachable)
 	}
-	if c.End(); h.unwinds {
+	c.End()
+	if h.unwinds {
 		c.Get(fuel).Call(f.traceHelper())
 	} else {
 		c.Op(wasm.Unreachable)
 	}
-	if c.End(); !h.faults && !h.unwinds {
+	c.End()
+	if !h.faults && !h.unwinds {
 		c.Op(wasm.Unreachable)
 	}
 	return h.faults || h.unwinds
@@ -72,7 +75,8 @@ func (f *function) exitIf(e exit) {
 }
 
 func (f *function) takeExit(e exit) {
-	switch f.c.I32(e.site); {
+	f.c.I32(e.site)
+	switch {
 	case e.unwinds:
 		f.c.Br(f.handler.unwind)
 	case e.operands != nil:
@@ -84,7 +88,8 @@ func (f *function) takeExit(e exit) {
 
 func (f *function) raise() {
 	e := exit{site: f.faultSite(abi.FaultRaise, false)}
-	if f.handler.faults = true; f.handler.outer != nil {
+	f.handler.faults = true
+	if f.handler.outer != nil {
 		f.takeExit(e)
 		return
 	}
@@ -103,7 +108,8 @@ func (f *function) checkBound(fault abi.Fault, x, y operand, orEqual bool) {
 	if proven && f.applies(opt.Checks) {
 		return
 	}
-	if f.push(x, y); orEqual {
+	f.push(x, y)
+	if orEqual {
 		f.c.Op(wasm.I64GtU)
 	} else {
 		f.c.Op(wasm.I64GeU)

@@ -116,7 +116,8 @@ func (f *function) emit() bool {
 		}
 		f.c.Op(wasm.Return)
 	}
-	if f.funcs[f.id].checks = checked; checked {
+	f.funcs[f.id].checks = checked
+	if checked {
 		f.enterSlowly(len(params), weight)
 	}
 	return unwinds

@@ -144,7 +144,8 @@ func (l *lowerer) dispatchHelper(sel ir.SelectorID) wasm.Func {
 			return m.Func == ir.NoFunc
 		})
 		l.search(c, handle, types, func(t ir.TypeID) {
-			if c.Get(fuel, stack); l.k.Kind(t).IsReference() {
+			c.Get(fuel, stack)
+			if l.k.Kind(t).IsReference() {
 				c.Get(data)
 			} else {
 				f.pushFrom(operand{typ: i32, local: data}, t)

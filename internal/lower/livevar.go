@@ -77,7 +77,8 @@ func (l *lowerer) liveVars(id ir.FuncID, bit map[ir.Reg]uint64, starts []int32, 
 		case ir.OpVar:
 			live &^= bit[in.Defs[0]]
 		default:
-			if live |= caught; l.isSafepoint(id, in) {
+			live |= caught
+			if l.isSafepoint(id, in) {
 				exposed |= live
 			}
 		}

@@ -1,10 +1,3 @@
-// Package lower turns a verified kernel into WebAssembly, with metering.
-//
-// [Lower] is the entry. It analyses the whole kernel (which allocations
-// escape, which functions can reach the collector), plans each function's
-// frame, and then emits code in one pass. Package abi says what the code expects of
-// the engine. The kernel is trusted to be well-formed, but not to be reasonable:
-// the work done, and the module's size, are bounded.
 package lower
 
 import (

@@ -207,7 +207,8 @@ func (f *function) fieldAddr() {
 		return
 	}
 	p := f.arg(0)[0]
-	if f.checkNil(p); !p.isConst && p.local != f.frame {
+	f.checkNil(p)
+	if !p.isConst && p.local != f.frame {
 		f.probe(p.local, p.bits+uint64(f.size(t)))
 	}
 	f.def(p.plus(f.layout.Of(t).Offsets[f.in.Aux]))

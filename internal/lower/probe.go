@@ -23,7 +23,8 @@ type prober struct {
 // own, so that a package near the usual ones can be profiled too.
 func (p *prober) checkCost(c *wasm.Code) {
 	size, complexity, tangle := c.AsideCost()
-	if p.work += size + complexity/complexityPerByte + tangle; tangle > maxFuncTangle || p.work > maxWork {
+	p.work += size + complexity/complexityPerByte + tangle
+	if tangle > maxFuncTangle || p.work > maxWork {
 		panic(tooLarge{"with a profile, the package's code"})
 	}
 }

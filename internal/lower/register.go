@@ -71,7 +71,10 @@ func (f *function) push(operands ...operand) *wasm.Code {
 	for _, o := range operands {
 		if o.isConst {
 			f.c.Const(o.typ, o.bits)
-		} else if f.c.Get(o.local); o.bits != 0 {
+			continue
+		}
+		f.c.Get(o.local)
+		if o.bits != 0 {
 			f.c.I32(uint32(o.bits)).Op(wasm.I32Add)
 		}
 	}

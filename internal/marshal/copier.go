@@ -64,7 +64,8 @@ func (t *Text) take(n int) []byte {
 
 // Load copies a value out of the kernel, over the zero value at p.
 func (c *Copier) Load(codec *Codec, addr engine.Addr, p unsafe.Pointer) error {
-	if c.Size += int64(codec.hostSize); c.Size > c.Limit {
+	c.Size += int64(codec.hostSize)
+	if c.Size > c.Limit {
 		return ErrTooLarge
 	}
 	if codec.deep {
@@ -78,7 +79,8 @@ func (c *Copier) Load(codec *Codec, addr engine.Addr, p unsafe.Pointer) error {
 
 // Store copies the value at p into the kernel, over zeroes.
 func (c *Copier) Store(codec *Codec, addr engine.Addr, p unsafe.Pointer) error {
-	if c.Size += int64(codec.hostSize); c.Size > c.Limit {
+	c.Size += int64(codec.hostSize)
+	if c.Size > c.Limit {
 		return ErrTooLarge
 	}
 	if codec.deep {
@@ -103,7 +105,8 @@ func (c *Copier) deeply(work func(*Copier, []field, engine.Addr, unsafe.Pointer)
 func watchful[T any](m *engine.Memory, compare func(a, b T) int) func(a, b T) int {
 	calls := 0
 	return func(a, b T) int {
-		if calls++; calls%4096 == 0 {
+		calls++
+		if calls%4096 == 0 {
 			m.Check()
 		}
 		return compare(a, b)
@@ -143,7 +146,8 @@ func (c *Copier) count(n int, size uintptr) bool {
 
 // descend enters a pointer, slice or map that refers to n values of a size. The caller lowers depth again.
 func (c *Copier) descend(n int, size uintptr) error {
-	if c.depth++; c.depth > maxDepth {
+	c.depth++
+	if c.depth > maxDepth {
 		return errTooDeep
 	}
 	if !c.count(n, size) {

@@ -44,7 +44,8 @@ func NewDynamic(k *ir.Kernel, layouts *layout.Table) *Dynamic {
 
 // nest enters any value. The caller lowers nesting again.
 func (d *Dynamic) nest() error {
-	if d.nesting++; d.nesting > maxNesting {
+	d.nesting++
+	if d.nesting > maxNesting {
 		return errTooDeep
 	}
 	d.Mem.Charge(indirectFuel)
@@ -113,7 +114,8 @@ func (d *Dynamic) elems(id ir.TypeID, addr engine.Addr) (run, error) {
 	r := run{t.Elem, addr, d.layouts.Of(t.Elem).Size, int(min(t.Len, math.MaxInt32))}
 	if t.Kind == ir.Slice {
 		var ok bool
-		if r.base, r.n, ok = d.span(addr, r.size); !ok {
+		r.base, r.n, ok = d.span(addr, r.size)
+		if !ok {
 			return r, errForged
 		}
 	}
@@ -129,7 +131,8 @@ func (d *Dynamic) entries(id ir.TypeID, addr engine.Addr) (keys, values run, err
 	if keys, err = d.elems(fields[0].Type, addr+offsets[0]); err != nil {
 		return keys, values, err
 	}
-	if values, err = d.elems(fields[1].Type, addr+offsets[1]); err == nil && keys.n != values.n {
+	values, err = d.elems(fields[1].Type, addr+offsets[1])
+	if err == nil && keys.n != values.n {
 		err = errForged
 	}
 	return keys, values, err

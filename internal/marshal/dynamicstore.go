@@ -110,7 +110,8 @@ func (d *Dynamic) storeNumber(id ir.TypeID, addr engine.Addr, v reflect.Value) e
 	switch {
 	case kind.IsFloat():
 		fits = !v.CanFloat() || !n.OverflowFloat(v.Float())
-		if bits = math.Float64bits(n.Float()); kind == ir.Float32 {
+		bits = math.Float64bits(n.Float())
+		if kind == ir.Float32 {
 			bits = uint64(math.Float32bits(float32(n.Float())))
 		}
 	default:

@@ -28,7 +28,8 @@ func (x *exampler) full() bool { return len(x.text) > 4<<10 || len(x.open) > 32 
 func (x *exampler) value(id ir.TypeID) {
 	t := x.k.Under(id)
 	key, elem, isMap := mapParts(x.k, id)
-	if isMap = isMap && x.k.Wire(id) == ir.WireMap; !isMap {
+	isMap = isMap && x.k.Wire(id) == ir.WireMap
+	if !isMap {
 		elem = t.Elem
 	}
 	x.Mem.Charge(indirectFuel)

@@ -183,7 +183,8 @@ func (l *Linker) link(id ir.TypeID, host reflect.Type, depth int) (*Codec, error
 		return c, nil
 	}
 	t := l.k.Under(id)
-	if l.steps += 1 + len(t.Fields); l.steps > maxLinkSteps || depth > maxLinkDepth {
+	l.steps += 1 + len(t.Fields)
+	if l.steps > maxLinkSteps || depth > maxLinkDepth {
 		return nil, errTooComplex
 	}
 	c := &Codec{id: id, size: l.layouts.Of(id).Size, host: host, hostSize: host.Size()}

@@ -63,7 +63,8 @@ func (d *Dynamic) locate(m *member, addr engine.Addr, create bool) (_ engine.Add
 		return addr + m.offset, true
 	}
 	d.Mem.Charge(indirectFuel)
-	if addr, ok = d.locate(m.through, addr, create); !ok {
+	addr, ok = d.locate(m.through, addr, create)
+	if !ok {
 		return 0, false
 	}
 	target := engine.Addr(d.Mem.Load(addr, 4))

@@ -183,7 +183,8 @@ func (d *Dynamic) matchesEntries(p *Pattern, addr engine.Addr) (bool, error) {
 			return false, err
 		}
 		if part := p.entries[string(text)]; part != nil {
-			if found[string(text)], err = d.Matches(part, values.at(i)); !found[string(text)] {
+			found[string(text)], err = d.Matches(part, values.at(i))
+			if !found[string(text)] {
 				return false, err
 			}
 		}

@@ -53,7 +53,8 @@ func (o *optimizer) inlineCost(id ir.FuncID) int {
 			if in.Op == ir.OpCall && ir.FuncID(in.Aux) == id {
 				return -1
 			}
-			if cost++; in.Op.Is(ir.Calls | ir.Collects | ir.Host) {
+			cost++
+			if in.Op.Is(ir.Calls | ir.Collects | ir.Host) {
 				cost += 4
 			}
 		}

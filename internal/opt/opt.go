@@ -1,9 +1,3 @@
-// Package opt rewrites a verified kernel into one that runs and compiles faster.
-//
-// It works after verification, since inlining hides the references that the
-// access rules look at. Its output is IR again, and means the same: only the
-// fuel and the stack that a call uses can differ. Each [Pass] can be left out.
-// The kernel may be hostile, so the work and the growth are bounded.
 package opt
 
 import (

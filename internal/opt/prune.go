@@ -40,7 +40,8 @@ func (o *optimizer) pruneFuncs() {
 	o.StaticFuncs(func(id ir.FuncID) { work = append(work, id) })
 	for len(work) > 0 {
 		id := work[len(work)-1]
-		if work = work[:len(work)-1]; id == ir.NoFunc || reached[id] {
+		work = work[:len(work)-1]
+		if id == ir.NoFunc || reached[id] {
 			continue
 		}
 		reached[id] = true

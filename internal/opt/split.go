@@ -52,7 +52,8 @@ func (o *optimizer) split(id ir.FuncID) {
 	for i, in := range old {
 		s.fn.Code = append(s.fn.Code, in)
 		if in.Op.Is(ir.Opens) {
-			if runs = append(runs, run{in.Op, len(s.fn.Code)}); in.Op == ir.OpGuard {
+			runs = append(runs, run{in.Op, len(s.fn.Code)})
+			if in.Op == ir.OpGuard {
 				s.guards++
 			}
 			continue
@@ -95,7 +96,8 @@ func (s *splitter) examine(start, last int) (p part, ok bool) {
 			}
 		}
 		for _, r := range in.Defs {
-			if seen[r] = true; s.lastUse[r] > last {
+			seen[r] = true
+			if s.lastUse[r] > last {
 				p.outputs = append(p.outputs, r)
 			}
 		}
@@ -107,7 +109,8 @@ func (s *splitter) examine(start, last int) (p part, ok bool) {
 		case in.Op == ir.OpReturn:
 			p.returns, leaves = true, leaves+1
 		case in.Op == ir.OpBr && in.Aux >= depth:
-			if leaves++; !slices.Contains(p.exits, in.Aux-depth) {
+			leaves++
+			if !slices.Contains(p.exits, in.Aux-depth) {
 				p.exits = append(p.exits, in.Aux-depth)
 			}
 		case in.Op == ir.OpSet && slices.Contains(p.inputs, in.Args[0]) && !slices.Contains(p.written, in.Args[0]):
@@ -229,7 +232,8 @@ func (s *splitter) partFunc(p part, results []ir.TypeID, carried int) ir.Func {
 		for i, r := range in.Defs {
 			types[i] = s.fn.Regs[r]
 		}
-		switch pos = in.Pos; {
+		pos = in.Pos
+		switch {
 		case in.Op == ir.OpReturn:
 			leave(exitReturn, nil, args)
 		case in.Op == ir.OpBr && in.Aux >= depth:

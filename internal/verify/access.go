@@ -134,7 +134,8 @@ func (a *access) allows(symbol string) bool {
 	const remembered = 1 << 14 // a forged kernel can have millions of symbols
 	ok, known := a.allowed[symbol]
 	if !known {
-		if ok = a.rules.Allows(symbol); len(a.allowed) < remembered {
+		ok = a.rules.Allows(symbol)
+		if len(a.allowed) < remembered {
 			a.allowed[symbol] = ok
 		}
 	}
@@ -149,7 +150,8 @@ func (a *access) take(id check, symbol string) {
 }
 
 func (a *access) deny(id check, symbol string, at site) {
-	if at.name = at.name[:min(len(at.name), maxSymbol)]; len(a.denials) <= maxDenials {
+	at.name = at.name[:min(len(at.name), maxSymbol)]
+	if len(a.denials) <= maxDenials {
 		d := denial{symbol, at}
 		a.denials[d] = cmp.Or(a.denials[d], id)
 	}

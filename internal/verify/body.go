@@ -44,7 +44,8 @@ func (c *body) function(id ir.FuncID) {
 			return
 		}
 	}
-	if c.at(inFunc, int(id)); len(c.open) > 0 {
+	c.at(inFunc, int(id))
+	if len(c.open) > 0 {
 		c.fail("scope.unclosed", "%d constructs have no end", len(c.open))
 	}
 }
@@ -112,7 +113,8 @@ func (c *body) results() bool {
 		if c.state[r] != undefined {
 			c.fail("result.again", "result %d is defined for the second time", i+1)
 		}
-		if c.state[r] = value; c.in.Op == ir.OpVar {
+		c.state[r] = value
+		if c.in.Op == ir.OpVar {
 			c.state[r] = variable
 		}
 		c.scope = append(c.scope, r)

@@ -178,7 +178,8 @@ func (a *access) search(id check, t ir.TypeID, starts []edge, suspects []suspect
 	visited := map[class]bool{}
 	for todo := slices.Clone(starts); len(suspects) > 0 && len(todo) > 0 && a.step(); {
 		e := todo[0]
-		if todo = todo[1:]; !e.plugin && !throughLibrary && e.to != t {
+		todo = todo[1:]
+		if !e.plugin && !throughLibrary && e.to != t {
 			continue
 		}
 		requires, node := a.k.Under(e.to).Requires, a.node(e.to)

@@ -56,7 +56,8 @@ var ownRules = map[ir.Op]opRule{
 
 var opRules = func() (rules [ir.NumOps]opRule) {
 	for op := range ir.NumOps {
-		if rules[op] = ownRules[op]; op.Info().Sig != "" {
+		rules[op] = ownRules[op]
+		if op.Info().Sig != "" {
 			rules[op] = signatureRule(op.Info().Sig)
 		}
 	}

@@ -158,7 +158,8 @@ func (a *access) takeType(t ir.TypeID) {
 	}
 	for todo := []ir.TypeID{t}; len(todo) > 0; {
 		id := todo[len(todo)-1]
-		if todo = todo[:len(todo)-1]; a.mentioned[id] {
+		todo = todo[:len(todo)-1]
+		if a.mentioned[id] {
 			continue
 		}
 		a.mentioned[id] = true

@@ -28,12 +28,14 @@ func (v *verifier) tables() {
 		return
 	}
 	for i := 1; i < len(k.Packages); i++ {
-		if v.at(inPackage, i); k.Packages[i].Path == "" || k.Packages[i].Name == "" {
+		v.at(inPackage, i)
+		if k.Packages[i].Path == "" || k.Packages[i].Name == "" {
 			v.fail("package.name", "it lacks a path or a name")
 		}
 	}
 	for i, name := range k.Files {
-		if v.at(inFile, i); absolute(name) {
+		v.at(inFile, i)
+		if absolute(name) {
 			v.fail("file.absolute", "%q is an absolute path", name)
 		}
 	}
@@ -247,7 +249,8 @@ func (v *verifier) structure(id ir.TypeID, t *ir.Type, allowed int) {
 	case ir.Signature:
 		last := ir.NoType
 		for _, p := range t.Params {
-			if last = ir.NoType; v.refers("type.param", id, p) {
+			last = ir.NoType
+			if v.refers("type.param", id, p) {
 				last = p
 			}
 		}

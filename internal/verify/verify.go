@@ -1,15 +1,3 @@
-// Package verify decides whether a kernel is well-formed and type-safe.
-//
-// [File] is what a host calls: it decodes a file, verifies the kernel,
-// compares the manifest with the one that the code implies, and applies the
-// host's access rules. [Kernel] and [Access] take a kernel that is in memory.
-//
-// They assume that an enemy wrote the input. They take time in proportion to
-// its size, recurse only to the depths that package ir's limits state, and
-// return errors instead of panicking. Code that runs after them may rely on
-// every rule in package ir's comments.
-//
-// Passing says nothing of authority: linking checks externs against a policy.
 package verify
 
 import (
@@ -66,7 +54,8 @@ func File(ctx context.Context, data []byte, set *rules.Set) (*ir.File, error) {
 // describe, if not nil, adds to the message about a package's violation. An error is a diag.List.
 func Access(k *ir.Kernel, set *rules.Set, describe func(ir.PkgID) string) error {
 	v := &verifier{k: k}
-	if v.kernel(); v.unsound != nil {
+	v.kernel()
+	if v.unsound != nil {
 		v.access(set, describe)
 	}
 	return v.errs.Err()
@@ -135,7 +124,8 @@ func (v *verifier) canceled() bool { return v.ctx != nil && v.ctx.Err() != nil }
 // kernel runs the checks in stages, each of which relies on those before it.
 func (v *verifier) kernel() bool {
 	for _, stage := range []func(){v.limits, v.tables, v.containment, v.meaning} {
-		if stage(); len(v.errs) > 0 || v.canceled() {
+		stage()
+		if len(v.errs) > 0 || v.canceled() {
 			return false
 		}
 	}

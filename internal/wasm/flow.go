@@ -72,14 +72,16 @@ func (f *flow) set(l Local) {
 
 // edge notes a branch to a label.
 func (f *flow) edge(l Label) {
-	if f.blocks++; l > 0 {
+	f.blocks++
+	if l > 0 {
 		f.open[l-1].edges++
 	}
 }
 
 func (f *flow) end() {
 	c := f.open[len(f.open)-1]
-	if f.open = f.open[:len(f.open)-1]; len(f.open) > 0 {
+	f.open = f.open[:len(f.open)-1]
+	if len(f.open) > 0 {
 		outer := &f.open[len(f.open)-1]
 		outer.sets, outer.reads = outer.sets+c.sets, outer.reads+c.reads
 	}

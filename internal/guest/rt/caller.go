@@ -33,7 +33,8 @@ func Watch(c Client) {
 
 func watchCaller(idle bool) {
 	const period = 16 // each question is a call of the host
-	if picks++; !idle && picks%period != 0 {
+	picks++
+	if !idle && picks%period != 0 {
 		return
 	}
 	waits := idle && pollTimers == nil

@@ -42,7 +42,8 @@ func (w *waiter) queue() *waiters {
 func (w *waiter) enqueue() {
 	q := w.queue()
 	w.g = current
-	if w.prev = q.tail; w.prev == nil {
+	w.prev = q.tail
+	if w.prev == nil {
 		q.head = w
 	} else {
 		w.prev.next = w
@@ -206,7 +207,8 @@ func (c *Chan[T]) take() (v T, ok bool) {
 	if c.count > 0 {
 		v, c.ring[c.head], ok = c.ring[c.head], v, true
 		c.count--
-		if c.head++; c.head == len(c.ring) {
+		c.head++
+		if c.head == len(c.ring) {
 			c.head = 0
 		}
 	}

@@ -99,7 +99,8 @@ func qualified(name string) bool {
 func indent(s string) string {
 	b := make([]byte, 0, len(s))
 	for i := range len(s) {
-		if b = append(b, s[i]); s[i] == '\n' {
+		b = append(b, s[i])
+		if s[i] == '\n' {
 			b = append(b, '\t')
 		}
 	}

@@ -83,7 +83,8 @@ func shortest(mantissa uint64, exp int, lopsided bool) (d string, point int) {
 			point--
 			continue
 		}
-		if out = append(out, digit); down || up {
+		out = append(out, digit)
+		if down || up {
 			return string(out), point
 		}
 	}

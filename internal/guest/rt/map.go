@@ -169,7 +169,8 @@ func (m *Map[K, V]) insert(h uint64) *entry[K, V] {
 		m.free = ^m.entries[n].free
 		m.entries[n].free = 0
 	} else {
-		if n = len(m.entries); m.entries == nil {
+		n = len(m.entries)
+		if m.entries == nil {
 			m.entries = make([]entry[K, V], 0, minSlots/2)
 		}
 		m.entries = append(m.entries, entry[K, V]{})

@@ -1,5 +1,25 @@
 package rt
 
+// The scheduler is cooperative. Each goroutine has one of the engine's coroutines,
+// and the engine only switches to the one that is named here.
+//
+// A goroutine is running (current), ready (in runnable) or parked. It parks after
+// leaving itself where a waker will find it: in a channel, a Queue, a timer or
+// calls. There is no scheduler goroutine: the one that parks or ends picks the next,
+// first in, first out, and resumes it. Since nothing preempts, whatever a loop could
+// spin on calls Tick, which yields now and then.
+//
+// Before each pick, pollers ready those that wait for the world outside: timers,
+// async externs and the caller's leaving. If none is ready, a poller may block the
+// whole instance. If there is no poller either, nothing can ever run again, and the
+// first goroutine is resumed to report the deadlock.
+//
+// The first goroutine runs Init and the exports, and a call ends when that returns.
+// The others stay as they are, and go on when a later call parks or yields.
+//
+// The scheduler and the pollers are reached only through function variables, so a
+// kernel that starts no goroutine and waits for nothing links none of them.
+
 // A G is a goroutine.
 type G struct {
 	serial    int // 0 for the goroutine that runs Init and the exports
@@ -24,7 +44,8 @@ func (q *Queue) push(g *G) {
 func (q *Queue) pop() *G {
 	g := q.head
 	if g != nil {
-		if q.head, g.next = g.next, nil; q.head == nil {
+		q.head, g.next = g.next, nil
+		if q.head == nil {
 			q.tail = nil
 		}
 	}
@@ -119,7 +140,8 @@ func Ready(g *G) { runnable.push(g) }
 
 // ReadyFirst lets a parked goroutine run before any other.
 func ReadyFirst(g *G) {
-	if g.next = runnable.head; g.next == nil {
+	g.next = runnable.head
+	if g.next == nil {
 		runnable.tail = g
 	}
 	runnable.head = g
@@ -197,7 +219,8 @@ func Tick() {
 			ticks = tickPeriod
 		}
 	}
-	if ticks++; ticks >= tickPeriod && holds == 0 {
+	ticks++
+	if ticks >= tickPeriod && holds == 0 {
 		ticks = 0
 		Yield()
 	}

@@ -47,7 +47,8 @@ func (k *Case[T]) perform() {
 }
 
 func (s *Select) add(w *waiter) {
-	if w.group = s; s.first == nil {
+	w.group = s
+	if s.first == nil {
 		s.first = w
 	} else {
 		s.last.sibling = w
@@ -71,7 +72,8 @@ func (s *Select) Poll() int {
 	ready := 0
 	for w := s.first; w != nil; w = w.sibling {
 		if c := w.channel; c != nil && (w.send && c.canSend() || !w.send && c.canRecv()) {
-			if ready++; ready == 1 || roll(ready) == 0 {
+			ready++
+			if ready == 1 || roll(ready) == 0 {
 				s.chosen = w
 			}
 		}
