@@ -3,6 +3,7 @@ package cordon_test
 import (
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"regexp"
@@ -81,4 +82,60 @@ func TestBrokenLinksAreFound(t *testing.T) {
 	})
 	equal(t, strings.Join(broken, ", "), "a.md: c.md, a.md: d/b.md#code, d/b.md: a.md, d/b.md: #top")
 	equal(t, followed, 8)
+}
+
+// sourceTree returns the Go files, templates and scripts of the checkout, by name.
+func sourceTree(t *testing.T) map[string]string {
+	files := map[string]string{}
+	check(t, fs.WalkDir(os.DirFS("."), ".", func(name string, d fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case name == ".git" && d.IsDir(), name == ".ci/bin":
+			return fs.SkipDir
+		case d.Type().IsRegular() && (path.Dir(name) == ".ci" || slices.Contains([]string{".go", ".tmpl", ".txtar"}, path.Ext(name))):
+			files[name] = read(t, name)
+		}
+		return nil
+	}))
+	return files
+}
+
+func TestCodeNamesOnlyPagesThatExist(t *testing.T) {
+	page, found := regexp.MustCompile(`\bdocs/[a-z-]+\.md\b`), 0
+	for name, text := range sourceTree(t) {
+		for _, target := range page.FindAllString(text, -1) {
+			found++
+			if _, err := os.Stat(target); err != nil {
+				t.Errorf("%s names %s: %v", name, target, err)
+			}
+		}
+	}
+	if found < 10 {
+		t.Errorf("found only %d names of pages", found)
+	}
+}
+
+func TestPromisesNameTestsThatExist(t *testing.T) {
+	sources := slices.Collect(maps.Values(sourceTree(t)))
+	cited := regexp.MustCompile("`((?:Test|Fuzz)\\w+)`").FindAllStringSubmatch(read(t, "docs/security.md"), -1)
+	for _, match := range cited {
+		if !slices.ContainsFunc(sources, func(text string) bool { return strings.Contains(text, "\nfunc "+match[1]+"(") }) {
+			t.Errorf("docs/security.md cites %s, which no file declares", match[1])
+		}
+	}
+	if len(cited) < 20 {
+		t.Errorf("found only %d tests", len(cited))
+	}
+}
+
+func TestREADMEListsEveryPage(t *testing.T) {
+	_, contents, _ := strings.Cut(read(t, "README.md"), "\n## Documentation")
+	pages, err := os.ReadDir("docs")
+	check(t, err)
+	for _, page := range pages {
+		if !strings.Contains(contents, "](docs/"+page.Name()+")") {
+			t.Errorf("README.md does not list docs/%s", page.Name())
+		}
+	}
 }

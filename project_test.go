@@ -65,12 +65,14 @@ func read(t *testing.T, name string) string {
 }
 
 func TestEveryCodeIsExportedAndDocumented(t *testing.T) {
-	api, doc := read(t, "errors.go"), read(t, "docs/errors.md")
+	api := read(t, "errors.go")
+	_, doc, _ := strings.Cut(read(t, "docs/reference.md"), "\n## Errors")
+	doc, _, _ = strings.Cut(doc, "\n## ")
 	codes := regexp.MustCompile(`(\w+) +Code = "(.+?)"`).FindAllStringSubmatch(read(t, "internal/diag/code.go"), -1)
 	for _, match := range codes {
 		name, code := match[1], match[2]
 		if !strings.Contains(doc, "\n| `"+code+"` |") {
-			t.Errorf("docs/errors.md has no row for %s", code)
+			t.Errorf("docs/reference.md has no row for %s", code)
 		}
 		if !strings.HasPrefix(code, "command.") && !strings.HasPrefix(code, "replay.") && !regexp.MustCompile(`Err`+name+` += diag\.`+name+`\b`).MatchString(api) {
 			t.Errorf("errors.go lacks Err%s", name)

@@ -93,14 +93,18 @@ func run() error {
 		}
 	}
 
-	text, err := s.run(chosen)
+	tables, err := s.run(chosen)
 	if err != nil {
 		return err
 	}
-	if fmt.Print(text); *write != "" {
-		return replaceTables(*write, text)
+	// The targets are for whoever works on speed, so the page leaves them out.
+	targets := &report{results: s.results}
+	targets.targets()
+	fmt.Print(tables, targets.String())
+	if *write == "" {
+		return nil
 	}
-	return nil
+	return replaceTables(*write, tables)
 }
 
 // choose returns the items that are named, or all if none is.
@@ -137,7 +141,6 @@ func (s *suite) run(chosen []section) (text string, err error) {
 	}
 	r := &report{results: s.results, peers: s.peers}
 	r.heading(os.Args[1:], s.rounds)
-	r.targets()
 	for _, section := range chosen {
 		section.print(r)
 	}

@@ -1,15 +1,3 @@
-// Package files lets plugins read and write beneath roots that the host names.
-// Plugins use it through package kernel/files.
-//
-//	mounts, err := files.Open(files.FS("assets", assets), files.PrivateDir("data", "/var/lib/app/plugins"))
-//	defer mounts.Close()
-//	host, err := cordon.NewHost(cordon.WithBindings(mounts.Bindings()...))
-//	policy := cordon.NewPolicy().Grant("file.*", cordon.FileRead|cordon.FileWrite,
-//		cordon.GrantParams(files.Grant{Mounts: []string{"data"}}))
-//	plugin, err := host.Load(ctx, pkg, policy, cordon.WithName("weather"))
-//
-// Names and contents from plugins are untrusted. A directory may hold links and
-// special files, but not hard links or mount points that plugins must not reach.
 package files
 
 import (

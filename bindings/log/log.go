@@ -3,6 +3,12 @@
 // All of a record is the plugin's, and untrusted, but for its time and the
 // attributes plugin and run. A plugin that the host did not name has the
 // attribute package, with the name that its author chose, in place of plugin.
+//
+// Levels above error become error. The keys time, level, msg and source gain an
+// underscore, so that no ReplaceAttr takes them for the record's own. Numbers,
+// booleans, durations and groups keep their kinds, and other values arrive as text.
+// Groups nest 16 deep. A record counts against the output limit as its text, 64
+// bytes, and 16 for each attribute.
 package log
 
 import (

@@ -1,13 +1,3 @@
-// Package web lets plugins make HTTP requests to the hosts that their grants
-// name. Plugins use it through package kernel/web.
-//
-//	client, err := web.NewClient()
-//	defer client.Close()
-//	host, err := cordon.NewHost(cordon.WithBindings(client.Bindings()...))
-//	policy := cordon.NewPolicy().AllowAsync().Grant(web.Capability, cordon.Network,
-//		cordon.GrantParams(web.Grant{Hosts: []string{"api.example.com"}}))
-//
-// Requests, responses and DNS answers are all untrusted. There is no proxy and no cookie jar.
 package web
 
 import (

@@ -8,7 +8,7 @@
 //	cordon help [COMMAND]
 //
 // TARGET is a .cordon file, a package directory or one .go file. "cordon help" lists
-// the other commands, and docs/cli.md is the manual. The program is also a tool for go vet -vettool.
+// the other commands, and docs/tools.md is the manual. The program is also a tool for go vet -vettool.
 package main
 
 import (

@@ -4,7 +4,7 @@
 // A [Recorder] stands between the engine and the host's externs and exchanges. A
 // file is lines of JSON, compressed with gzip: a [Header], then each [Run]
 // followed by its [Step] lines. It holds values, and no addresses or layouts, so
-// it outlives the back end that made it. docs/recording.md describes the format.
+// it outlives the back end that made it. A reader ignores keys that it does not know.
 //
 // What a plugin passes to the host is untrusted, and so is a file that is read.
 package record
@@ -92,7 +92,8 @@ type Step struct {
 	// Read is the values that the plugin passed. A replay only compares them.
 	// A Take that failed has none.
 	Read []json.RawMessage `json:"read,omitempty"`
-	// Written is the values that the host gave it.
+	// Written is the values that the host gave it, bit for bit and in the order that
+	// it allocated them, since the heap's layout decides the fuel of later collections.
 	Written Values `json:"written,omitzero"`
 	// Fuel is all that the step took, for copying, the binding's cost and collection.
 	Fuel int64 `json:"fuel,omitempty"`

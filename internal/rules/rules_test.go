@@ -169,7 +169,7 @@ func TestDefaultsExist(t *testing.T) {
 	}
 }
 
-var update = flag.Bool("update", false, "rewrite the generated table in docs/access-rules.md")
+var update = flag.Bool("update", false, "rewrite the generated table in docs/policy.md")
 
 // defaultsTable lists what each area of the default rules allows.
 func defaultsTable() string {
@@ -200,7 +200,7 @@ func defaultsTable() string {
 }
 
 func TestDocs(t *testing.T) {
-	const path, begin, end = "../../docs/access-rules.md", "<!-- generated: defaults -->\n", "<!-- end -->\n"
+	const path, begin, end = "../../docs/policy.md", "<!-- generated: defaults -->\n", "<!-- end -->\n"
 	data, err := os.ReadFile(path)
 	if err != nil {
 		t.Fatal(err)

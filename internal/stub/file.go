@@ -1,5 +1,5 @@
 // Package stub answers a plugin's bindings from a JSON file, so that it runs
-// without its host. docs/stubs.md describes the file.
+// without its host. docs/tools.md describes the file.
 //
 // [Parse] reads one, and [File.Bind] checks it against a kernel's types and
 // makes externs. [Skeleton] writes one. The kernel is untrusted.

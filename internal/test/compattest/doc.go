@@ -1,4 +1,4 @@
-// Package compattest keeps the promises of docs/compatibility.md.
+// Package compattest keeps the promises under Compatibility in docs/reference.md.
 //
 // Each directory of testdata has what users of one version wrote and stored:
 // sources, generated glue, packages, a recording, a policy, rules and settings.
