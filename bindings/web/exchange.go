@@ -32,6 +32,13 @@ const (
 
 const maxRedirects = 10
 
+// A request whose first field is hopField is one hop of the plugin's own http.Client, which
+// follows the redirects. Its value is hopAway if one from another origin led to it.
+const (
+	hopField = ":hop"
+	hopAway  = "away"
+)
+
 // What crosses from the plugin and back.
 type (
 	request struct {
@@ -98,6 +105,11 @@ func (x *exchange) begin(method string, u *url.URL) {
 }
 
 func (x *exchange) run(ctx context.Context, in *request) (response, error) {
+	client := &http.Client{Transport: x, CheckRedirect: x.redirect}
+	if len(in.Header) > 0 && in.Header[0].Name == hopField {
+		x.left, in.Header = in.Header[0].Value == hopAway, in.Header[1:]
+		client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	}
 	header, err := requestHeader(in)
 	if err != nil {
 		return response{}, err
@@ -114,7 +126,7 @@ func (x *exchange) run(ctx context.Context, in *request) (response, error) {
 		return response{}, err
 	}
 	defer x.pool.put(x.transport)
-	resp, err := (&http.Client{Transport: x, CheckRedirect: x.redirect}).Do(req)
+	resp, err := client.Do(req)
 	if err != nil {
 		return response{}, err
 	}

@@ -30,7 +30,7 @@ func (t *translator) canBuild(root *ssa.Function) bool {
 
 // namedBy returns the functions that fn names, unless fn itself would be refused.
 func (t *translator) namedBy(fn *ssa.Function) (named []*ssa.Function, ok bool) {
-	if t.prog.Intrinsic(fn) != "" || t.declaresExtern(fn) {
+	if t.prog.Intrinsic(fn) != "" || t.declaresExtern(fn) || isDefaultTransport(fn) {
 		return nil, true
 	}
 	built, err := t.prog.Build(fn)

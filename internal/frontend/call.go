@@ -77,6 +77,9 @@ func (f *function) postponed(c *ssa.CallCommon, role string) ir.Reg {
 
 // stub makes the body of a library function whose source has only a placeholder.
 func (t *translator) stub(fn *ssa.Function) (ir.FuncID, bool) {
+	if id, ok := t.awaitTransport(fn); ok {
+		return id, true
+	}
 	var body func(*builder) []ir.Reg
 	if extern, ok := t.externOf(fn); ok {
 		body = func(b *builder) []ir.Reg { return b.callExtern(extern, b.params) }

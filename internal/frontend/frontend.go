@@ -28,7 +28,8 @@ import (
 )
 
 // Compile translates target, a package directory or one Go file. The kernel is
-// verified, and obeys the access rules. The warnings name exported functions that are not exports.
+// verified, and obeys the access rules. The warnings name exported functions that are not exports,
+// and code that turns to the operating system.
 func Compile(ctx context.Context, target string, set *rules.Set, opts ...load.Option) (k *ir.Kernel, warnings diag.List, err error) {
 	defer contain(&err, nil)
 	prog, err := load.Load(ctx, target, opts...)
@@ -49,7 +50,7 @@ func CompileProgram(ctx context.Context, prog *load.Program, set *rules.Set) (k 
 	if err := t.compile(ctx, set); err != nil {
 		return nil, nil, err
 	}
-	return t.k, entry.Skipped, nil
+	return t.k, append(entry.Skipped, t.absences()...), nil
 }
 
 // contain is deferred, and turns a panic of the compiler's into an error. t may be nil.
@@ -95,6 +96,8 @@ type translator struct {
 	externs  map[*types.Func]uint64
 	funcs    map[*ssa.Function]ir.FuncID
 	derived  map[derivation]ir.FuncID
+
+	transport *builder // of net/http's defaultTransport, until it is settled
 
 	queue  []task
 	raises bool // some code starts an unwinding of its own
@@ -162,6 +165,7 @@ func (t *translator) run(ctx context.Context) error {
 			return err
 		}
 	}
+	t.finishTransport()
 	t.finishOffers()
 	t.finishFuncNames()
 	t.finishRoots(crash)
@@ -174,7 +178,7 @@ func (t *translator) run(ctx context.Context) error {
 func (t *translator) later(run func()) { t.queue = append(t.queue, task{t.blame, run}) }
 
 func (t *translator) drain(ctx context.Context) error {
-	for len(t.queue) > 0 || t.reflect() {
+	for len(t.queue) > 0 || t.reflect() || t.linkTransport() {
 		if err := ctx.Err(); err != nil {
 			return &diag.Error{Code: diag.CallCanceled, Message: "the build was canceled", Cause: err}
 		}

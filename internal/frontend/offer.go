@@ -103,7 +103,7 @@ func (t *translator) isPluginCode(obj types.Object) bool {
 func (w offerWalk) visit(typ types.Type) {
 	t := w.t
 	id := t.typeID(typ)
-	if w.seen[id] || isInert(typ) {
+	if w.seen[id] || t.isInert(typ) {
 		return
 	}
 	w.seen[id] = true

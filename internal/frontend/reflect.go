@@ -4,7 +4,6 @@ import (
 	"go/types"
 	"slices"
 
-	"github.com/cordon/cordon/internal/guest"
 	"github.com/cordon/cordon/internal/ir"
 )
 
@@ -74,7 +73,7 @@ func (t *translator) reflect() bool {
 // visit walks a type. exposed says that reflection may hand its values out.
 func (r *reflection) visit(typ types.Type, exposed bool) {
 	t := r.t
-	if isInert(typ) {
+	if t.isInert(typ) {
 		return
 	}
 	id := t.typeID(typ)
@@ -107,12 +106,6 @@ func (r *reflection) visit(typ types.Type, exposed bool) {
 		}
 	}
 	r.visitParts(typ, exposed)
-}
-
-// isInert reports whether nothing in a kernel makes a value of typ, such as the certificates behind http.Response.TLS.
-func isInert(typ types.Type) bool {
-	named, ok := types.Unalias(typ).(*types.Named)
-	return ok && named.Obj().Pkg() != nil && guest.Inert(named.Obj().Pkg().Path())
 }
 
 func (r *reflection) visitParts(typ types.Type, exposed bool) {

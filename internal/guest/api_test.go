@@ -65,7 +65,7 @@ func TestReplacementsKeepTheAPI(t *testing.T) {
 	t.Parallel()
 	gc := importer.Default()
 	for path, r := range guest.Replacements {
-		if !r.Whole && len(r.Omit) == 0 || strings.Contains(path, "internal/") {
+		if !r.Whole && len(r.Omit) == 0 || strings.Contains(path, "internal/") || path == "syscall" { // which differs by system
 			continue
 		}
 		compareAPI(t, gc, loadLibrary(t, path))
@@ -128,27 +128,7 @@ func TestAllowedFunctionsBuild(t *testing.T) {
 	for _, pkg := range allowedPackages(t, "strconv", "net/url", "path/filepath", "compress/gzip") {
 		t.Run(pkg.path, func(t *testing.T) {
 			t.Parallel()
-			var uses []string
-			all := exported(loadLibrary(t, pkg.path))
-			for name, obj := range all {
-				fn, ok := obj.(*types.Func)
-				if !ok || fn.Signature().TypeParams() != nil || fn.Signature().RecvTypeParams() != nil || !rules.Default().Allows(pkg.path+"."+name) {
-					continue
-				}
-				switch recv, method, isMethod := strings.Cut(name, "."); {
-				case !isMethod:
-					uses = append(uses, "x."+name)
-				case !types.IsInterface(all[recv].Type()):
-					uses = append(uses, "(*x."+recv+")."+method)
-				}
-			}
-			if len(uses) == 0 {
-				t.Skip("it has no plain functions")
-			}
-			slices.Sort(uses)
-			name := filepath.Join(t.TempDir(), "x.go")
-			writeFile(t, name, fmt.Sprintf("package main\nimport x %q\nvar all []any\nfunc main() {\nall = []any{\n%s,\n}\n}\n", pkg.path, strings.Join(uses, ",\n")))
-			k, _, err := frontend.Compile(t.Context(), name, rules.All())
+			k, _, err := frontend.Compile(t.Context(), useFunctions(t, pkg.path, rules.Default()), rules.All())
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -63,13 +63,6 @@ func Patch(path string) fs.FS {
 	return subdirectory(source, "_patch/"+path)
 }
 
-// Inert reports whether no function of a package can run in a kernel, so that
-// nothing there makes a value of its types.
-func Inert(path string) bool {
-	r := Replacements[path]
-	return r.Sealed && len(r.Keep) == 0 && Patch(path) == nil
-}
-
 func subdirectory(root fs.FS, name string) fs.FS {
 	if info, err := fs.Stat(root, name); err != nil || !info.IsDir() {
 		return nil

@@ -11,6 +11,11 @@ type Replacement struct {
 	// Keep lists exceptions: files, functions, methods (as T.M) and variables.
 	Sealed bool
 	Keep   []string
+	// Hollow lists files whose functions work only on what no kernel can get, such as an
+	// open socket. Each is given a body that panics, so that its callers build.
+	Hollow []string
+	// Tags are build tags for this package alone.
+	Tags []string
 	// Omit lists files of GOROOT to leave out.
 	Omit []string
 	// Absent lists imports that mean the package of that name under internal/absent.
@@ -27,7 +32,7 @@ type Replacement struct {
 // Replacements is the table of all changes to the standard library, by import path.
 var Replacements = map[string]Replacement{
 	// Go's own runtime, and what is built on it.
-	"runtime":              {Whole: true, Reason: "manages threads and raw memory", Instead: "a kernel cannot profile or measure Go's runtime"},
+	"runtime":              {Whole: true, Reason: "manages threads and raw memory"},
 	"reflect":              {Whole: true, Reason: "reads Go's type descriptors and raw memory", Instead: "a kernel cannot make types or functions as it runs; write them in the source"},
 	"sync":                 {Whole: true, Reason: "parks goroutines in Go's scheduler"},
 	"sync/atomic":          {Reason: "is assembly, and casts pointers", Omit: []string{"value.go"}},
@@ -37,10 +42,13 @@ var Replacements = map[string]Replacement{
 	"internal/reflectlite": {Whole: true, Reason: "reads Go's type descriptors"},
 	"internal/race":        {Whole: true, Reason: "imports Go's type descriptors"},
 	"internal/godebug":     {Whole: true, Reason: "gets its values from Go's runtime"},
-	"runtime/debug": {
-		Reason: "controls Go's collector", Sealed: true, Keep: []string{"stack.go"},
-		Instead: "a kernel can print its stack, but not inspect or limit Go's runtime",
-	},
+	"runtime/debug":        {Reason: "controls Go's collector"},
+	"runtime/metrics":      {Reason: "measures Go's runtime"},
+	"runtime/pprof":        {Reason: "profiles Go's runtime", Rewrite: []string{"abi.FuncPCABIInternal(lostProfileEvent)", "0"}},
+	"runtime/trace":        {Reason: "traces Go's runtime", Hollow: []string{"subscribe.go"}},
+	"runtime/coverage":     {Reason: "reads the counters of Go's compiler", Sealed: true, Instead: useGoTest},
+	"testing/cryptotest":   {Reason: "reaches into package testing by linkname", Sealed: true, Instead: useGoTest},
+	"testing/synctest":     {Reason: "controls Go's scheduler", Sealed: true, Instead: useGoTest},
 
 	// Leaves in assembly or unsafe.
 	"bytes":                {Reason: "Equal converts to strings, which would copy"},
@@ -80,44 +88,34 @@ var Replacements = map[string]Replacement{
 	// The operating system.
 	"time":        {Reason: "the clock is an extern, timers are in Go's scheduler, and Local is UTC", Omit: []string{"sleep.go", "tick.go"}},
 	"time/tzdata": {Reason: "registers itself by linkname; it is the only source of zones"},
-	"os": {
-		Reason: "makes system calls; only the standard streams exist", Sealed: true,
-		Keep:    []string{"error.go", "error_errno.go", "LinkError.Error", "LinkError.Unwrap", "IsPathSeparator", "Expand", "ExpandEnv", "getShellName", "isShellSpecialVar", "isAlphaNum"},
-		Instead: "a kernel has no files or processes; use a binding that the host offers",
+	"syscall":     {Reason: "makes system calls; no file exists, and the environment starts empty", Omit: []string{"env_unix.go"}},
+	"os":          {Reason: "keeps descriptors; only the standard streams are open", Omit: []string{"file_wasip1.go"}, Hollow: []string{"dir_unix.go", "removeall_at.go", "root_unix.go", "root_openat.go"}},
+	"os/exec":     {Reason: "starts processes"},
+	"os/signal":   {Reason: "gets signals from Go's runtime; none ever comes"},
+	"plugin":      {Reason: "loads machine code"},
+	"internal/poll": {
+		Reason: "waits for descriptors",
+		Hollow: []string{"fd_mutex.go", "fd_poll_runtime.go", "fd_posix.go", "fd_fsync_posix.go", "fd_unix.go", "fd_wasip1.go"},
 	},
-	"syscall": {
-		Reason: "makes system calls", Sealed: true,
-		Keep: []string{"Errno.Error", "Errno.Is", "Errno.Temporary", "Errno.Timeout", "Signal.Signal", "Signal.String"},
-	},
-	"internal/poll": {Reason: "waits for file descriptors", Sealed: true, Keep: []string{"fd.go"}},
 
 	// Logging.
 	"log":          {Reason: "the standard logger writes to the host's, which stamps the time"},
 	"log/slog":     {Reason: "the default handler writes to the host's logger, and Value casts pointers"},
 	"log/internal": {Reason: "it holds the externs that log and log/slog share"},
 
-	// The network. Sealing also spares loading what these import.
+	// The network.
 	"net": {
-		Reason: "opens sockets; only its addresses and Pipe work", Sealed: true, Instead: useWeb,
-		Keep: []string{
-			"ip.go", "mac.go", "parse.go", "pipe.go", "SplitHostPort", "JoinHostPort",
-			"OpError.Error", "OpError.Timeout", "OpError.Temporary", "OpError.Unwrap",
-			"AddrError.Error", "AddrError.Timeout", "AddrError.Temporary", "ParseError.Error", "ParseError.Timeout", "ParseError.Temporary",
-		},
+		Reason: "opens sockets, and asks name servers",
+		Hollow: []string{"fd_fake.go", "fd_wasip1.go", "file_wasip1.go", "net_fake.go", "dnsclient_unix.go", "dnsconfig_unix.go", "conf.go"},
 	},
 	"net/http": {
-		Reason: "opens sockets; only its data types work, and they use linkname", Sealed: true, Absent: []string{"log"}, Instead: useWeb,
-		Keep: []string{
-			"clone.go", "cookie.go", "header.go", "http.go", "request.go", "response.go", "sniff.go", "status.go", "transfer.go",
-			"basicAuth", "getCopyBuf", "putCopyBuf", "foreachHeaderElement", "validateHeaders", "HandlerFunc.ServeHTTP", "Error", "NotFound",
-		},
+		Reason: "opens sockets; a Transport asks the host instead, and warnings are dropped",
+		Tags:   []string{"nethttpomithttp2"}, Rewrite: []string{"log.Printf(", "dropWarning("},
 	},
-	"mime":                {Reason: "reads the system's tables of types; only those of Go are known"},
-	"mime/multipart":      {Reason: "keeps large forms in temporary files, and uses linkname", Absent: []string{"os"}},
-	"internal/absent/log": {Whole: true, Reason: "a warning about a cookie would need the clock and the console"},
-	"internal/absent/os":  {Whole: true, Reason: "a small form needs no files, so reading one must build"},
-	"crypto/tls":          {Reason: "needs sockets, and net/http names its types", Sealed: true, Instead: useWeb},
-	"crypto/x509":         {Reason: "reads the system's roots, and net/http names its types", Sealed: true},
+	"mime":               {Reason: "reads the system's tables of types; only those of Go are known"},
+	"mime/multipart":     {Reason: "keeps large forms in temporary files, and uses linkname", Absent: []string{"os"}},
+	"internal/absent/os": {Whole: true, Reason: "a small form needs no files, so reading one deserves no warning"},
+	"crypto/x509":        {Reason: "reads the system's roots; there are none"},
 }
 
-const useWeb = "a kernel has no network; use a binding that the host offers"
+const useGoTest = "that needs go test"

@@ -18,8 +18,6 @@ type TestChange struct {
 	Native bool
 	// Fake says that the change applies only to tests that import kerneltest.
 	Fake bool
-	// Keep adds to the exceptions of a sealed package.
-	Keep []string
 	// Instead is the remedy that a refusal gives.
 	Instead string
 }
@@ -27,21 +25,12 @@ type TestChange struct {
 // TestChanges is the table of all such changes, by import path.
 var TestChanges = map[string]TestChange{
 	"testing": {Whole: true, Reason: "needs flags, files, signals and the clock", Instead: "benchmarks and coverage need go test"},
-	"os":      {Reason: "tests read their testdata and set the environment, and package flag reads the arguments"},
+	"os":      {Reason: "tests read their testdata"},
 
 	SDKPath:            {Reason: "there is no host, so a service is the context's fake"},
 	KerneltestPath:     {Native: true, Reason: "is written for go test; types are exposed by their directives"},
 	SDKPath + "/web":   {Fake: true, Reason: "the context's handler answers"},
 	SDKPath + "/files": {Fake: true, Reason: "a mount is a test's temporary directory, which is in memory"},
-	"net/http": {
-		Fake: true, Reason: "a fake server is often a ServeMux",
-		Keep: []string{
-			"mapping.go", "pattern.go", "routing_index.go", "routing_tree.go", "servemux121.go",
-			"NewServeMux", "ServeMux.Handle", "ServeMux.HandleFunc", "ServeMux.Handler", "ServeMux.ServeHTTP", "ServeMux.findHandler",
-			"ServeMux.matchOrRedirect", "ServeMux.matchingMethods", "ServeMux.register", "ServeMux.registerErr", "exactMatch",
-			"cleanPath", "stripHostPort", "urlFromEscaped", "NotFoundHandler", "Redirect", "RedirectHandler", "redirectHandler.ServeHTTP", "htmlEscape",
-		},
-	},
 }
 
 // TestSource returns the directory of a package that is [TestChange.Whole].

@@ -5,7 +5,6 @@ package web
 import (
 	"bytes"
 	"cmp"
-	"context"
 	"errors"
 	"io"
 	"maps"
@@ -14,46 +13,14 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cordon/cordon/kernel"
+	"github.com/cordon/cordon/kernel/internal/webcall"
 )
-
-// What crosses to the host and back.
-type (
-	field   struct{ Name, Value string }
-	request struct {
-		Method, URL string
-		Header      []field
-		Body        []byte
-	}
-	response struct {
-		Method, URL            string // of the last request, after redirects
-		Status, Proto          string
-		StatusCode             int
-		ProtoMajor, ProtoMinor int
-		Header                 []field
-		Body                   []byte
-		ContentLength          int64
-		Uncompressed           bool
-	}
-	failure struct{ Code, Message string }
-)
-
-const extern = "the compiler replaces this body"
-
-//cordon:extern cordon.web.do net.http Network,Allocates async
-func hostDo(id int64, req request) (response, failure) { panic(extern) }
-
-//cordon:extern cordon.web.cancel net.http Network
-func hostCancel(id int64) { panic(extern) }
-
-// requests numbers them for hostCancel.
-var requests int64
 
 func do(req *http.Request) (*http.Response, error) {
 	out, err := encode(req)
-	var in response
+	var in webcall.Response
 	if err == nil {
-		in, err = exchange(req.Context(), out)
+		in, err = webcall.Exchange(req.Context(), out)
 	}
 	if err != nil {
 		return nil, &url.Error{Op: out.Method[:1] + strings.ToLower(out.Method[1:]), URL: req.URL.Redacted(), Err: err}
@@ -74,7 +41,7 @@ func do(req *http.Request) (*http.Response, error) {
 	return resp, nil
 }
 
-func encode(req *http.Request) (out request, err error) {
+func encode(req *http.Request) (out webcall.Request, err error) {
 	out.Method = cmp.Or(req.Method, http.MethodGet)
 	if req.Body != nil {
 		defer req.Body.Close()
@@ -85,14 +52,14 @@ func encode(req *http.Request) (out request, err error) {
 	out.URL = req.URL.String()
 	// These fields stand for headers, which it is for the host to refuse.
 	if req.Host != "" && req.Host != req.URL.Host {
-		out.Header = append(out.Header, field{"Host", req.Host})
+		out.Header = append(out.Header, webcall.Field{Name: "Host", Value: req.Host})
 	}
 	if len(req.Trailer) > 0 {
-		out.Header = append(out.Header, field{"Trailer", ""})
+		out.Header = append(out.Header, webcall.Field{Name: "Trailer", Value: ""})
 	}
 	for _, name := range slices.Sorted(maps.Keys(req.Header)) {
 		for _, value := range req.Header[name] {
-			out.Header = append(out.Header, field{name, value})
+			out.Header = append(out.Header, webcall.Field{Name: name, Value: value})
 		}
 	}
 	if req.Body != nil {
@@ -100,30 +67,3 @@ func encode(req *http.Request) (out request, err error) {
 	}
 	return out, err
 }
-
-func exchange(ctx context.Context, req request) (response, error) {
-	if ctx.Err() != nil {
-		return response{}, context.Cause(ctx)
-	}
-	requests++
-	id := requests
-	if ctx.Done() != nil {
-		// The host then replies at once, so no goroutine is left waiting for it.
-		defer context.AfterFunc(ctx, func() { hostCancel(id) })()
-	}
-	switch resp, f := hostDo(id, req); {
-	case f.Code == "":
-		return resp, nil
-	case ctx.Err() != nil:
-		return response{}, context.Cause(ctx)
-	default:
-		return response{}, hostError{&kernel.Error{Code: f.Code, Message: f.Message}}
-	}
-}
-
-// A hostError answers url.Error's method Timeout.
-type hostError struct{ cause *kernel.Error }
-
-func (e hostError) Error() string { return e.cause.Message }
-func (e hostError) Unwrap() error { return e.cause }
-func (e hostError) Timeout() bool { return e.cause.Is(ErrTimeout) }

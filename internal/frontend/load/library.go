@@ -92,7 +92,8 @@ func (l *library) get(path string) *unit {
 
 func (l *library) load(u *unit) error {
 	change, forTests, context := guest.Replacements[u.path], l.testChange(u.path), l.context
-	change.Keep, change.Instead = slices.Concat(change.Keep, forTests.Keep), cmp.Or(forTests.Instead, change.Instead)
+	change.Instead = cmp.Or(forTests.Instead, change.Instead)
+	context.BuildTags = slices.Concat(context.BuildTags, change.Tags)
 	home, ours := guest.Embedded(u.path)
 	switch {
 	case forTests.Whole:

@@ -100,7 +100,7 @@ func TestTableListsEveryReplacement(t *testing.T) {
 	lib := testLibrary(t)
 	for _, pkg := range slices.Sorted(maps.Keys(guest.Replacements)) {
 		r := guest.Replacements[pkg]
-		if !found[pkg] && !r.Sealed && r.Absent == nil {
+		if !found[pkg] && !r.Sealed && r.Hollow == nil {
 			t.Errorf("%s is in the table, but is not changed", pkg)
 		}
 		if version.Compare(r.Since, lib.version) > 0 {
@@ -116,12 +116,10 @@ func TestTableListsEveryReplacement(t *testing.T) {
 				names = append(names, declared(decl)...)
 			}
 		}
-		if lib.version == "go1.26" {
-			names = append(names, "validateHeaders") // which net/http gains in Go 1.27
-		} else {
-			names = append(names, "maphash_purego.go") // which hash/maphash loses then
+		if lib.version != "go1.26" {
+			names = append(names, "maphash_purego.go") // which hash/maphash loses in Go 1.27
 		}
-		for _, name := range slices.Concat(r.Keep, r.Omit) {
+		for _, name := range slices.Concat(r.Keep, r.Omit, r.Hollow) {
 			if _, err := fs.Stat(lib.src, pkg+"/"+name); err != nil && !slices.Contains(names, name) {
 				t.Errorf("%s has no %s", pkg, name)
 			}

@@ -40,6 +40,9 @@ func (u *unit) replace(change guest.Replacement, n int) {
 		if base == guest.UnavailableFile || i < n && change.Sealed && !slices.Contains(change.Keep, base) {
 			u.seal(f, change.Keep, remedy)
 		}
+		if i < n && slices.Contains(change.Hollow, base) {
+			hollow(f)
+		}
 		for _, decl := range f.Decls {
 			if fn, ok := decl.(*ast.FuncDecl); ok && slices.ContainsFunc(directivesIn(fn.Doc), givesBody) {
 				fn.Body = nil
@@ -119,6 +122,21 @@ func (u *unit) seal(f *ast.File, keep []string, remedy string) {
 			return false
 		}
 		fn.Body = nil
+		return funcKey(fn) == "init"
+	})
+}
+
+// hollow gives each function of f a body that panics, and drops its init functions.
+func hollow(f *ast.File) {
+	f.Decls = slices.DeleteFunc(f.Decls, func(decl ast.Decl) bool {
+		fn, ok := decl.(*ast.FuncDecl)
+		if !ok {
+			return false
+		}
+		pos := fn.Type.End() - 1
+		text := &ast.BasicLit{ValuePos: pos, ValueEnd: pos, Kind: token.STRING, Value: `"a kernel has no open files or sockets"`}
+		call := &ast.CallExpr{Fun: &ast.Ident{NamePos: pos, Name: "panic"}, Lparen: pos, Args: []ast.Expr{text}, Rparen: pos}
+		fn.Body = &ast.BlockStmt{Lbrace: pos, List: []ast.Stmt{&ast.ExprStmt{X: call}}, Rbrace: pos}
 		return funcKey(fn) == "init"
 	})
 }

@@ -10,13 +10,16 @@ import (
 	"github.com/cordon/cordon/internal/guest/test/harness"
 )
 
+func runtime_args() []string { return []string{"test"} }
+
 // A test can read its package's testdata directory, and nothing else. An open
 // file holds all of its content.
 
 type file struct {
-	name   string
-	stream int
-	closed bool
+	name    string
+	stream  int
+	closed  bool
+	console func(stream int, text string)
 
 	info    *entryInfo // nil for a standard stream
 	data    []byte
@@ -54,7 +57,14 @@ func openTestdata(op, name string, content bool) (*File, error) {
 	return nil, &PathError{Op: op, Path: name, Err: syscall.EACCES}
 }
 
-func Open(name string) (*File, error)     { return openTestdata("open", name, true) }
+func OpenFile(name string, flag int, _ FileMode) (*File, error) {
+	if flag != O_RDONLY {
+		return nil, &PathError{Op: "open", Path: name, Err: syscall.EACCES}
+	}
+	return openTestdata("open", name, true)
+}
+
+func openDir(name string) (*File, error)  { return Open(name) }
 func Lstat(name string) (FileInfo, error) { return Stat(name) }
 
 func Stat(name string) (FileInfo, error) {
@@ -65,44 +75,9 @@ func Stat(name string) (FileInfo, error) {
 	return f.info, nil
 }
 
-func ReadFile(name string) ([]byte, error) {
-	f, err := Open(name)
-	if err != nil {
-		return nil, err
-	}
-	if f.info.dir {
-		return nil, &PathError{Op: "read", Path: name, Err: syscall.EISDIR}
-	}
-	return append([]byte{}, f.data...), nil
-}
-
-func ReadDir(name string) ([]DirEntry, error) {
-	f, err := Open(name)
-	if err != nil {
-		return nil, err
-	}
-	return f.ReadDir(-1)
-}
-
-func DirFS(dir string) fs.FS { return testdataFS(dir) }
-
-type testdataFS string
-
-func (dir testdataFS) Open(name string) (fs.File, error) {
-	if !fs.ValidPath(name) {
-		return nil, &PathError{Op: "open", Path: name, Err: ErrInvalid}
-	}
-	f, err := Open(path.Join(string(dir), name))
-	if err != nil {
-		err.(*PathError).Path = name
-		return nil, err
-	}
-	return f, nil
-}
-
 func (f *File) Stat() (FileInfo, error) {
-	if err := f.check("stat", f != nil && f.info != nil); err != nil {
-		return nil, err
+	if f == nil || f.closed || f.info == nil {
+		return f.statStream()
 	}
 	return f.info, nil
 }
@@ -110,6 +85,9 @@ func (f *File) Stat() (FileInfo, error) {
 func (f *File) Read(b []byte) (int, error) {
 	if err := f.check("read", true); err != nil {
 		return 0, err
+	}
+	if f.info != nil && f.info.dir {
+		return 0, &PathError{Op: "read", Path: f.name, Err: syscall.EISDIR}
 	}
 	n, err := f.ReadAt(b, f.offset)
 	if f.offset += int64(n); n > 0 {

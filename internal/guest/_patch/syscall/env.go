@@ -1,15 +1,11 @@
-package os
+package syscall
 
 import (
 	"internal/godebug"
 	"internal/stringslite"
-	"syscall"
 )
 
-// A test has no arguments. Its environment starts empty, and is the kernel's own.
-
-var Args = []string{"test"}
-
+// The environment starts empty, and is the instance's own.
 var environment []string
 
 // findEnv returns the index of a variable in environment, or -1.
@@ -22,21 +18,16 @@ func findEnv(key string) int {
 	return -1
 }
 
-func LookupEnv(key string) (string, bool) {
+func Getenv(key string) (string, bool) {
 	if i := findEnv(key); i >= 0 {
 		return environment[i][len(key)+1:], true
 	}
 	return "", false
 }
 
-func Getenv(key string) string {
-	value, _ := LookupEnv(key)
-	return value
-}
-
 func Setenv(key, value string) error {
 	if key == "" || stringslite.IndexByte(key, '=') >= 0 || stringslite.IndexByte(key+value, 0) >= 0 {
-		return NewSyscallError("setenv", syscall.EINVAL)
+		return EINVAL
 	}
 	Unsetenv(key)
 	environment = append(environment, key+"="+value)
@@ -57,6 +48,9 @@ func Clearenv() {
 	noteChange()
 }
 
-func noteChange() { godebug.SetEnvironment(Getenv("GODEBUG")) }
+func noteChange() {
+	settings, _ := Getenv("GODEBUG")
+	godebug.SetEnvironment(settings)
+}
 
 func Environ() []string { return append([]string{}, environment...) }

@@ -1,0 +1,3 @@
+package x509
+
+func loadSystemRoots() (*CertPool, error) { return NewCertPool(), nil }
