@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"github.com/cordon/cordon/internal/audit"
 )
 
 // An AuditSink records what plugins do. It must be safe for concurrent use.
@@ -53,6 +55,20 @@ type AuditEvent struct {
 
 	// Usage is set in a summary.
 	Usage Usage
+}
+
+func innerSink(sink AuditSink) audit.Sink {
+	if sink == nil {
+		return nil
+	}
+	return func(ctx context.Context, e audit.Event) error {
+		return sink.Record(ctx, AuditEvent{
+			RunID: e.RunID, Sequence: e.Sequence, Kind: AuditKind(e.Kind), Start: e.Start, Duration: e.Duration, Outcome: Outcome(e.Outcome),
+			Plugin: e.Plugin, PackageHash: e.PackageHash, PolicyHash: e.PolicyHash, Export: e.Export,
+			Binding: e.Binding, Capability: e.Capability, Effects: Effects(e.Effects), Resource: e.Resource, Fields: e.Fields,
+			Code: Code(e.Code), Message: e.Message, Usage: Usage(e.Usage),
+		})
+	}
 }
 
 // An AuditKind says what an [AuditEvent] reports. More kinds may be added.

@@ -1,43 +1,36 @@
 package cordon
 
 import (
-	"cmp"
-	"errors"
-	"fmt"
 	"reflect"
-	"regexp"
-	"strconv"
-	"strings"
 
-	"github.com/cordon/cordon/internal/diag"
 	"github.com/cordon/cordon/internal/ir"
-	"github.com/cordon/cordon/internal/marshal"
+	"github.com/cordon/cordon/internal/sandbox"
 )
 
 // Effects is a set of things that a binding may do. Combine them with |.
-// The methods String and Names spell them as policies and directives do, in which CPU is Cpu.
-type Effects = ir.Effects
+type Effects uint32
+
+// Names lists the effects as policies and directives spell them, in which CPU is Cpu.
+func (e Effects) Names() []string { return ir.Effects(e).Names() }
+
+// String joins the names with |.
+func (e Effects) String() string { return ir.Effects(e).String() }
 
 // The effects. All but CPU and Allocates must be granted.
 const (
-	CPU            = ir.CPU            // computes
-	Allocates      = ir.Allocates      // returns strings, structs, slices, maps or pointers
-	Time           = ir.Time           // reads a clock, or waits
-	Random         = ir.Random         // gives unpredictable values
-	FileRead       = ir.FileRead       // reads files
-	FileWrite      = ir.FileWrite      // changes files
-	Network        = ir.Network        // talks to other machines
-	HostStateRead  = ir.HostStateRead  // reads the host's data
-	HostStateWrite = ir.HostStateWrite // changes the host's data
-	Concurrency    = ir.Concurrency    // starts work in the host that runs beside the plugin
-	Audit          = ir.Audit          // adds to the audit log
+	CPU            = Effects(ir.CPU)            // computes
+	Allocates      = Effects(ir.Allocates)      // returns strings, structs, slices, maps or pointers
+	Time           = Effects(ir.Time)           // reads a clock, or waits
+	Random         = Effects(ir.Random)         // gives unpredictable values
+	FileRead       = Effects(ir.FileRead)       // reads files
+	FileWrite      = Effects(ir.FileWrite)      // changes files
+	Network        = Effects(ir.Network)        // talks to other machines
+	HostStateRead  = Effects(ir.HostStateRead)  // reads the host's data
+	HostStateWrite = Effects(ir.HostStateWrite) // changes the host's data
+	Concurrency    = Effects(ir.Concurrency)    // starts work in the host that runs beside the plugin
+	Audit          = Effects(ir.Audit)          // adds to the audit log
 
-	AllEffects = ir.AllEffects
-)
-
-const (
-	insideEffects  = CPU | Allocates // the budgets bound these, so they need no grant
-	writingEffects = FileWrite | HostStateWrite
+	AllEffects = Effects(ir.AllEffects)
 )
 
 // A Binding is a function that a host offers to plugins, and is their only way
@@ -115,118 +108,30 @@ const (
 // Signature returns the types of the parameters and results that a plugin
 // sees: those of Func, without the context. Both are nil if Func is not valid.
 func (b Binding) Signature() (params, results []reflect.Type) {
-	fn, err := newFunction(b.Func)
-	if err != nil {
-		return nil, nil
-	}
-	for _, f := range fn.params {
-		params = append(params, f.Type)
-	}
-	for _, f := range fn.results {
-		results = append(results, f.Type)
-	}
-	if fn.hasError {
-		results = append(results, errorType)
-	}
-	return params, results
+	return sandbox.Signature(b.inner().Func)
 }
 
-// A binding is a Binding that has been checked.
-type binding struct {
-	Binding
-	major, minor uint32
-	fn           *function
-	resource     resourceTemplate
-}
-
-var (
-	dottedName    = regexp.MustCompile(`^[\pL\pN_-]+(\.[\pL\pN_-]+)*$`)
-	versionSyntax = regexp.MustCompile(`^v?(\d{1,9})\.(\d{1,9})(\.\d+([-+][\w.+-]+)?)?$`)
-)
-
-// register checks a descriptor.
-func register(desc Binding) (*binding, *Error) {
-	b := &binding{Binding: desc}
-	if err := b.prepare(); err != nil {
-		return nil, diag.Errorf(ErrBindingInvalid, "binding %q: %v", desc.ID, err)
+func (b Binding) inner() sandbox.Binding {
+	if direct, ok := b.Func.(DirectFunc); ok {
+		b.Func = direct.inner
 	}
-	return b, nil
-}
-
-func (b *binding) prepare() (err error) {
-	b.Version = cmp.Or(b.Version, "1.0.0")
-	version := versionSyntax.FindStringSubmatch(b.Version)
-	switch {
-	case !dottedName.MatchString(b.ID):
-		return errors.New("its ID must be a name such as host.weather.currentCelsius")
-	case version == nil:
-		return fmt.Errorf("its Version %q is not a semantic version such as 1.2.0", b.Version)
-	case b.Capability != "" && !dottedName.MatchString(b.Capability):
-		return fmt.Errorf("its Capability %q is not a dotted name such as weather.current.read", b.Capability)
-	case min(b.Cost.Fixed, b.Cost.PerByteIn, b.Cost.PerByteOut, b.Cost.MaxCalls) < 0:
-		return errors.New("its Cost is negative")
-	case b.Effects&^AllEffects != 0, b.Audit < AuditNone, b.Audit > AuditResources, b.Safety < 0, b.Safety > Dangerous:
-		return errors.New("its Effects, Audit or Safety is not one of the declared constants")
-	}
-	major, _ := strconv.Atoi(version[1])
-	minor, _ := strconv.Atoi(version[2])
-	b.major, b.minor = uint32(major), uint32(minor)
-	if b.fn, err = newFunction(b.Func); err != nil {
-		return err
-	}
-	if b.resource, err = parseResource(b.Resource, b.fn.params); err != nil {
-		return fmt.Errorf("its Resource %q %w", b.Resource, err)
-	}
-	b.Safety = cmp.Or(b.Safety, inferSafety(b.Effects))
-	return cmp.Or(b.checkCoherence(), b.checkValidator())
-}
-
-func inferSafety(e Effects) Safety {
-	switch {
-	case e&(writingEffects|Network) != 0:
-		return SideEffecting
-	case e&^insideEffects != 0:
-		return ReadOnly
-	default:
-		return Pure
+	return sandbox.Binding{
+		ID: b.ID, Version: b.Version, Capability: b.Capability, Effects: ir.Effects(b.Effects), Cost: sandbox.Cost(b.Cost),
+		Audit: sandbox.AuditLevel(b.Audit), Resource: b.Resource, Safety: sandbox.Safety(b.Safety), Async: b.Async,
+		Validate: b.Validate, Func: b.Func,
 	}
 }
 
-// checkCoherence refuses a descriptor whose fields contradict each other.
-func (b *binding) checkCoherence() error {
-	outside := b.Effects &^ insideEffects
-	switch {
-	case outside != 0 && b.Capability == "":
-		return fmt.Errorf("it has the effect %s but no Capability; name one for policies to grant", outside)
-	case outside != 0 && b.Audit == AuditNone:
-		return fmt.Errorf("it has the effect %s but no Audit; set AuditSummary, AuditCalls or AuditResources", outside)
-	case outside != 0 && b.Safety == Pure:
-		return fmt.Errorf("it has the effect %s, so its Safety cannot be Pure", outside)
-	case outside == 0 && b.Safety != Pure:
-		return errors.New("its Safety is not Pure, but its Effects name nothing outside the plugin; declare what it does")
-	case b.Effects&writingEffects != 0 && b.Safety == ReadOnly:
-		return fmt.Errorf("it has the effect %s, so its Safety cannot be ReadOnly", b.Effects&writingEffects)
-	case b.Resource != "" && b.Audit == AuditNone, strings.Contains(b.Resource, "{") && b.Audit == AuditSummary:
-		return errors.New("it has a Resource that no event would record; set Audit to AuditResources")
-	case b.Validate != nil && b.Capability == "":
-		return errors.New("it has Validate but no Capability, so it has no grant to validate")
-	}
-	for i, f := range b.fn.results {
-		if marshal.Allocates(f.Type) && b.Effects&Allocates == 0 {
-			return fmt.Errorf("result %d has type %s, which allocates; add Allocates to its Effects", i+1, f.Type)
-		}
-	}
-	return nil
-}
+// A DirectFunc is a value for [Binding.Func] that is called without reflection.
+type DirectFunc struct{ inner sandbox.DirectFunc }
 
-func (b *binding) checkValidator() error {
-	if b.Validate == nil {
-		return nil
-	}
-	t := reflect.TypeOf(b.Validate)
-	if t.Kind() != reflect.Func || t.NumIn() != 1 || t.IsVariadic() || t.NumOut() != 1 || t.Out(0) != errorType ||
-		reflect.ValueOf(b.Validate).IsNil() {
-		return fmt.Errorf("its Validate is a %s; it must be a func(P) error, where P holds the grant's parameters", t)
-	}
-	return nil
-}
+// Direct adapts a function for [Binding.Func]. In and Out are structs whose
+// fields, in order, are the binding's parameters and results; their names do
+// not matter. In may begin with a [context.Context], and Out may end with an error.
+//
+// It is what generated code uses. A plain Go function does the same, more slowly.
+func Direct[In, Out any](fn func(In) Out) DirectFunc { return DirectFunc{sandbox.Direct(fn)} }
+
+// ConsoleWrite is the capability that printing needs, with the effect
+// [HostStateWrite]. Every host has its binding; see [WithConsole].
+const ConsoleWrite = sandbox.ConsoleWrite

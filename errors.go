@@ -2,132 +2,101 @@ package cordon
 
 import (
 	"errors"
+	"fmt"
+	"strings"
 
 	"github.com/cordon/cordon/internal/diag"
+	"github.com/cordon/cordon/internal/sandbox"
 )
 
-// An Error is a refusal, a limit or a failure. Its fields are:
-//
-//	Code       Code        // what kind it is
-//	Pos        string      // "file:line", if it has a place in the source
-//	Message    string      // the cause
-//	Remedy     string      // what to do about it
-//	Stack      []Frame     // where the plugin was, innermost call first
-//	Goroutines []Goroutine // in a deadlock, where each goroutine waits
-//	Cause      error       // the underlying error, which Unwrap returns
-//
-// The fields may hold a plugin's text. The methods Error and Traceback escape
-// it. At and Fix set Pos and Remedy, as when a test makes an Error.
-type Error = diag.Error
+// An Error is a refusal, a limit or a failure. Its fields may hold a plugin's
+// text, which the methods Error and Traceback escape.
+type Error struct {
+	Code Code
+	// Pos is "file:line" or "file:line:col", if it has a place in the source.
+	Pos string
+	// Message names the cause, and Remedy says what to do about it.
+	Message, Remedy string
+	// Stack is where the plugin was, innermost call first.
+	Stack []Frame
+	// Goroutines says where each goroutine waits in a deadlock.
+	Goroutines []Goroutine
+	// Cause is the underlying error, if there is one.
+	Cause error
+
+	// origin is shared by all reports of one failure.
+	origin *diag.Error
+}
+
+// A Frame is one call in a plugin's stack.
+type Frame struct {
+	Function string
+	File     string
+	Line     int
+}
+
+// A Goroutine is a parked goroutine of a plugin.
+type Goroutine struct {
+	ID int
+	// Waiting is the reason, such as "chan receive".
+	Waiting string
+	Stack   []Frame
+}
+
+// At sets the position and returns e.
+func (e *Error) At(pos string) *Error {
+	e.Pos = pos
+	return e
+}
+
+// Fix sets the remedy and returns e.
+func (e *Error) Fix(format string, args ...any) *Error {
+	e.Remedy = fmt.Sprintf(format, args...)
+	return e
+}
+
+// Error returns one line: the position, the code, the message and the remedy.
+// An error with a stack takes its position from the innermost frame.
+func (e *Error) Error() string {
+	top := e.Stack[:min(1, len(e.Stack))]
+	return (&diag.Error{Code: diag.Code(e.Code), Pos: e.Pos, Message: e.Message, Remedy: e.Remedy, Stack: innerFrames(top)}).Error()
+}
+
+// Traceback returns the stack, or those of the goroutines, in Go's style.
+func (e *Error) Traceback() string {
+	goroutines := convertAll(e.Goroutines, func(g Goroutine) diag.Goroutine {
+		return diag.Goroutine{ID: g.ID, Waiting: g.Waiting, Stack: innerFrames(g.Stack)}
+	})
+	return (&diag.Error{Stack: innerFrames(e.Stack), Goroutines: goroutines}).Traceback()
+}
+
+// Unwrap returns the cause.
+func (e *Error) Unwrap() error { return e.Cause }
+
+// Is reports whether target is e's code, or another report of the same failure.
+func (e *Error) Is(target error) bool {
+	if other, ok := target.(*Error); ok {
+		return other != nil && e.origin != nil && other.origin == e.origin
+	}
+	return target == error(e.Code)
+}
 
 // An ErrorList is every reason that a package or a configuration was refused.
 // [errors.Is] and [errors.As] look at each.
-type ErrorList = diag.List
+type ErrorList []*Error
 
-// A Frame is one call in a plugin's stack: its Function, File and Line.
-type Frame = diag.Frame
+// Error returns one line for each error.
+func (l ErrorList) Error() string { return strings.Join(convertAll(l, (*Error).Error), "\n") }
 
-// A Goroutine is a parked goroutine of a plugin: its ID, what it is Waiting for, and its Stack.
-type Goroutine = diag.Goroutine
+// Unwrap returns the errors.
+func (l ErrorList) Unwrap() []error { return convertAll(l, func(e *Error) error { return e }) }
 
-// A Code names a kind of [Error], and never changes. It is a string, made of the
-// words of its constant: ErrLimitFuel is "limit.fuel". It is an error itself:
-//
-//	if errors.Is(err, cordon.ErrLimitFuel) { ... }
-type Code = diag.Code
-
-// The host's own configuration is wrong.
-const (
-	ErrHostConfig     = diag.HostConfig     // an option that cannot be used
-	ErrBindingInvalid = diag.BindingInvalid // an incoherent binding, or a duplicate id
-	ErrRulesInvalid   = diag.RulesInvalid   // malformed access rules
-	ErrPolicyInvalid  = diag.PolicyInvalid  // a malformed policy
-)
-
-// The source does not build. Package compiler returns these.
-const (
-	ErrBuildLoad        = diag.BuildLoad        // the target or a dependency cannot be found or read
-	ErrBuildSyntax      = diag.BuildSyntax      // a syntax error
-	ErrBuildType        = diag.BuildType        // a type error
-	ErrBuildUnsupported = diag.BuildUnsupported // Go that cannot run in a plugin
-	ErrBuildDirective   = diag.BuildDirective   // a wrong //cordon: directive or contract
-	ErrBuildToolchain   = diag.BuildToolchain   // no Go toolchain, or an untested release
-)
-
-// The package does not verify, or does not link.
-const (
-	ErrPackageFormat  = diag.PackageFormat  // empty, truncated, damaged or not a package
-	ErrPackageVersion = diag.PackageVersion // written in a newer format
-	ErrPackageSize    = diag.PackageSize    // beyond a limit on size or complexity
-	ErrVerifyIR       = diag.VerifyIR       // ill-formed or ill-typed
-	ErrVerifyManifest = diag.VerifyManifest // the manifest is not what the code implies
-	ErrVerifyAccess   = diag.VerifyAccess   // a symbol or an extern that the access rules do not allow
-	ErrLinkMissing    = diag.LinkMissing    // a binding that the host does not offer
-	ErrLinkMismatch   = diag.LinkMismatch   // a binding that is not what the plugin was built against
-)
-
-// The policy refuses, at load or at a host call.
-const (
-	ErrPolicyDenied  = diag.PolicyDenied  // a capability or effect that is not granted
-	ErrPolicyGrant   = diag.PolicyGrant   // a binding rejects its grant's parameters
-	ErrPolicyAsync   = diag.PolicyAsync   // an async binding that is not allowed
-	ErrPolicyExpired = diag.PolicyExpired // a grant past its time
-	ErrPolicyRevoked = diag.PolicyRevoked // a capability that was taken back
-	ErrPolicyQuota   = diag.PolicyQuota   // a grant whose calls are used up
-)
-
-// A limit stopped the plugin.
-const (
-	ErrLimitFuel       = diag.LimitFuel
-	ErrLimitMemory     = diag.LimitMemory
-	ErrLimitTime       = diag.LimitTime
-	ErrLimitStack      = diag.LimitStack
-	ErrLimitGoroutines = diag.LimitGoroutines
-	ErrLimitHostCalls  = diag.LimitHostCalls
-	ErrLimitOutput     = diag.LimitOutput
-)
-
-// The plugin failed.
-const (
-	ErrKernelError    = diag.KernelError    // the export returned an error: see PluginError
-	ErrKernelPanic    = diag.KernelPanic    // a panic that nothing recovered
-	ErrKernelDeadlock = diag.KernelDeadlock // every goroutine waits
-	ErrKernelFatal    = diag.KernelFatal    // what Go calls a fatal error
-	ErrKernelValue    = diag.KernelValue    // a value of the plugin's that cannot cross
-)
-
-// A call was wrong, or something that it needed failed.
-const (
-	ErrCallExport    = diag.CallExport    // an unknown or ambiguous name
-	ErrCallArgument  = diag.CallArgument  // a wrong argument or option
-	ErrCallSignature = diag.CallSignature // the caller's types are not the export's
-	ErrCallCanceled  = diag.CallCanceled  // the caller's context ended
-	ErrCallReentrant = diag.CallReentrant // a binding called its own instance
-	ErrCallFinished  = diag.CallFinished  // an earlier call finished the instance
-	ErrCallClosed    = diag.CallClosed    // the instance, plugin or host is closed
-	ErrBindingFailed = diag.BindingFailed // a binding returned an error
-	ErrBindingPanic  = diag.BindingPanic  // a binding panicked
-	ErrAuditFailed   = diag.AuditFailed   // the sink could not record a side effect
-	ErrInternal      = diag.Internal      // a fault in Cordon itself
-)
-
-// A [Server] refuses.
-const (
-	ErrServerUnknown     = diag.ServerUnknown     // no plugin has that name
-	ErrServerBusy        = diag.ServerBusy        // the plugin's queue is full, or the wait was too long
-	ErrServerThrottled   = diag.ServerThrottled   // the plugin has overdrawn its fuel rate
-	ErrServerQuarantined = diag.ServerQuarantined // the plugin keeps failing
-	ErrServerMemory      = diag.ServerMemory      // the server's memory ceiling is reached
-	ErrServerStart       = diag.ServerStart       // the plugin's initialization or start hook failed
-	ErrSettingsInvalid   = diag.SettingsInvalid   // settings that do not suit the plugin
-)
-
-// CodeOf returns the code of the first [Error] in err's tree, or "" if there is none.
-func CodeOf(err error) Code {
-	if e, ok := errors.AsType[*Error](err); ok {
-		return e.Code
+// Err returns l as an error, or nil if it is empty.
+func (l ErrorList) Err() error {
+	if len(l) == 0 {
+		return nil
 	}
-	return ""
+	return l
 }
 
 // A PublicError is an error of a binding's that the plugin may read. Any other
@@ -168,10 +137,30 @@ type PluginError struct {
 // Error returns the message, with control characters escaped.
 func (e *PluginError) Error() string { return diag.Escape(e.Message) }
 
-// causedBy sets the cause of e, and returns e.
-func causedBy(e *Error, cause error) *Error {
-	e.Cause = cause
-	return e
+// A PanicError is the cause of an [Error] whose code is [ErrBindingPanic].
+type PanicError struct {
+	Value any
+	Stack []byte // the host's, as [debug.Stack] gives it
 }
 
-func errClosed(what string) *Error { return diag.Errorf(ErrCallClosed, "the %s is closed", what) }
+// Error returns the value as text, without the stack.
+func (e *PanicError) Error() string { return fmt.Sprint("panic: ", e.Value) }
+
+// Unwrap returns the value if it is an error.
+func (e *PanicError) Unwrap() error {
+	err, _ := e.Value.(error)
+	return err
+}
+
+// publicText returns what a plugin may know of an error, or nil. What was public
+// within another plugin's call, which the binding made, was meant for that plugin.
+func publicText(err error) *sandbox.PublicText {
+	public, ok := errors.AsType[*PublicError](err)
+	if !ok {
+		return nil
+	}
+	if nested, ok := errors.AsType[*Error](err); ok && errors.Is(nested, public) {
+		return nil
+	}
+	return &sandbox.PublicText{Code: public.Code, Message: public.Message}
+}

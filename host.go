@@ -3,50 +3,30 @@ package cordon
 import (
 	"context"
 	"io"
-	"maps"
-	"slices"
-	"strings"
-	"sync"
 
-	"github.com/cordon/cordon/internal/diag"
-	"github.com/cordon/cordon/internal/engine"
 	"github.com/cordon/cordon/internal/rules"
+	"github.com/cordon/cordon/internal/sandbox"
 )
 
 // A Host loads plugins, and offers them a fixed set of bindings.
-type Host struct {
-	bindings map[string]*binding
-	sink     AuditSink
-	cache    *cache
-	plugins  children[*Plugin]
-}
+type Host struct{ inner *sandbox.Host }
 
 // A HostOption configures [NewHost].
-type HostOption struct{ apply func(*hostConfig) }
-
-type hostConfig struct {
-	bindings  []Binding
-	dangerous []string
-	sink      AuditSink
-	console   console
-	cacheSize int64
-	cacheDir  string
-	rules     []string
-}
+type HostOption struct{ apply func(*sandbox.Config) }
 
 // WithBindings offers bindings to plugins. Each plugin's policy must still grant them.
 func WithBindings(bindings ...Binding) HostOption {
-	return HostOption{func(c *hostConfig) { c.bindings = append(c.bindings, bindings...) }}
+	return HostOption{func(c *sandbox.Config) { c.Bindings = append(c.Bindings, convertAll(bindings, Binding.inner)...) }}
 }
 
 // WithDangerous consents to the bindings with these ids, whose safety is [Dangerous].
 func WithDangerous(ids ...string) HostOption {
-	return HostOption{func(c *hostConfig) { c.dangerous = append(c.dangerous, ids...) }}
+	return HostOption{func(c *sandbox.Config) { c.Dangerous = append(c.Dangerous, ids...) }}
 }
 
 // WithAuditSink sends audit events to a sink. Without one, none are made.
 func WithAuditSink(sink AuditSink) HostOption {
-	return HostOption{func(c *hostConfig) { c.sink = sink }}
+	return HostOption{func(c *sandbox.Config) { c.Sink = innerSink(sink) }}
 }
 
 // WithConsole receives what plugins with the capability [ConsoleWrite] print,
@@ -55,14 +35,14 @@ func WithAuditSink(sink AuditSink) HostOption {
 // A writer that stalls holds up no call past its limits. Up to 1 MiB then waits
 // for it, and a note says how much more was dropped.
 func WithConsole(stdout, stderr io.Writer) HostOption {
-	return HostOption{func(c *hostConfig) { c.console.stdout, c.console.stderr = stdout, stderr }}
+	return HostOption{func(c *sandbox.Config) { c.Stdout, c.Stderr = stdout, stderr }}
 }
 
 // WithCacheSize bounds the bytes of memory held by packages that stay verified and
 // compiled when no plugin uses them. A compiled package takes about 20 times the
 // size of its file. The default is 8 MiB.
 func WithCacheSize(bytes int64) HostOption {
-	return HostOption{func(c *hostConfig) { c.cacheSize = bytes }}
+	return HostOption{func(c *sandbox.Config) { c.CacheSize = bytes }}
 }
 
 // WithRules sets the access rules, which say what plugins may use of the standard
@@ -78,7 +58,7 @@ func WithCacheSize(bytes int64) HostOption {
 // forged package can pass off its code as the library's, and so gain computation
 // on its own memory. Only bindings and the policy give it more.
 func WithRules(text string) HostOption {
-	return HostOption{func(c *hostConfig) { c.rules = append(c.rules, text) }}
+	return HostOption{func(c *sandbox.Config) { c.Rules = append(c.Rules, text) }}
 }
 
 // DefaultRules returns the text of the access rules that a host has without [WithRules].
@@ -91,63 +71,31 @@ func DefaultRules() string { return rules.DefaultText }
 // private, and is refused if other users can change it, or if that cannot be
 // checked, as on Windows. A damaged entry is rebuilt.
 func WithCacheDir(dir string) HostOption {
-	return HostOption{func(c *hostConfig) { c.cacheDir = dir }}
+	return HostOption{func(c *sandbox.Config) { c.CacheDir = dir }}
 }
 
 // NewHost returns a host, or an [ErrorList] of all that is wrong with the options.
 // It refuses a processor or a system that cannot run a plugin's native code.
 func NewHost(opts ...HostOption) (*Host, error) {
-	c := &hostConfig{cacheSize: defaultCacheSize}
-	c.bindings = []Binding{c.console.binding()}
+	c := sandbox.Config{CacheSize: 8 << 20, Public: publicText}
 	for _, opt := range opts {
 		if opt.apply != nil {
-			opt.apply(c)
+			opt.apply(&c)
 		}
 	}
-	h := &Host{bindings: map[string]*binding{}, sink: c.sink}
-	var errs ErrorList
-	if err := engine.CheckPlatform(); err != nil {
-		errs = append(errs, err)
+	h, err := sandbox.NewHost(c)
+	if err != nil {
+		return nil, publish(err)
 	}
-	for _, desc := range c.bindings {
-		b, err := register(desc)
-		switch {
-		case err != nil:
-			errs = append(errs, err)
-		case h.bindings[b.ID] != nil:
-			errs = append(errs, diag.Errorf(ErrBindingInvalid, "binding %q is registered twice", b.ID).Fix("give each binding an id of its own"))
-		case b.Safety == Dangerous && !slices.Contains(c.dangerous, b.ID):
-			errs = append(errs, diag.Errorf(ErrBindingInvalid, "binding %q is dangerous", b.ID).Fix("consent to it with WithDangerous(%q)", b.ID))
-		default:
-			h.bindings[b.ID] = b
-		}
-	}
-	if c.cacheSize < 0 {
-		errs = append(errs, diag.Errorf(ErrHostConfig, "the cache's size is negative"))
-	}
-	var ids []string
-	for _, desc := range c.bindings {
-		ids = append(ids, desc.ID)
-	}
-	set, ruleErrs := rules.ForHost(c.rules, ids)
-	errs = append(errs, ruleErrs...)
-	dir, dirErr := openCacheDir(c.cacheDir)
-	if dirErr != nil {
-		errs = append(errs, dirErr)
-	}
-	if len(errs) > 0 {
-		return nil, errs
-	}
-	h.cache = newCache(c.cacheSize, set, dir)
-	return h, nil
+	return &Host{h}, nil
 }
 
 // A LoadOption configures [Host.Load].
-type LoadOption struct{ apply func(*Plugin) }
+type LoadOption sandbox.LoadOption
 
 // WithName names a plugin for bindings and the audit log. Without it, the name
 // is the package's import path, which its author chose.
-func WithName(name string) LoadOption { return LoadOption{func(p *Plugin) { p.name = name }} }
+func WithName(name string) LoadOption { return LoadOption(sandbox.WithName(name)) }
 
 // Load verifies a package, links it to the host's bindings, checks it against a
 // policy and compiles it. None of the plugin's code runs. A refusal gives every
@@ -158,82 +106,34 @@ func WithName(name string) LoadOption { return LoadOption{func(p *Plugin) { p.na
 //
 // Once ctx ends, Load returns [ErrCallCanceled], and other loads of the same bytes go on.
 func (h *Host) Load(ctx context.Context, pkg []byte, policy Policy, opts ...LoadOption) (*Plugin, error) {
-	p := newPlugin(h, pkg, policy)
-	for _, opt := range opts {
-		if opt.apply != nil {
-			opt.apply(p)
-		}
-	}
-	if err := p.load(ctx, pkg); err != nil {
-		p.close()
-		return nil, err
-	}
-	return p, nil
+	inner := convertAll(opts, func(opt LoadOption) sandbox.LoadOption { return sandbox.LoadOption(opt) })
+	p, err := h.inner.Load(ctx, pkg, policy.inner(), inner...)
+	return (*Plugin)(p), publish(err)
 }
 
 // Inspect verifies a package and says what it offers and needs, without linking or compiling it.
 func (h *Host) Inspect(ctx context.Context, pkg []byte) (Manifest, error) {
-	c, err := h.cache.get(ctx, pkg, digest(pkg))
-	if err != nil {
-		return Manifest{}, err
-	}
-	defer h.cache.release(c)
-	return c.manifest(), nil
+	m, err := h.inner.Inspect(ctx, pkg)
+	return publishManifest(m), publish(err)
 }
+
+// CacheStats describes a host's cache of verified and compiled packages.
+type CacheStats struct {
+	// Hits and Misses count the loads and inspections that found a package
+	// verified, and those that had to verify it.
+	Hits, Misses int64
+	// Compilations counts the times that a package was compiled to native code,
+	// and Restored the times that the cache's directory had that code instead.
+	Compilations, Restored int64
+	// Packages counts those held now, in use or not.
+	Packages int
+}
+
+// CacheStats returns the counts so far.
+func (h *Host) CacheStats() CacheStats { return CacheStats(h.inner.CacheStats()) }
 
 // Close closes the host's plugins, as [Plugin.Close] does, and empties its cache.
 func (h *Host) Close() error {
-	plugins := h.plugins.close()
-	for _, p := range plugins {
-		p.interrupt()
-	}
-	for _, p := range plugins {
-		p.close()
-	}
-	h.cache.close()
+	h.inner.Close()
 	return nil
 }
-
-// A children is the set of things that closing their owner must close.
-type children[T comparable] struct {
-	mu     sync.Mutex
-	set    map[T]struct{}
-	closed bool
-}
-
-// add calls adopt and adds the child, unless the owner is closed.
-func (c *children[T]) add(child T, adopt func()) bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.closed {
-		return false
-	}
-	if c.set == nil {
-		c.set = map[T]struct{}{}
-	}
-	adopt()
-	c.set[child] = struct{}{}
-	return true
-}
-
-func (c *children[T]) remove(child T) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	delete(c.set, child)
-}
-
-func (c *children[T]) list() []T {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return slices.Collect(maps.Keys(c.set))
-}
-
-// close refuses more children, and returns those that are left.
-func (c *children[T]) close() []T {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.closed = true
-	return slices.Collect(maps.Keys(c.set))
-}
-
-func sortedKeys[V any](m map[string]V) string { return strings.Join(slices.Sorted(maps.Keys(m)), ", ") }

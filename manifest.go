@@ -1,15 +1,6 @@
 package cordon
 
-import (
-	"cmp"
-	"fmt"
-	"slices"
-	"strings"
-
-	"github.com/cordon/cordon/internal/diag"
-	"github.com/cordon/cordon/internal/ir"
-	"github.com/cordon/cordon/internal/marshal"
-)
+import "github.com/cordon/cordon/internal/code"
 
 // A Manifest says what a package offers and what it needs. The host derives it
 // from the verified code. The names in it are the author's, and untrusted.
@@ -57,68 +48,22 @@ type Requirement struct {
 	Signature  string
 }
 
-func (c *code) manifest() Manifest {
-	k := c.kernel
-	m := Manifest{Name: k.Name, Hash: c.hash, Capabilities: ir.DeriveManifest(k).Capabilities}
-	for _, e := range k.Exports {
-		m.Exports = append(m.Exports, Export{e.Name, e.Extension, e.Receiver, marshal.Signature(k, k.Funcs[e.Func].Sig), Role(e.Role)})
-		if e.Role == ir.RoleHandler {
-			m.Subscriptions = append(m.Subscriptions, Subscription{e.Event, e.Capability, e.Priority})
-			m.Effects |= ir.SubscriptionEffects
-		}
-	}
-	for _, e := range k.Externs {
-		version := fmt.Sprintf("%d.%d", e.Major, e.Minor)
-		m.Bindings = append(m.Bindings, Requirement{e.ID, version, e.Capability, e.Effects, e.Async, marshal.Signature(k, e.Sig)})
-		m.Effects |= e.Effects
-	}
-	slices.SortFunc(m.Bindings, func(a, b Requirement) int { return cmp.Compare(a.ID, b.ID) })
-	slices.SortFunc(m.Subscriptions, func(a, b Subscription) int { return cmp.Compare(a.Topic, b.Topic) })
-	return m
+// A Subscription is a plugin's wish to receive a [Topic].
+type Subscription struct {
+	Topic      string // the topic's id
+	Capability string
+	Priority   int64 // higher is earlier
 }
 
-// findExport resolves a name, within one extension unless that is empty.
-func (c *code) findExport(extension, name string) (int, error) {
-	if i := strings.LastIndexByte(name, '.'); i > 0 && extension == "" {
-		extension, name = name[:i], name[i+1:]
+func publishManifest(m code.Manifest) Manifest {
+	return Manifest{
+		Name: m.Name, Hash: m.Hash, Capabilities: m.Capabilities, Effects: Effects(m.Effects),
+		Exports: convertAll(m.Exports, func(e code.Export) Export {
+			return Export{e.Name, e.Extension, e.Receiver, e.Signature, Role(e.Role)}
+		}),
+		Bindings: convertAll(m.Bindings, func(r code.Requirement) Requirement {
+			return Requirement{r.ID, r.Version, r.Capability, Effects(r.Effects), r.Async, r.Signature}
+		}),
+		Subscriptions: convertAll(m.Subscriptions, func(s code.Subscription) Subscription { return Subscription(s) }),
 	}
-	exports := c.kernel.Exports
-	var found []int
-	for i := range exports {
-		switch e := &exports[i]; {
-		case e.Name != name:
-		case e.Extension == extension:
-			return i, nil
-		case extension == "" || e.Receiver == extension:
-			found = append(found, i)
-		}
-	}
-	if len(found) == 1 {
-		return found[0], nil
-	}
-	name = (&ir.Export{Extension: extension, Name: name}).FullName()
-	if len(found) > 1 {
-		return 0, diag.Errorf(ErrCallExport, "the plugin has several exports named %q", name).Fix("choose one of %s", c.listExports(found))
-	}
-	err := diag.Errorf(ErrCallExport, "the plugin has no export named %q", name)
-	if len(exports) == 0 {
-		return 0, err.Fix("it exports nothing")
-	}
-	for i := range exports {
-		found = append(found, i)
-	}
-	return 0, err.Fix("it exports %s", c.listExports(found))
-}
-
-func (c *code) listExports(indices []int) string {
-	const most = 50
-	var names []string
-	for _, i := range indices[:min(len(indices), most)] {
-		names = append(names, c.kernel.Exports[i].FullName())
-	}
-	slices.Sort(names)
-	if more := len(indices) - most; more > 0 {
-		names = append(names, fmt.Sprintf("and %d more", more))
-	}
-	return strings.Join(names, ", ")
 }

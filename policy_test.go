@@ -10,8 +10,9 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/cordon/cordon"
 	"pgregory.net/rapid"
+
+	"github.com/cordon/cordon"
 )
 
 // oneExtern needs the capability a.b.c, with two effects that must be granted.

@@ -1,7 +1,6 @@
 package cordon_test
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -12,10 +11,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cordon/cordon"
-	"github.com/cordon/cordon/internal/hook"
-	"github.com/cordon/cordon/testdata/api"
 	"pgregory.net/rapid"
+
+	"github.com/cordon/cordon"
+	"github.com/cordon/cordon/internal/engine"
+	"github.com/cordon/cordon/internal/sandbox"
+	"github.com/cordon/cordon/testdata/api"
 )
 
 func mirror() cordon.Binding {
@@ -94,9 +95,9 @@ func TestEveryTypeCrossesBothWays(t *testing.T) {
 		text string
 	}
 	host := newHost(t, cordon.WithBindings(mirror()))
-	for name, ctx := range map[string]context.Context{"usual": t.Context(), "collect always": hook.CollectAlways(t.Context())} {
+	for name, opts := range map[string]engine.Options{"usual": {}, "collect always": {CollectAlways: true}} {
 		t.Run(name, func(t *testing.T) {
-			plugin, err := host.Load(ctx, built("echo"), grantAll.WithFuel(1e12))
+			plugin, err := host.Load(t.Context(), built("echo"), grantAll.WithFuel(1e12), cordon.LoadOption(sandbox.WithEngineOptions(opts)))
 			check(t, err)
 			in := instantiate(t, plugin)
 			relay, err := cordon.Lookup[both, both](in, "Relay")

@@ -10,6 +10,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/cordon/cordon/internal/apierr"
 	"github.com/cordon/cordon/internal/frontend"
 	"github.com/cordon/cordon/internal/frontend/load"
 	"github.com/cordon/cordon/internal/ir"
@@ -63,6 +64,11 @@ func Build(ctx context.Context, target string, opts ...Option) ([]byte, error) {
 			opt.apply(&c)
 		}
 	}
+	data, err := c.build(ctx, target)
+	return data, apierr.Outward(err)
+}
+
+func (c *config) build(ctx context.Context, target string) ([]byte, error) {
 	set, err := rules.Parse("rules", c.rules)
 	if err != nil {
 		return nil, err
@@ -73,7 +79,7 @@ func Build(ctx context.Context, target string, opts ...Option) ([]byte, error) {
 	}
 	if c.warn != nil {
 		for _, warning := range warnings {
-			c.warn(warning)
+			c.warn(apierr.Outward(warning))
 		}
 	}
 	data := ir.Encode(k, ir.DeriveManifest(k))

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/cordon/cordon"
 	"github.com/cordon/cordon/compiler"
-	"github.com/cordon/cordon/internal/diag"
 )
 
 func writeModule(t *testing.T, files map[string]string) string {
@@ -79,7 +79,7 @@ func TestSettingsOfTheGoCommand(t *testing.T) {
 					_, err := compiler.Build(t.Context(), target)
 					if refused == "" && err != nil {
 						t.Error(err)
-					} else if refused != "" && (!errors.Is(err, diag.BuildToolchain) || !strings.Contains(err.Error(), variable+" has "+refused)) {
+					} else if refused != "" && (!errors.Is(err, cordon.ErrBuildToolchain) || !strings.Contains(err.Error(), variable+" has "+refused)) {
 						t.Errorf("got %v, want a refusal of %s", err, refused)
 					}
 				}

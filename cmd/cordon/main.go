@@ -21,6 +21,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/cordon/cordon/internal/apierr"
 	"github.com/cordon/cordon/internal/diag"
 )
 
@@ -57,7 +58,7 @@ type app struct {
 // execute runs a command line and returns its exit status.
 func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	a := &app{stdout: stdout, stderr: &lineWriter{w: stderr}, colors: paletteFor(stderr)}
-	err := a.dispatch(ctx, args)
+	err := apierr.Inward(a.dispatch(ctx, args))
 	if err != nil && ctx.Err() != nil && !errors.Is(err, diag.CallCanceled) {
 		err = diag.Errorf(diag.CallCanceled, "interrupted")
 	}

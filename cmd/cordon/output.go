@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/cordon/cordon/internal/apierr"
 	"github.com/cordon/cordon/internal/outfile"
 )
 
@@ -41,5 +42,5 @@ func thenFailed(runErr, err error) error {
 	if err == nil {
 		return runErr
 	}
-	return slices.Concat(details(runErr), details(err))
+	return slices.Concat(details(runErr), details(apierr.Inward(err)))
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cordon/cordon"
+	"github.com/cordon/cordon/internal/apierr"
 	"github.com/cordon/cordon/internal/bytesize"
 	"github.com/cordon/cordon/internal/diag"
 )
@@ -81,7 +82,7 @@ func readPolicy(p *cordon.Policy, path string) error {
 	if err != nil {
 		return err
 	}
-	err = p.UnmarshalJSON(data)
+	err = apierr.Inward(p.UnmarshalJSON(data))
 	for _, e := range details(err) {
 		if e.Pos != "" {
 			e.Pos = ":" + e.Pos
@@ -102,6 +103,7 @@ var (
 
 // forCommandLine rewords the remedies that name the library's API.
 func forCommandLine(err error) error {
+	err = apierr.Inward(err)
 	for _, e := range details(err) {
 		e.Remedy = grantCall.ReplaceAllString(flagFor.Replace(e.Remedy), "--grant $1")
 		e.Remedy = limitCall.ReplaceAllStringFunc(e.Remedy, func(method string) string {

@@ -10,7 +10,8 @@ import (
 
 	"github.com/cordon/cordon"
 	"github.com/cordon/cordon/internal/diag"
-	"github.com/cordon/cordon/internal/hook"
+	"github.com/cordon/cordon/internal/engine"
+	"github.com/cordon/cordon/internal/sandbox"
 	"github.com/cordon/cordon/internal/stub"
 )
 
@@ -72,7 +73,7 @@ func (a *app) run(cmd *cobra.Command, f *runFlags, args []string) error {
 	if err != nil {
 		return err
 	}
-	data, hooks, err := a.prepare(cmd, f, args[0], access)
+	prepared, err := a.prepare(cmd, f, args[0], access)
 	if err != nil {
 		return err
 	}
@@ -82,12 +83,13 @@ func (a *app) run(cmd *cobra.Command, f *runFlags, args []string) error {
 				call.init.Fuel+call.used.Fuel, max(call.init.Memory, call.used.Memory), call.init.HostCalls+call.used.HostCalls)
 		}()
 	}
-	host, err := cordon.NewHost(cordon.WithRules(access.set.ForAnyHost()), cordon.WithConsole(a.stdout, a.stderr), cordon.WithBindings(f.standard.bindings...))
+	bindings, policy := offerStubs(prepared.stubs, f.standard.bindings, policy)
+	host, err := cordon.NewHost(cordon.WithRules(access.set.ForAnyHost()), cordon.WithConsole(a.stdout, a.stderr), cordon.WithBindings(bindings...))
 	if err != nil {
 		return err
 	}
 	defer host.Close()
-	plugin, err := host.Load(hook.With(cmd.Context(), hooks), data, policy)
+	plugin, err := host.Load(cmd.Context(), prepared.pkg, policy, cordon.LoadOption(sandbox.WithEngineOptions(prepared.options)))
 	if err != nil {
 		return remedyForStubs(forCommandLine(err), f.stub)
 	}
@@ -99,27 +101,34 @@ func (a *app) run(cmd *cobra.Command, f *runFlags, args []string) error {
 	return f.profile.finish(thenFailed(err, a.saveRecording(recording, f.record)))
 }
 
-// prepare returns TARGET's package, and the hooks that the flags ask for. It finds what mistakes it can before the build.
-func (a *app) prepare(cmd *cobra.Command, f *runFlags, target string, access accessRules) (pkg []byte, hooks hook.Set, err error) {
+// A preparation is TARGET's package, and what the flags ask of it.
+type preparation struct {
+	pkg     []byte
+	stubs   []cordon.Binding
+	options engine.Options
+}
+
+// prepare finds what mistakes it can before the build.
+func (a *app) prepare(cmd *cobra.Command, f *runFlags, target string, access accessRules) (p preparation, err error) {
 	given, inputs := cmd.Flags().Changed, []string{target, f.limits.file, f.stub, cmd.Flag("rules").Value.String()}
 	if given("record") {
 		if err := checkOutput(cmd, "record", "run.recording", inputs...); err != nil {
-			return nil, hooks, err
+			return p, err
 		}
 	}
-	if hooks.Options, err = f.profile.start(cmd, append(inputs, f.record)...); err != nil {
-		return nil, hooks, err
+	if p.options, err = f.profile.start(cmd, append(inputs, f.record)...); err != nil {
+		return p, err
 	}
 	var stubs *stub.File
 	if given("stub") {
 		if stubs, err = readStubs(f.stub); err != nil {
-			return nil, hooks, err
+			return p, err
 		}
 	}
-	if pkg, err = a.obtain(cmd.Context(), target, access.text); err == nil && stubs != nil {
-		hooks.Stubs, err = bindStubs(cmd.Context(), stubs, pkg, access)
+	if p.pkg, err = a.obtain(cmd.Context(), target, access.text); err == nil && stubs != nil {
+		p.stubs, err = bindStubs(cmd.Context(), stubs, p.pkg, access)
 	}
-	return pkg, hooks, err
+	return p, err
 }
 
 // A call is an export's name and its arguments, and then what initialization and the call used.
@@ -152,11 +161,12 @@ func (a *app) perform(ctx context.Context, plugin *cordon.Plugin, c *call, recor
 		return forCommandLine(err)
 	}
 	results, err := instance.CallJSON(ctx, c.export, c.args, cordon.WithUsage(&c.used))
+	err = forCommandLine(err)
 	switch {
 	case diag.ExitedCleanly(c.export, err):
 		return nil
 	case err != nil || len(results) == 0:
-		return forCommandLine(err)
+		return err
 	case len(results) == 1:
 		return a.printJSON(results[0], "")
 	default:

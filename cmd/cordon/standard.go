@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"io"
@@ -18,7 +19,9 @@ import (
 	"github.com/cordon/cordon/bindings/random"
 	"github.com/cordon/cordon/bindings/web"
 	"github.com/cordon/cordon/internal/diag"
+	"github.com/cordon/cordon/internal/ir"
 	"github.com/cordon/cordon/internal/origin"
+	"github.com/cordon/cordon/internal/policy"
 )
 
 // standardFlags are the flags of run that concern the standard bindings.
@@ -100,40 +103,20 @@ func (f *standardFlags) grantHosts(cmd *cobra.Command, p cordon.Policy) (cordon.
 // amend changes the parameters of a capability's grant, and keeps the rest of what
 // a policy file says about it. Where there are no parameters, it starts from params.
 func amend[P any](p cordon.Policy, capability string, effects cordon.Effects, params P, change func(*P)) (cordon.Policy, error) {
-	var doc struct{ Grants []map[string]json.RawMessage }
-	text, err := p.MarshalJSON()
-	if err == nil {
-		err = json.Unmarshal(text, &doc)
-	}
-	if err != nil {
-		return p, err
-	}
-	grant := map[string]any{}
-	// The grants are in order, and * sorts first, so the last match is the most specific.
-	for _, g := range slices.Backward(doc.Grants) {
-		pattern := strings.Trim(string(g["capability"]), `"`)
-		if prefix, wild := strings.CutSuffix(pattern, "*"); pattern != capability && (!wild || !strings.HasPrefix(capability, prefix)) {
-			continue
+	inner := policy.Policy(p)
+	g, _ := inner.GrantFor(capability)
+	if g.Params != nil {
+		params = *new(P)
+		dec := json.NewDecoder(bytes.NewReader(g.Params))
+		dec.DisallowUnknownFields()
+		if err := dec.Decode(&params); err != nil {
+			return p, diag.Errorf(diag.PolicyInvalid, "the parameters of the grant of %s: %v", g.Capability, err)
 		}
-		for key, value := range g {
-			grant[key] = value
-		}
-		if g["params"] != nil {
-			params = *new(P)
-			dec := json.NewDecoder(strings.NewReader(string(g["params"])))
-			dec.DisallowUnknownFields()
-			if err := dec.Decode(&params); err != nil {
-				return p, diag.Errorf(diag.PolicyInvalid, "the parameters of the grant of %s: %v", pattern, err)
-			}
-		}
-		break
 	}
 	change(&params)
-	grant["capability"], grant["effects"], grant["params"] = capability, effects.Names(), params
-	if text, err = json.Marshal(map[string]any{"grants": []any{grant}}); err == nil {
-		err = p.UnmarshalJSON(text)
-	}
-	return p, err
+	g.Capability, g.Effects = capability, ir.Effects(effects)
+	g.Params, g.ParamsErr = policy.EncodeParams(params)
+	return cordon.Policy(inner.WithGrant(g)), nil
 }
 
 // standardRemedy names the flag for a refused binding that --grant is not enough for.

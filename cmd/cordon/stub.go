@@ -2,13 +2,18 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
+	"github.com/cordon/cordon"
 	"github.com/cordon/cordon/internal/bytesize"
 	"github.com/cordon/cordon/internal/diag"
-	"github.com/cordon/cordon/internal/engine"
+	"github.com/cordon/cordon/internal/ir"
+	"github.com/cordon/cordon/internal/policy"
+	"github.com/cordon/cordon/internal/sandbox"
 	"github.com/cordon/cordon/internal/stub"
 	"github.com/cordon/cordon/internal/verify"
 )
@@ -41,13 +46,50 @@ func readStubs(path string) (*stub.File, error) {
 	return stub.Parse(path, data)
 }
 
-// bindStubs checks a stub file against a package, and returns its externs.
-func bindStubs(ctx context.Context, file *stub.File, pkg []byte, access accessRules) (map[string]engine.Extern, error) {
+// bindStubs checks a stub file against a package, and returns its answers as bindings.
+func bindStubs(ctx context.Context, file *stub.File, pkg []byte, access accessRules) ([]cordon.Binding, error) {
 	k, _, err := verify.Package(pkg, access.set)
 	if err != nil {
 		return nil, err
 	}
-	return file.Bind(ctx, k)
+	funcs, err := file.Bind(ctx, k)
+	if err != nil {
+		return nil, err
+	}
+	var bindings []cordon.Binding
+	for _, e := range k.Externs {
+		if f, ok := funcs[e.ID]; ok {
+			bindings = append(bindings, cordon.Binding{
+				ID: e.ID, Version: fmt.Sprint(e.Major, ".", e.Minor), Capability: e.Capability, Effects: cordon.Effects(e.Effects),
+				Async: e.Async, Audit: cordon.AuditSummary, Func: sandbox.RawFunc(f),
+			})
+		}
+	}
+	return bindings, nil
+}
+
+// offerStubs puts stubs in place of the standard bindings with their ids, and grants what they need.
+// It withdraws any standard binding that would gain by such a grant.
+func offerStubs(stubs, standard []cordon.Binding, given cordon.Policy) ([]cordon.Binding, cordon.Policy) {
+	p := given
+	allows := func(need policy.Need) bool {
+		_, refusals := (*policy.Policy)(&given).Authorize(need, new(policy.Ledger))
+		return len(refusals) == 0
+	}
+	for _, s := range stubs {
+		async := s.Async && !allows(policy.Need{Async: true})
+		if async {
+			p = p.AllowAsync()
+		}
+		granted := !allows(policy.Need{Capability: s.Capability, Effects: ir.Effects(s.Effects)})
+		if granted {
+			p = p.Grant(s.Capability, cordon.AllEffects)
+		}
+		standard = slices.DeleteFunc(slices.Clone(standard), func(b cordon.Binding) bool {
+			return b.ID == s.ID || async && b.Async || granted && b.Capability == s.Capability
+		})
+	}
+	return slices.Concat(standard, stubs), p
 }
 
 // remedyForStubs says how to answer the bindings that the command does not have. The path may be empty.

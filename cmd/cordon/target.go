@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"github.com/cordon/cordon/compiler"
+	"github.com/cordon/cordon/internal/apierr"
 	"github.com/cordon/cordon/internal/ir"
 )
 
@@ -23,7 +24,8 @@ func (a *app) obtain(ctx context.Context, target, rules string) ([]byte, error) 
 	}
 	if info.IsDir() || filepath.Ext(target) == ".go" {
 		defer collectLate()()
-		return compiler.Build(ctx, target, compiler.WithRules(rules), compiler.WithWarnings(a.warn), a.tags.compilerOption())
+		pkg, err := compiler.Build(ctx, target, compiler.WithRules(rules), compiler.WithWarnings(a.warn), a.tags.compilerOption())
+		return pkg, apierr.Inward(err)
 	}
 	// One byte too many is enough for the decoder to refuse it.
 	data, err := io.ReadAll(io.LimitReader(f, ir.MaxPackageSize+1))

@@ -108,7 +108,7 @@ func (l *Lowered) Work() int { return l.p.module.Work }
 // Compile makes the native code. Nothing can interrupt it. It may be tried again only if it fails.
 //
 // codeDir, if not empty, is where the code is looked for and left. What is
-// there is trusted blindly: see package codecache.
+// there is trusted blindly: see package diskcache.
 func (l *Lowered) Compile(codeDir string) (*Program, error) {
 	if err := CheckPlatform(); err != nil {
 		return nil, err

@@ -11,6 +11,7 @@ import (
 
 	"github.com/cordon/cordon"
 	"github.com/cordon/cordon/compiler"
+	"github.com/cordon/cordon/internal/diag"
 	"github.com/cordon/cordon/internal/record"
 	"github.com/cordon/cordon/internal/replay"
 	"github.com/cordon/cordon/testdata/api"
@@ -185,12 +186,12 @@ func (s *session) check() {
 		case want.err == nil:
 		default:
 			code = want.err.Code
-			if got.Err.Code != code || want.err.Traceback() != "" && got.Err.Traceback() != want.err.Traceback() {
+			if cordon.Code(got.Err.Code) != code || want.err.Traceback() != "" && got.Err.Traceback() != want.err.Traceback() {
 				s.Errorf("call %d: got %v\n%swant %v\n%s", i+1, got.Err, got.Err.Traceback(), want.err, want.err.Traceback())
 			}
 		}
 	}
-	if cordon.CodeOf(r.err) != code {
+	if cordon.Code(diag.CodeOf(r.err)) != code {
 		s.Errorf("the replay ended with %v, want the code %q", r.err, code)
 	}
 	if r.console != s.console.String() {

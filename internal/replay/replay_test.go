@@ -213,7 +213,7 @@ func TestServerRecordsItsInstances(t *testing.T) {
 		t.Fatalf("got %v and the reports %+v", err, reports)
 	}
 	r := play(t.Context(), save(t, failed.Recording), time.Minute)
-	if len(r.calls) != 2 || !errors.Is(r.err, cordon.ErrServerMemory) || r.calls[1].Fuel != failed.Usage.Fuel || r.calls[1].Err.Traceback() != want.Traceback() {
+	if len(r.calls) != 2 || !errors.Is(r.err, diag.ServerMemory) || r.calls[1].Fuel != failed.Usage.Fuel || r.calls[1].Err.Traceback() != want.Traceback() {
 		t.Errorf("got %+v, want two calls, the second with %d fuel and %v", r, failed.Usage.Fuel, want)
 	}
 	must(server.Plugin("p").Call(t.Context(), "Lookup", "b"))(t)

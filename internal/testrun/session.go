@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/cordon/cordon"
+	"github.com/cordon/cordon/internal/engine"
+	"github.com/cordon/cordon/internal/sandbox"
 )
 
 // A session is the host's side of package harness, for one instance.
@@ -46,6 +48,7 @@ func (s *session) bindings() []cordon.Binding {
 		describe("begin", cordon.Allocates, s.begin),
 		describe("report", 0, s.report),
 		describe("compare", 0, s.compare),
+		describe("allocated", 0, sandbox.RawFunc{Call: allocated}),
 		describe("testdata", cordon.Allocates, s.testdata),
 	}
 }
@@ -136,4 +139,10 @@ func (s *session) Write(p []byte) (int, error) {
 		out = io.Writer(s.capture.printed)
 	}
 	return out.Write(p)
+}
+
+// allocated is a raw binding, since no other can see the heap.
+func allocated(m *engine.Memory, _, results engine.Addr) error {
+	m.Store64(results, m.Allocated())
+	return nil
 }

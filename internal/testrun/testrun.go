@@ -11,9 +11,8 @@ import (
 	"io"
 
 	"github.com/cordon/cordon"
+	"github.com/cordon/cordon/internal/apierr"
 	"github.com/cordon/cordon/internal/diag"
-	"github.com/cordon/cordon/internal/engine"
-	"github.com/cordon/cordon/internal/hook"
 	"github.com/cordon/cordon/internal/ir"
 )
 
@@ -43,17 +42,12 @@ func Run(ctx context.Context, k *ir.Kernel, o Options, policy cordon.Policy, out
 	}
 	host, err := cordon.NewHost(append(hostOptions, cordon.WithConsole(s, out), cordon.WithBindings(s.bindings()...))...)
 	if err != nil {
-		return Result{}, err
+		return Result{}, apierr.Inward(err)
 	}
 	defer host.Close()
-	// No binding can see the heap.
-	hooks := hook.Set{Stubs: map[string]engine.Extern{"cordon.test.allocated": {Call: func(m *engine.Memory, _, results engine.Addr) error {
-		m.Store64(results, m.Allocated())
-		return nil
-	}}}}
-	plugin, err := host.Load(hook.With(ctx, hooks), ir.Encode(k, ir.DeriveManifest(k)), policy)
+	plugin, err := host.Load(ctx, ir.Encode(k, ir.DeriveManifest(k)), policy)
 	if err != nil {
-		return Result{}, err
+		return Result{}, apierr.Inward(err)
 	}
 	var r Result
 	instance, err := plugin.NewInstance(ctx)
@@ -65,6 +59,7 @@ func Run(ctx context.Context, k *ir.Kernel, o Options, policy cordon.Policy, out
 			err = diag.Errorf(diag.KernelFatal, "the tests gave way without progress")
 		}
 	}
+	err = apierr.Inward(err)
 	if status, ok := diag.ExitStatus(err); ok && len(s.active) == 0 {
 		r.Status, err = status, nil
 	}

@@ -19,6 +19,7 @@ import (
 	"github.com/cordon/cordon/bindings/random"
 	"github.com/cordon/cordon/bindings/web"
 	"github.com/cordon/cordon/compiler"
+	"github.com/cordon/cordon/internal/diag"
 	"github.com/cordon/cordon/internal/record"
 	"github.com/cordon/cordon/internal/replay"
 	"github.com/cordon/cordon/internal/test/compattest/testdata/v1/contract"
@@ -165,7 +166,7 @@ func TestRecording(t *testing.T) {
 		`keeper.OnQuote({"Name":"bolt"}) 12, true`, `keeper.Part("bolt", 1) `,
 	})
 	equal(t, console.String(), "found bolt\n")
-	if e, _ := errors.AsType[*cordon.Error](err); e == nil || e.Code != cordon.ErrKernelPanic || e.Stack[0].Line != 75 {
+	if e, _ := errors.AsType[*diag.Error](err); e == nil || e.Code != diag.KernelPanic || e.Stack[0].Line != 75 {
 		t.Errorf("got %v, want the panic at line 75", err)
 	}
 }

@@ -1,7 +1,6 @@
 package contracttest
 
 import (
-	"context"
 	"errors"
 	"math"
 	"math/rand/v2"
@@ -10,7 +9,8 @@ import (
 	"time"
 
 	"github.com/cordon/cordon"
-	"github.com/cordon/cordon/internal/hook"
+	"github.com/cordon/cordon/internal/engine"
+	"github.com/cordon/cordon/internal/sandbox"
 	"github.com/cordon/cordon/internal/test/contracttest/plugin"
 	"github.com/cordon/cordon/internal/test/contracttest/zoo"
 )
@@ -69,13 +69,13 @@ func fill(r *rand.Rand, v reflect.Value, depth int) {
 }
 
 func TestEveryTypeCrossesBothWays(t *testing.T) {
-	t.Run("plain", func(t *testing.T) { relayRandomValues(t.Context(), t, 300) })
-	t.Run("collecting always", func(t *testing.T) { relayRandomValues(hook.CollectAlways(t.Context()), t, 15) })
+	t.Run("plain", func(t *testing.T) { relayRandomValues(t, engine.Options{}, 300) })
+	t.Run("collecting always", func(t *testing.T) { relayRandomValues(t, engine.Options{CollectAlways: true}, 15) })
 }
 
-func relayRandomValues(ctx context.Context, t *testing.T, seeds uint64) {
+func relayRandomValues(t *testing.T, opts engine.Options, seeds uint64) {
 	host := &fakeHost{}
-	keeper := newKeeper(t, must(newHost(t, zoo.HostBindings(host)).Load(ctx, must(keeperPackage())(t), everything))(t))
+	keeper := newKeeper(t, must(newHost(t, zoo.HostBindings(host)).Load(t.Context(), must(keeperPackage())(t), everything, cordon.LoadOption(sandbox.WithEngineOptions(opts))))(t))
 	for seed := range seeds {
 		var v zoo.All
 		fill(rand.New(rand.NewPCG(seed, 0)), reflect.ValueOf(&v).Elem(), int(seed%5))

@@ -12,8 +12,8 @@ import (
 
 	"golang.org/x/tools/txtar"
 
+	"github.com/cordon/cordon"
 	"github.com/cordon/cordon/compiler"
-	"github.com/cordon/cordon/internal/diag"
 )
 
 var errorComment = regexp.MustCompile(`// ERROR "(.*)"`)
@@ -28,7 +28,7 @@ func TestRefusals(t *testing.T) {
 			t.Parallel()
 			archive := readArchive(t, name)
 			_, err := compiler.Build(t.Context(), extract(t, archive), compiler.WithRules("*"))
-			errs, ok := errors.AsType[diag.List](err)
+			errs, ok := errors.AsType[cordon.ErrorList](err)
 			if !ok {
 				t.Fatalf("got %v, want a list of refusals", err)
 			}
@@ -39,9 +39,9 @@ func TestRefusals(t *testing.T) {
 						continue
 					}
 					at, before := fmt.Sprintf("%s:%d:", file.Name, i+1), len(errs)
-					errs = slices.DeleteFunc(errs, func(e *diag.Error) bool {
+					errs = slices.DeleteFunc(errs, func(e *cordon.Error) bool {
 						return strings.HasPrefix(e.Pos, at) && regexp.MustCompile(m[1]).MatchString(e.Error()) &&
-							(e.Remedy != "" || e.Code != diag.BuildUnsupported)
+							(e.Remedy != "" || e.Code != cordon.ErrBuildUnsupported)
 					})
 					if len(errs) == before {
 						t.Errorf("%s no error with a remedy matches %q", at, m[1])

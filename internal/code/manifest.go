@@ -1,0 +1,61 @@
+package code
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/cordon/cordon/internal/ir"
+	"github.com/cordon/cordon/internal/marshal"
+)
+
+// A Manifest says what a package offers and needs. The public one describes the fields of these types.
+type Manifest struct {
+	Name, Hash    string
+	Exports       []Export
+	Bindings      []Requirement
+	Capabilities  []string
+	Effects       ir.Effects
+	Subscriptions []Subscription
+}
+
+// An Export is a function that a host may call.
+type Export struct {
+	Name, Extension, Receiver, Signature string
+	Role                                 ir.Role
+}
+
+// A Requirement is a binding as the package was built against it.
+type Requirement struct {
+	ID, Version, Capability string
+	Effects                 ir.Effects
+	Async                   bool
+	Signature               string
+}
+
+// A Subscription is a wish to receive an event.
+type Subscription struct {
+	Topic, Capability string
+	Priority          int64
+}
+
+// Manifest derives the manifest from the verified kernel.
+func (c *Code) Manifest() Manifest {
+	k := c.kernel
+	m := Manifest{Name: k.Name, Hash: c.hash, Capabilities: ir.DeriveManifest(k).Capabilities}
+	for _, e := range k.Exports {
+		m.Exports = append(m.Exports, Export{e.Name, e.Extension, e.Receiver, marshal.Signature(k, k.Funcs[e.Func].Sig), e.Role})
+		if e.Role == ir.RoleHandler {
+			m.Subscriptions = append(m.Subscriptions, Subscription{e.Event, e.Capability, e.Priority})
+			m.Effects |= ir.SubscriptionEffects
+		}
+	}
+	for _, e := range k.Externs {
+		version := fmt.Sprintf("%d.%d", e.Major, e.Minor)
+		m.Bindings = append(m.Bindings, Requirement{e.ID, version, e.Capability, e.Effects, e.Async, marshal.Signature(k, e.Sig)})
+		m.Effects |= e.Effects
+	}
+	slices.SortFunc(m.Bindings, func(a, b Requirement) int { return cmp.Compare(a.ID, b.ID) })
+	slices.SortFunc(m.Subscriptions, func(a, b Subscription) int { return cmp.Compare(a.Topic, b.Topic) })
+	return m
+}

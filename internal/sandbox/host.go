@@ -1,0 +1,114 @@
+package sandbox
+
+import (
+	"context"
+	"io"
+	"slices"
+
+	"github.com/cordon/cordon/internal/audit"
+	"github.com/cordon/cordon/internal/code"
+	"github.com/cordon/cordon/internal/diag"
+	"github.com/cordon/cordon/internal/engine"
+	"github.com/cordon/cordon/internal/rules"
+)
+
+// A Host loads plugins, and offers them a fixed set of bindings.
+type Host struct {
+	bindings map[string]*binding
+	sink     audit.Sink
+	public   func(error) *PublicText
+	cache    *code.Cache
+	plugins  children[*Plugin]
+}
+
+// Config describes a host.
+type Config struct {
+	Bindings []Binding
+	// Dangerous has the ids of the dangerous bindings that the host consents to.
+	Dangerous []string
+	Sink      audit.Sink // nil for none
+	// Public returns what a plugin may read of a binding's error, or nil.
+	Public         func(error) *PublicText
+	Stdout, Stderr io.Writer
+	CacheSize      int64
+	CacheDir       string
+	Rules          []string // each is a whole file
+}
+
+// PublicText is an error as a plugin reads it.
+type PublicText struct{ Code, Message string }
+
+// NewHost returns a host, or a list of all that is wrong with c.
+func NewHost(c Config) (*Host, error) {
+	h := &Host{bindings: map[string]*binding{}, sink: c.Sink, public: c.Public}
+	var errs diag.List
+	if err := engine.CheckPlatform(); err != nil {
+		errs = append(errs, err)
+	}
+	all := c.Bindings
+	if !slices.ContainsFunc(all, func(b Binding) bool { return b.ID == consoleID && b.isRaw() }) {
+		all = append([]Binding{(&console{stdout: c.Stdout, stderr: c.Stderr}).binding()}, all...)
+	}
+	var ids []string
+	for _, desc := range all {
+		ids = append(ids, desc.ID)
+		if err := h.register(desc, c.Dangerous); err != nil {
+			errs = append(errs, err)
+		}
+	}
+	if c.CacheSize < 0 {
+		errs = append(errs, diag.Errorf(diag.HostConfig, "the cache's size is negative"))
+	}
+	set, ruleErrs := rules.ForHost(c.Rules, ids)
+	errs = append(errs, ruleErrs...)
+	var err *diag.Error
+	if h.cache, err = code.NewCache(c.CacheSize, set, c.CacheDir); err != nil {
+		errs = append(errs, err)
+	}
+	if len(errs) > 0 {
+		return nil, errs
+	}
+	return h, nil
+}
+
+func (h *Host) register(desc Binding, dangerous []string) *diag.Error {
+	b := &binding{Binding: desc}
+	switch err := b.prepare(); {
+	case err != nil:
+		return diag.Errorf(diag.BindingInvalid, "binding %q: %v", b.ID, err)
+	case h.bindings[b.ID] != nil:
+		return diag.Errorf(diag.BindingInvalid, "binding %q is registered twice", b.ID).Fix("give each binding an id of its own")
+	case b.Safety == Dangerous && !slices.Contains(dangerous, b.ID):
+		return diag.Errorf(diag.BindingInvalid, "binding %q is dangerous", b.ID).Fix("consent to it with WithDangerous(%q)", b.ID)
+	}
+	h.bindings[b.ID] = b
+	return nil
+}
+
+// Inspect verifies a package and returns its manifest.
+func (h *Host) Inspect(ctx context.Context, pkg []byte) (code.Manifest, error) {
+	c, err := h.cache.Get(ctx, pkg, code.Digest(pkg), engine.Options{})
+	if err != nil {
+		return code.Manifest{}, err
+	}
+	defer h.cache.Release(c)
+	return c.Manifest(), nil
+}
+
+// CacheStats returns the counts so far.
+func (h *Host) CacheStats() code.Stats { return h.cache.Stats() }
+
+// Close closes the host's plugins, and empties its cache.
+func (h *Host) Close() {
+	plugins := h.plugins.close()
+	for _, p := range plugins {
+		p.Interrupt()
+	}
+	for _, p := range plugins {
+		p.Close()
+	}
+	h.cache.Close()
+}
+
+// Hash returns the SHA-256 of a package in hexadecimal, as [Plugin.Hash] would.
+func Hash(pkg []byte) string { return code.Digest(pkg) }

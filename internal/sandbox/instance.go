@@ -1,0 +1,176 @@
+package sandbox
+
+import (
+	"context"
+	"sync/atomic"
+
+	"github.com/cordon/cordon/internal/diag"
+	"github.com/cordon/cordon/internal/engine"
+	"github.com/cordon/cordon/internal/goroutine"
+	"github.com/cordon/cordon/internal/marshal"
+	"github.com/cordon/cordon/internal/record"
+)
+
+// An Instance is a running plugin. It runs one call at a time, and other callers wait their turn.
+type Instance struct {
+	plugin   *Plugin
+	hangUp   HangUp
+	recorder *record.Recorder // usually nil
+
+	turn   turn
+	closed atomic.Bool
+	err    atomic.Pointer[error]           // what finished it
+	engine atomic.Pointer[engine.Instance] // nil once it is freed
+	shared atomic.Pointer[Call]            // the running call, if bindings have it
+	// unaudited is set once the sink has failed on an async call with side effects.
+	unaudited atomic.Pointer[diag.Error]
+	// held is the bytes that host calls hold until the plugin takes their replies.
+	held atomic.Int64
+
+	// The turn guards the rest.
+	running  *Call
+	spare    *Call // one that nothing else refers to, which saves a short call its allocation
+	released bool
+	id       string // begins the ids of its runs
+	runs     uint64
+	text     marshal.Text // for the arguments of bindings
+	links    []linkState
+	grants   []callCount
+}
+
+// start makes the engine's instance, and runs c as its initialization. The caller holds the turn, which start gives up.
+func (in *Instance) start(c *Call, opts InstanceOptions) (err error) {
+	p, started := in.plugin, false
+	defer func() {
+		if !started {
+			in.closed.Store(true)
+		}
+		in.leave()
+	}()
+	image := p.image.Load()
+	config := engine.Config{Limits: p.engineLimits(), Externs: p.externs, Image: image, Owner: in, Reserve: opts.Reserve}
+	if opts.Recording != nil {
+		if in.recorder, err = opts.Recording.attach(p, &config); err != nil {
+			return err
+		}
+	}
+	e, err := p.code.Program().NewInstance(config)
+	if err != nil {
+		c.start(initExport)
+		return c.conclude(err)
+	}
+	in.engine.Store(e)
+	if in.closed.Load() {
+		return diag.Closed("plugin")
+	}
+	if image == nil {
+		err = c.execute(initExport, nil)
+		c.report()
+	}
+	started = err == nil
+	return err
+}
+
+// Begin implements [Target].
+func (in *Instance) Begin(ctx context.Context, _ Name, opts Options) (*Call, error) {
+	if err := in.enter(ctx); err != nil {
+		return nil, err
+	}
+	c := in.spare
+	if c == nil {
+		c = new(Call)
+	}
+	c.open(ctx, in.plugin, opts)
+	c.instance, c.hangUp = in, in.hangUp
+	c.detaches = in.hangUp != Stop && ctx.Done() != nil
+	in.spare = c
+	if c.detaches {
+		in.spare = nil
+	}
+	return c, nil
+}
+
+// Link implements [Target].
+func (in *Instance) Link(key Key, _ *Plugin) (Entry, error) { return in.plugin.Lookup(key) }
+
+// enter takes the turn for a call. If it succeeds, the caller must leave.
+func (in *Instance) enter(ctx context.Context) error {
+	if self := goroutine.Current(); !in.turn.tryLock(self) {
+		switch {
+		case in.closed.Load():
+			return diag.Closed("instance")
+		case in.inside(ctx):
+			return Reentrant()
+		case !in.turn.lock(ctx, self):
+			return diag.Canceled(ctx)
+		}
+	}
+	var err error
+	if in.closed.Load() {
+		err = diag.Closed("instance")
+	} else if cause := in.err.Load(); cause != nil {
+		err = diag.WithCause(diag.Errorf(diag.CallFinished, "an earlier call finished the instance (%s)", diag.CodeOf(*cause)).Fix("make a new instance"), *cause)
+	} else if ctx.Err() != nil {
+		err = diag.Canceled(ctx)
+	}
+	if err != nil {
+		in.leave()
+	}
+	return err
+}
+
+// leave gives up the turn, and first frees an instance that has been closed.
+func (in *Instance) leave() {
+	if in.closed.Load() && !in.released {
+		in.released = true
+		in.free()
+		in.plugin.instances.remove(in)
+		in.plugin.host.cache.Release(in.plugin.code)
+	}
+	in.turn.unlock()
+}
+
+func (in *Instance) free() {
+	if e := in.engine.Swap(nil); e != nil {
+		e.Close()
+	}
+	clear(in.links)
+}
+
+func (in *Instance) finish(err error) {
+	in.err.Store(&err)
+	in.free()
+}
+
+// Err returns the error that finished the instance, or diag.CallClosed once
+// it is closed, or nil if it can still be called.
+func (in *Instance) Err() error {
+	if err := in.err.Load(); err != nil {
+		return *err
+	}
+	if in.closed.Load() {
+		return diag.Closed("instance")
+	}
+	return nil
+}
+
+// Close ends any running call, waits for it unless the caller is inside it, and frees the instance.
+func (in *Instance) Close() {
+	in.interrupt()
+	if !in.onGoroutine() {
+		in.turn.lock(context.Background(), goroutine.Current())
+		in.leave()
+	}
+}
+
+func (in *Instance) interrupt() {
+	if in.closed.Swap(true) {
+		return
+	}
+	if e := in.engine.Load(); e != nil {
+		e.Interrupt(diag.Closed("instance"))
+	}
+	if c := in.shared.Load(); c != nil {
+		c.cancel()
+	}
+}

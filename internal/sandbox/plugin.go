@@ -1,0 +1,142 @@
+package sandbox
+
+import (
+	"context"
+	"math"
+	"sync"
+	"sync/atomic"
+
+	"github.com/cordon/cordon/internal/audit"
+	"github.com/cordon/cordon/internal/code"
+	"github.com/cordon/cordon/internal/diag"
+	"github.com/cordon/cordon/internal/engine"
+	"github.com/cordon/cordon/internal/goroutine"
+	"github.com/cordon/cordon/internal/policy"
+)
+
+// A Plugin is a package that has been verified, linked and compiled under a policy.
+type Plugin struct {
+	host          *Host
+	id            uint64
+	name          string
+	named, served bool
+	subject       audit.Subject
+	engineOptions engine.Options
+
+	policy                              policy.Policy
+	budget                              policy.Budget
+	maxMemory, maxArguments, maxResults int64
+	ledger                              *policy.Ledger
+
+	code          *code.Code
+	links         []*link         // parallel to the kernel's externs
+	externs       []engine.Extern // likewise
+	subscriptions []*Subscription
+
+	image     atomic.Pointer[engine.Image]
+	instances children[*Instance]
+	release   sync.Once
+}
+
+// lastPluginID lets a client remember a plugin without keeping it alive.
+var lastPluginID atomic.Uint64
+
+// Name returns the name that the host gave, or else the package's import path.
+func (p *Plugin) Name() string { return p.name }
+
+// Named reports whether the host chose the name.
+func (p *Plugin) Named() bool { return p.named }
+
+// Hash returns the SHA-256 of the package.
+func (p *Plugin) Hash() string { return p.code.Hash() }
+
+// Manifest says what the plugin offers and what it needs.
+func (p *Plugin) Manifest() code.Manifest { return p.code.Manifest() }
+
+// Revoke takes back a capability, which may end in a wildcard.
+func (p *Plugin) Revoke(capability string) error { return p.ledger.Revoke(capability) }
+
+// HasExport reports whether a name is that of one export.
+func (p *Plugin) HasExport(name string) bool {
+	_, err := p.code.FindExport("", name)
+	return err == nil
+}
+
+// InstanceOptions configure [Plugin.NewInstance].
+type InstanceOptions struct {
+	// HangUp is for the calls that [Instance.Begin] begins.
+	HangUp HangUp
+	// Usage, if not nil, receives that of initialization.
+	Usage     *audit.Usage
+	Recording *Recording
+	// Reserve, if not nil, is asked before memory grows.
+	Reserve func(bytes uint64) *diag.Error
+}
+
+// NewInstance starts the plugin with a memory of its own, and initializes it.
+func (p *Plugin) NewInstance(ctx context.Context, opts InstanceOptions) (*Instance, error) {
+	in := &Instance{plugin: p, hangUp: opts.HangUp, links: make([]linkState, len(p.links)), grants: make([]callCount, p.policy.NumGrants())}
+	c := &Call{instance: in}
+	c.open(ctx, p, Options{Usage: opts.Usage})
+	c.report()
+	if ctx.Err() != nil {
+		return nil, diag.Canceled(ctx)
+	}
+	in.turn.tryLock(goroutine.Current())
+	if !p.instances.add(in, func() { p.host.cache.Retain(p.code) }) {
+		return nil, diag.Closed("plugin")
+	}
+	if err := in.start(c, opts); err != nil {
+		return nil, err
+	}
+	return in, nil
+}
+
+// InitCallsHost reports whether initialization calls a binding. It finds out on an instance that may call none.
+func (p *Plugin) InitCallsHost(ctx context.Context) bool {
+	if len(p.externs) == 0 {
+		return false
+	}
+	e, err := p.code.Program().NewInstance(engine.Config{Limits: p.engineLimits(), Externs: p.externs})
+	if err != nil {
+		return false
+	}
+	defer e.Close()
+	b := p.budget
+	_, _, err = e.Init(ctx, engine.Budget{Fuel: b.Fuel, Time: b.WallTime, Allocated: b.Allocated})
+	return diag.CodeOf(err) == diag.LimitHostCalls
+}
+
+func (p *Plugin) engineLimits() engine.Limits {
+	return engine.Limits{
+		Memory:     uint64(p.maxMemory),
+		CallDepth:  int(min(p.policy.Limit(policy.CallDepth), math.MaxInt32)),
+		Goroutines: int(min(p.policy.Limit(policy.Goroutines), math.MaxInt32)),
+	}
+}
+
+// inboundLimit bounds the Go values that are copied into an instance. They
+// hold pointers and lengths twice as wide as the copy does.
+func (p *Plugin) inboundLimit() int64 { return 2 * min(p.maxMemory, 1<<32) }
+
+// Interrupt ends all running calls without waiting for them, and lets no more begin.
+func (p *Plugin) Interrupt() {
+	for _, in := range p.instances.close() {
+		in.interrupt()
+	}
+}
+
+// Close closes the plugin's instances, and lets go of its code.
+func (p *Plugin) Close() {
+	p.Interrupt()
+	for _, in := range p.instances.close() {
+		in.Close()
+	}
+	p.release.Do(func() {
+		p.host.plugins.remove(p)
+		p.image.Store(nil)
+		if p.code != nil {
+			p.host.cache.Release(p.code)
+		}
+	})
+}

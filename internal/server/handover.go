@@ -1,0 +1,132 @@
+package server
+
+import (
+	"context"
+	"slices"
+
+	"github.com/cordon/cordon/internal/diag"
+	"github.com/cordon/cordon/internal/ir"
+)
+
+// handOverInBackground hands over on a goroutine of its own, which ends the
+// change. The old version's hooks cannot be cut short, so only thus can the
+// caller leave when ctx ends.
+func (c *change) handOverInBackground(ctx context.Context) (idle *version, _ error) {
+	t := c.old.tenant
+	// The old version cannot finish a call that waits for this.
+	inside := t.isCalling(ctx)
+	if inside {
+		c.unlink()
+	}
+	err, done := errUnwound, make(chan struct{})
+	go func() {
+		defer close(done)
+		defer c.end()
+		err = c.explain(c.handOver())
+		if err != nil && inside {
+			c.announce(Rejected, t, err)
+		}
+	}()
+	if inside {
+		return nil, nil
+	}
+	if !await(ctx, done) && c.withdraw(context.Cause(ctx)) {
+		return nil, diag.Canceled(ctx)
+	}
+	<-done
+	return c.idle, err
+}
+
+// withdraw cancels the change, and reports whether that was in time to prevent it.
+func (c *change) withdraw(cause error) bool {
+	c.server.mu.Lock()
+	defer c.server.mu.Unlock()
+	c.cancel(cause)
+	return !c.promoted
+}
+
+// handOver replaces the old version so that the two never overlap: the next one
+// can load what the old one has saved. Calls wait meanwhile.
+func (c *change) handOver() error {
+	old := c.old
+	t := old.tenant
+	drained := t.pauseCalls()
+	defer t.resumeCalls()
+	for _, done := range drained {
+		if !await(c.ctx, done) {
+			return diag.Canceled(c.ctx)
+		}
+	}
+	if c.ctx.Err() != nil {
+		return diag.Canceled(c.ctx)
+	}
+	// stopped holds the workers whose stop hook did its work.
+	var stopped []*worker
+	defer func() {
+		if !c.promoted {
+			defer c.revive(stopped)
+			c.abandonNext()
+		}
+	}()
+	for _, w := range old.idle {
+		if err := old.stopIdle(c.ctx, w); err != nil {
+			c.announce(StopFailed, t, err)
+		} else if w.stopped {
+			stopped = append(stopped, w)
+		}
+	}
+	return c.startAndPromote()
+}
+
+// revive puts the old version back in service. A worker that had stopped starts again, with its state.
+func (c *change) revive(stopped []*worker) {
+	old := c.old
+	t := old.tenant
+	t.mu.Lock()
+	needed := !t.removed || t.queue.Len() > 0
+	t.mu.Unlock()
+	if !needed {
+		return
+	}
+	defer func() {
+		old.idle = slices.DeleteFunc(old.idle, func(w *worker) bool {
+			w.stopped = false
+			err := w.in.Err()
+			if err != nil {
+				old.discard(w)
+				c.announce(StateLost, t, err)
+			}
+			return err != nil
+		})
+	}()
+	if !old.plugin.HasRole(ir.RoleStart) {
+		return
+	}
+	for _, w := range stopped {
+		// Observers hear of an error. The state is worth more than a clean start.
+		_ = t.runLifecycle(context.WithoutCancel(c.ctx), "(start)", func(ctx context.Context, report *Report) error { return old.start(ctx, w, report) })
+	}
+}
+
+// pauseCalls starts no more calls. The channels close when the current version has none running, and the earlier ones have gone.
+func (t *tenant) pauseCalls() (drained []chan struct{}) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.pause = make(chan struct{})
+	for _, v := range t.versions[:slices.Index(t.versions, t.current)] {
+		drained = append(drained, v.gone)
+	}
+	if v := t.current; v.running > 0 {
+		v.drained = make(chan struct{})
+		drained = append(drained, v.drained)
+	}
+	return drained
+}
+
+func (t *tenant) resumeCalls() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	close(t.pause)
+	t.pause = nil
+	t.dispatch()
+}

@@ -1,0 +1,179 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/cordon/cordon/internal/diag"
+	"github.com/cordon/cordon/internal/sandbox"
+)
+
+// A job is one call on a server, from its arrival until it has been billed. It is that call's [sandbox.Lease].
+type job struct {
+	call sandbox.Call
+	slot
+	tenant   *tenant
+	observed observation
+	start    time.Time
+	result   Report
+	// fault is a failure that counts toward quarantine.
+	fault   error
+	notices []Notice
+	// The tenant's mutex guards these.
+	overdue, released bool
+}
+
+// errUnwound is the outcome of work whose goroutine unwinds.
+var errUnwound = sandbox.ErrGoexit
+
+// begin admits a call that has passed the server's gate, which the job leaves when it ends.
+// The caller must end the call of the job that it returns.
+func (t *tenant) begin(ctx context.Context, info CallInfo, opts sandbox.Options) (_ *job, err error) {
+	j := &job{tenant: t, start: time.Now()}
+	err = errUnwound
+	defer func() {
+		if err != nil {
+			j.End(err)
+		}
+	}()
+	j.observed = t.server.observe(ctx, info)
+	ctx = j.observed.ctx
+	if ctx.Err() != nil {
+		return nil, diag.Canceled(ctx)
+	}
+	slot, waited, refusal := t.admit(ctx, j.start, info.Topic != "")
+	if waited {
+		j.result.Waited = time.Since(j.start)
+	}
+	if refusal != nil {
+		return nil, refusal
+	}
+	j.slot = slot
+	j.call.Open(ctx, slot.version.plugin, opts, slot.version.config.HangUp, j)
+	return j, nil
+}
+
+// Instance returns that of a worker with the latest settings. Making one serves
+// later calls too, so it goes on if this one's caller gives up.
+func (j *job) Instance() (*sandbox.Instance, error) {
+	v := j.version
+	if w, settings := j.worker, v.settings.Load(); w != nil && w.settings != settings {
+		ctx := context.WithoutCancel(j.observed.ctx)
+		if err := v.configure(ctx, w, settings, &j.result.Usage); err != nil {
+			j.lose(ctx, err)
+		}
+	}
+	if j.worker == nil {
+		ctx := context.WithoutCancel(j.observed.ctx)
+		w, err := v.startWorker(ctx, &j.result)
+		if err != nil {
+			if !isOutside(ctx, err) {
+				j.fault = err
+			}
+			return nil, err
+		}
+		j.worker = w
+	}
+	j.result.Recording = j.worker.recording
+	return j.worker.in, nil
+}
+
+// Abandoned notes a handler that is still running at its publisher's deadline.
+func (j *job) Abandoned() {
+	if j.observed.info.Topic == "" || !errors.Is(j.observed.ctx.Err(), context.DeadlineExceeded) {
+		return
+	}
+	t, v := j.tenant, j.version
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if !j.released {
+		j.overdue = true
+		v.overdue++
+		v.overdueSince = j.start.Add(j.result.Waited)
+	}
+}
+
+// stop lets go of the job's worker, after its stop hook if it is healthy.
+func (j *job) stop(ctx context.Context) {
+	w := j.worker
+	j.worker = nil
+	defer j.version.discard(w)
+	if err := j.version.stop(ctx, w, &j.result); err != nil {
+		j.notices = append(j.notices, Notice{Kind: StopFailed, Err: err})
+		if diag.CodeOf(err) != diag.KernelError && !isOutside(ctx, err) {
+			j.fault = err
+		}
+	}
+}
+
+// lose stops the job's worker, whose state cannot be kept.
+func (j *job) lose(ctx context.Context, err error) {
+	j.stop(ctx)
+	if !j.call.Overloaded() && !isOutside(ctx, err) {
+		j.fault = err
+	}
+	if !j.version.config.Fresh {
+		j.notices = append(j.notices, Notice{Kind: StateLost, Err: err})
+	}
+}
+
+// End gives back the job's slot, bills it, and tells the observers.
+func (j *job) End(err error) {
+	ctx := j.observed.ctx
+	j.result.Err = err
+	j.result.Usage.Add(j.call.Usage())
+	defer j.tenant.server.gate.leave()
+	defer j.report()
+	defer j.release()
+	switch w := j.worker; {
+	case w == nil:
+	case w.in.Err() != nil:
+		j.lose(ctx, w.in.Err())
+	case j.version.config.Fresh:
+		j.stop(ctx)
+	}
+}
+
+func (j *job) release() {
+	t, v, r := j.tenant, j.version, &j.result
+	r.Elapsed = time.Since(j.start)
+	now := j.start.Add(r.Elapsed)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	// Bad arguments are no doing of the plugin's.
+	r.Refused = v == nil || diag.CodeOf(r.Err) == diag.CallArgument
+	j.released = true
+	t.usage.count(r)
+	if v == nil {
+		return
+	}
+	t.spend(r.Usage)
+	v.fuel.spend(now, v.config.FuelRate, r.Usage.Fuel)
+	if j.overdue {
+		v.overdue--
+	}
+	switch {
+	case j.fault == nil && r.Err == nil:
+		v.health.succeed()
+	case j.fault != nil && v == t.current && v.health.fail(now, &v.config, diag.CodeOf(j.fault)):
+		j.notices = append(j.notices, Notice{Kind: Quarantined, Err: j.fault})
+	}
+	v.running--
+	if j.worker != nil {
+		v.idle = append(v.idle, j.worker)
+	}
+	if v.running == 0 && v.drained != nil {
+		close(v.drained)
+		v.drained = nil
+	}
+	t.dispatch()
+	v.retireIfDone()
+}
+
+func (j *job) report() {
+	j.observed.end(j.result)
+	for _, n := range j.notices {
+		j.tenant.notifyOfCall(n.Kind, n.Err)
+	}
+}

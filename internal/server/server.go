@@ -1,0 +1,157 @@
+package server
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"reflect"
+
+	"github.com/cordon/cordon/internal/bytesize"
+	"github.com/cordon/cordon/internal/diag"
+	"github.com/cordon/cordon/internal/policy"
+	"github.com/cordon/cordon/internal/sandbox"
+)
+
+// A Server holds tenants by name.
+type Server struct {
+	host      *sandbox.Host
+	defaults  Config
+	observers []Observer
+	topics    map[string]*topic // by id
+	byType    map[reflect.Type]*topic
+
+	ceiling int64
+	memory  atomic.Int64
+
+	followed claimTable
+
+	gate gate
+	// closing ends when Shutdown begins, and aborted when its deadline passes.
+	closing, aborted context.Context
+	close, abort     context.CancelFunc
+	shutdown         sync.Once
+	done             chan struct{}
+
+	// Lock mu before any tenant's mutex.
+	mu        sync.RWMutex
+	installed map[string]*tenant
+	live      map[*tenant]bool     // those, and the uninstalled that are still draining
+	changes   map[string][]*change // by name; the first is under way, and the rest wait
+}
+
+// Options describe a server.
+type Options struct {
+	Policy    policy.Policy
+	Defaults  []Option // for every plugin
+	Observers []Observer
+	Topics    []Topic
+	Ceiling   int64 // the bytes of all instances together
+}
+
+// New returns a server.
+func New(host *sandbox.Host, o Options) (*Server, error) {
+	if o.Ceiling < 0 {
+		return nil, diag.Errorf(diag.HostConfig, "the memory ceiling is negative")
+	}
+	defaults, err := standardConfig(o.Policy).with(o.Defaults)
+	if err != nil {
+		return nil, err
+	}
+	s := &Server{
+		host: host, defaults: defaults, observers: o.Observers, ceiling: o.Ceiling,
+		gate: gate{empty: make(chan struct{})}, done: make(chan struct{}),
+		installed: map[string]*tenant{}, live: map[*tenant]bool{}, changes: map[string][]*change{},
+	}
+	if err := s.declare(o.Topics); err != nil {
+		return nil, err
+	}
+	s.closing, s.close = context.WithCancel(context.Background())
+	s.aborted, s.abort = context.WithCancel(context.Background())
+	return s, nil
+}
+
+func (s *Server) find(name string) (*tenant, error) {
+	s.mu.RLock()
+	t := s.installed[name]
+	s.mu.RUnlock()
+	if t == nil {
+		return nil, errNotInstalled(name)
+	}
+	return t, nil
+}
+
+func errNotInstalled(name string) *diag.Error {
+	return diag.Errorf(diag.ServerUnknown, "no plugin named %q is installed", name)
+}
+
+// reserve counts more memory against the ceiling.
+func (s *Server) reserve(bytes int64) *diag.Error {
+	for {
+		used := s.memory.Load()
+		if bytes > s.ceiling-used {
+			return diag.Errorf(diag.ServerMemory, "the server has no room for %s more within its ceiling of %s", bytesize.Format(bytes), bytesize.Format(s.ceiling)).
+				Fix("lower the plugins' memory limits, or raise it with WithMemoryCeiling")
+		}
+		if s.memory.CompareAndSwap(used, used+bytes) {
+			return nil
+		}
+	}
+}
+
+// Shutdown refuses new work, lets the rest finish, and uninstalls every plugin.
+// If ctx ends first, it interrupts what is left.
+func (s *Server) Shutdown(ctx context.Context) error {
+	s.shutdown.Do(func() {
+		s.close() // first, so that whoever the gate refuses can see why
+		s.gate.close()
+		go s.drain()
+	})
+	if await(ctx, s.done) {
+		return nil
+	}
+	s.abort()
+	for _, t := range s.tenants() {
+		t.interrupt()
+	}
+	return diag.Canceled(ctx)
+}
+
+func (s *Server) drain() {
+	<-s.gate.empty
+	tenants := s.tenants()
+	for _, t := range tenants {
+		if s.aborted.Err() != nil {
+			t.interrupt()
+		}
+		s.mu.Lock()
+		s.remove(t)
+		s.mu.Unlock()
+	}
+	for _, t := range tenants {
+		<-t.gone
+	}
+	close(s.done)
+}
+
+func (s *Server) tenants() []*tenant {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return slices.Collect(maps.Keys(s.live))
+}
+
+// await reports whether done closes, waiting no longer than ctx lasts.
+func await(ctx context.Context, done <-chan struct{}) bool {
+	select {
+	case <-done:
+	case <-ctx.Done():
+	}
+	select {
+	case <-done:
+		return true
+	default:
+		return false
+	}
+}

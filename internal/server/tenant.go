@@ -1,0 +1,215 @@
+package server
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/cordon/cordon/internal/audit"
+	"github.com/cordon/cordon/internal/diag"
+	"github.com/cordon/cordon/internal/policy"
+	"github.com/cordon/cordon/internal/sandbox"
+	"github.com/cordon/cordon/internal/waitq"
+)
+
+// A tenant is a name on a server, from its first installation until it is
+// uninstalled. It decides which calls run, and keeps what outlasts a replacement.
+type tenant struct {
+	server       *Server
+	name         string
+	gone         chan struct{} // closes when it has been removed and freed
+	memory, peak atomic.Int64
+	ledger       policy.Ledger
+
+	mu       sync.Mutex
+	current  *version
+	versions []*version // that, and those that are starting or draining
+	installs int
+	removed  bool
+	queue    waitq.Queue[admission] // empty while the current version has room
+	clients  map[sandbox.Key]bool   // what typed clients have looked up
+	// pause is not nil while one version hands over to the next, and closes after that. Calls wait meanwhile.
+	pause chan struct{}
+	usage Usage
+}
+
+// A slot is the right to run one call on a version.
+type slot struct {
+	version *version
+	worker  *worker // nil if the call must start one
+}
+
+// An admission is what a queued call is woken with: a slot or an error.
+type admission struct {
+	slot slot
+	err  error
+}
+
+type waiter = waitq.Waiter[admission]
+
+func (t *tenant) latest() *version {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.current
+}
+
+// admit returns a slot, and whether it had to wait, or else a refusal.
+func (t *tenant) admit(ctx context.Context, now time.Time, event bool) (_ slot, waited bool, err error) {
+	t.mu.Lock()
+	v := t.current
+	if t.removed {
+		err = errNotInstalled(t.name)
+	} else {
+		err = t.refusal(now)
+	}
+	switch {
+	case err != nil:
+	case t.hasRoom():
+		defer t.mu.Unlock()
+		return v.take(), false, nil
+	case event && v.tooLateFor(ctx, now):
+		err = diag.Errorf(diag.ServerBusy, "plugin %s is still handling an event whose deadline has passed", t.name).
+			Fix("have its handler return sooner, or when its context ends")
+	case t.queue.Len() >= v.config.Queue && t.pause == nil:
+		err = diag.Errorf(diag.ServerBusy, "plugin %s is busy, and its queue of %d is full", t.name, v.config.Queue).
+			Fix("try again later, or allow more with WithPooledInstances or WithQueue")
+	default:
+		w := t.queue.Join(admission{})
+		t.mu.Unlock()
+		err = t.wait(ctx, w, v.config.QueueWait)
+		if err != nil && t.leaveQueue(w) {
+			return slot{}, true, err
+		}
+		return w.Value.slot, true, w.Value.err
+	}
+	t.mu.Unlock()
+	return slot{}, false, err
+}
+
+// hasRoom reports whether a call can start. The caller holds t.mu.
+func (t *tenant) hasRoom() bool {
+	return t.pause == nil && t.current.running < t.current.config.Concurrency
+}
+
+// refusal says why no call may start now, however much room there is. The caller holds t.mu.
+func (t *tenant) refusal(now time.Time) error {
+	v := t.current
+	if h := &v.health; now.Before(h.until) {
+		return retryAfter(h.until.Sub(now), diag.Errorf(diag.ServerQuarantined, "plugin %s keeps failing, last with %s", t.name, h.last))
+	}
+	if wait := v.fuel.debt(now, v.config.FuelRate); wait > 0 {
+		return retryAfter(wait, diag.Errorf(diag.ServerThrottled, "plugin %s has spent more than its %d fuel a second", t.name, v.config.FuelRate))
+	}
+	return nil
+}
+
+// wait returns nil once a waiter is ready, or else why it should give up.
+func (t *tenant) wait(ctx context.Context, w *waiter, longest time.Duration) error {
+	if t.isCalling(ctx) {
+		return sandbox.Reentrant()
+	}
+	timer := time.NewTimer(longest)
+	defer timer.Stop()
+	for {
+		select {
+		case <-w.Ready():
+			return nil
+		case <-ctx.Done():
+			return diag.Canceled(ctx)
+		case <-timer.C:
+		}
+		if !t.outwaitPause(ctx, w) {
+			return diag.Errorf(diag.ServerBusy, "plugin %s was busy for %v", t.name, longest).
+				Fix("try again later, or allow more with WithPooledInstances or WithQueue")
+		}
+		timer.Reset(longest)
+	}
+}
+
+// outwaitPause waits while versions hand over, and reports whether they were.
+// The budgets of their calls and hooks bound that, so the queue's wait does not.
+func (t *tenant) outwaitPause(ctx context.Context, w *waiter) bool {
+	t.mu.Lock()
+	pause := t.pause
+	t.mu.Unlock()
+	if pause == nil {
+		return false
+	}
+	select {
+	case <-pause:
+	case <-w.Ready():
+	case <-ctx.Done():
+	}
+	return true
+}
+
+// leaveQueue reports false if it is too late, since the waiter has been woken.
+func (t *tenant) leaveQueue(w *waiter) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.queue.Leave(w)
+}
+
+// isCalling reports whether the caller is inside one of the tenant's own calls.
+func (t *tenant) isCalling(ctx context.Context) bool {
+	t.mu.Lock()
+	versions := slices.Clone(t.versions)
+	t.mu.Unlock()
+	return slices.ContainsFunc(versions, func(v *version) bool { return v.plugin.Inside(ctx) })
+}
+
+// dispatch starts or refuses the queued calls that need wait no longer. The caller holds t.mu.
+func (t *tenant) dispatch() {
+	if t.queue.Len() == 0 {
+		return
+	}
+	if err := t.refusal(time.Now()); err != nil {
+		t.refuseQueued(err)
+	}
+	for t.queue.Len() > 0 && t.hasRoom() {
+		t.queue.Wake(admission{slot: t.current.take()})
+	}
+}
+
+// refuseQueued empties the queue. The caller holds t.mu.
+func (t *tenant) refuseQueued(err error) {
+	for t.queue.Len() > 0 {
+		t.queue.Wake(admission{err: err})
+	}
+}
+
+// interrupt ends the tenant's calls and hooks, without waiting for them.
+func (t *tenant) interrupt() {
+	t.mu.Lock()
+	t.refuseQueued(diag.Closed("plugin"))
+	versions := slices.Clone(t.versions)
+	t.mu.Unlock()
+	for _, v := range versions {
+		v.plugin.Interrupt()
+	}
+}
+
+// spend bills the tenant. The caller holds t.mu.
+func (t *tenant) spend(used audit.Usage) {
+	u := &t.usage
+	u.Fuel += used.Fuel
+	u.HostCalls += used.HostCalls
+	u.Allocated += used.Allocated
+	u.Output += used.Output
+}
+
+// runLifecycle runs plugin code that belongs to no call, and bills it. The fuel rate leaves it out.
+func (t *tenant) runLifecycle(ctx context.Context, name string, work func(context.Context, *Report) error) error {
+	start := time.Now()
+	observed := t.server.observe(ctx, CallInfo{Plugin: t.name, Export: name, Lifecycle: true})
+	var result Report
+	result.Err = work(observed.ctx, &result)
+	result.Elapsed = time.Since(start)
+	t.mu.Lock()
+	t.spend(result.Usage)
+	t.mu.Unlock()
+	observed.end(result)
+	return result.Err
+}

@@ -1,0 +1,237 @@
+package server
+
+import (
+	"context"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/cordon/cordon/internal/audit"
+	"github.com/cordon/cordon/internal/diag"
+	"github.com/cordon/cordon/internal/ir"
+	"github.com/cordon/cordon/internal/jsondoc"
+	"github.com/cordon/cordon/internal/sandbox"
+)
+
+// A version is one installation of a package, and its instances.
+type version struct {
+	tenant   *tenant
+	plugin   *sandbox.Plugin
+	config   Config
+	handlers map[*topic]*handler
+	settings atomic.Pointer[Settings]
+	gone     chan struct{} // closes when it has retired
+
+	// The tenant's mutex guards the rest.
+	running       int
+	workers, idle []*worker
+	retiring      bool
+	last          bool // whether it was the last to go of a tenant that has been removed
+	health        health
+	fuel          *bucket
+	// held says that a change is using it, so it cannot retire yet.
+	held bool
+	// drained, if not nil, is to be closed when no call is running.
+	drained chan struct{}
+	// overdue counts the running handlers whose publisher's deadline has passed. The latest began at overdueSince.
+	overdue      int
+	overdueSince time.Time
+}
+
+// A worker is an instance, and what it holds of the server's. One goroutine has it at a time.
+type worker struct {
+	in        *sandbox.Instance
+	recording *sandbox.Recording // usually nil
+	memory    int64
+	settings  *Settings // those that it has been given
+	// stopped says that its stop hook has run, or that its start hook has not.
+	stopped bool
+}
+
+func newVersion(t *tenant, plugin *sandbox.Plugin, config Config) *version {
+	v := &version{tenant: t, plugin: plugin, config: config, gone: make(chan struct{}), fuel: new(bucket)}
+	v.settings.Store(config.Settings)
+	return v
+}
+
+// take returns a slot. The caller holds the tenant's mutex, and has seen that there is room.
+func (v *version) take() slot {
+	v.running++
+	s := slot{version: v}
+	if last := len(v.idle) - 1; last >= 0 {
+		s.worker, v.idle[last], v.idle = v.idle[last], nil, v.idle[:last]
+	}
+	return s
+}
+
+// tooLateFor reports whether every instance is taken by an overdue handler that has
+// run for longer than a publisher would wait. The caller holds the tenant's mutex.
+func (v *version) tooLateFor(ctx context.Context, now time.Time) bool {
+	deadline, ok := ctx.Deadline()
+	return ok && v.overdue >= v.config.Concurrency && now.Sub(v.overdueSince) >= shareOf(deadline.Sub(now))/2
+}
+
+// newWorker makes and initializes an instance, and gives it settings.
+func (v *version) newWorker(ctx context.Context, value *Settings, report *Report) (_ *worker, err error) {
+	t, w, ready, used := v.tenant, &worker{stopped: true}, false, &report.Usage
+	if limit := v.config.RecordingLimit; limit > 0 {
+		w.recording = sandbox.NewRecording(limit)
+	}
+	defer func() {
+		if !ready {
+			v.discard(w)
+		}
+	}()
+	reserve := func(bytes uint64) *diag.Error {
+		if err := t.server.reserve(int64(bytes)); err != nil {
+			return err
+		}
+		w.memory += int64(bytes)
+		now := t.memory.Add(int64(bytes))
+		for peak := t.peak.Load(); now > peak && !t.peak.CompareAndSwap(peak, now); {
+			peak = t.peak.Load()
+		}
+		return nil
+	}
+	var u audit.Usage
+	w.in, err = v.plugin.NewInstance(ctx, sandbox.InstanceOptions{Usage: &u, Recording: w.recording, Reserve: reserve})
+	report.Recording = w.recording
+	used.Add(u)
+	if err != nil {
+		return nil, v.startError(ctx, "initialization", err)
+	}
+	t.mu.Lock()
+	v.workers = append(v.workers, w)
+	t.mu.Unlock()
+	if err := v.configure(ctx, w, value, used); err != nil {
+		return nil, err
+	}
+	ready = true
+	return w, nil
+}
+
+// startWorker returns a new worker that is ready for calls.
+func (v *version) startWorker(ctx context.Context, report *Report) (*worker, error) {
+	w, err := v.newWorker(ctx, v.settings.Load(), report)
+	if err != nil {
+		return nil, err
+	}
+	started := false
+	defer func() {
+		if !started {
+			v.discard(w)
+		}
+	}()
+	if err := v.start(ctx, w, report); err != nil {
+		return nil, err
+	}
+	started = true
+	return w, nil
+}
+
+// start runs a worker's start hook.
+func (v *version) start(ctx context.Context, w *worker, report *Report) error {
+	report.Recording = w.recording
+	if err := w.perform(ctx, ir.RoleStart, nil, &report.Usage); err != nil {
+		return v.startError(ctx, "start hook", err)
+	}
+	w.stopped = false
+	return nil
+}
+
+func (v *version) startError(ctx context.Context, step string, err error) error {
+	if isOutside(ctx, err) {
+		return err
+	}
+	return diag.Recode(err, diag.ServerStart, "the "+step+" of plugin "+v.tenant.name+" failed: "+string(diag.CodeOf(err))+": ")
+}
+
+// perform runs the export that has a role, if there is one.
+func (w *worker) perform(ctx context.Context, role ir.Role, settings *jsondoc.Value, used *audit.Usage) error {
+	u, err := w.in.Perform(ctx, role, settings)
+	used.Add(u)
+	return err
+}
+
+// stop runs a worker's stop hook, unless its instance has ended.
+func (v *version) stop(ctx context.Context, w *worker, report *Report) error {
+	report.Recording, w.stopped = w.recording, true
+	if w.in.Err() != nil {
+		return nil //nolint:nilerr // whatever ended it has been reported
+	}
+	return w.perform(context.WithoutCancel(ctx), ir.RoleStop, nil, &report.Usage)
+}
+
+// discard frees a worker.
+func (v *version) discard(w *worker) {
+	t := v.tenant
+	if w.in != nil {
+		w.in.Close()
+	}
+	t.server.memory.Add(-w.memory)
+	t.memory.Add(-w.memory)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	v.workers = slices.DeleteFunc(v.workers, func(other *worker) bool { return other == w })
+}
+
+// stopIdle is stop for a worker that has no call to bill.
+func (v *version) stopIdle(ctx context.Context, w *worker) error {
+	if !v.plugin.HasRole(ir.RoleStop) || w.stopped {
+		return nil
+	}
+	return v.tenant.runLifecycle(ctx, "(stop)", func(ctx context.Context, report *Report) error { return v.stop(ctx, w, report) })
+}
+
+// close stops the instances of a version that has no calls, and lets go of them and its code.
+func (v *version) close(ctx context.Context) (failures []error) {
+	t := v.tenant
+	defer func() {
+		for _, w := range v.idle {
+			v.discard(w)
+		}
+		v.idle = nil
+		v.plugin.Close()
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		t.versions = slices.DeleteFunc(t.versions, func(other *version) bool { return other == v })
+		v.last = t.removed && len(t.versions) == 0
+	}()
+	for _, w := range v.idle {
+		if err := v.stopIdle(ctx, w); err != nil {
+			failures = append(failures, err)
+		}
+	}
+	return failures
+}
+
+// retireIfDone begins to retire a version that will run no more calls. The caller holds the tenant's mutex.
+func (v *version) retireIfDone() {
+	t := v.tenant
+	if v.retiring || v.held || v.running > 0 || v == t.current && !t.removed {
+		return
+	}
+	v.retiring = true
+	go v.retire()
+}
+
+func (v *version) retire() {
+	t, s := v.tenant, v.tenant.server
+	var failures []error
+	// All of this must happen even if a stop hook's binding ends the goroutine.
+	defer func() {
+		defer close(v.gone)
+		// Only now, since an observer that uninstalls the plugin waits for its versions.
+		for _, err := range failures {
+			t.notify(StopFailed, err)
+		}
+		if v.last {
+			t.notify(Uninstalled, nil)
+			s.mu.Lock()
+			delete(s.live, t)
+			s.mu.Unlock()
+			close(t.gone)
+		}
+	}()
+	failures = v.close(context.Background())
+}

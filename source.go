@@ -1,0 +1,57 @@
+package cordon
+
+import (
+	"context"
+
+	"github.com/cordon/cordon/internal/server"
+)
+
+// A Source is somewhere that plugins come from, such as a directory (see package
+// dirsource) or a remote store.
+type Source interface {
+	// Watch calls apply with each plugin that the source has, and then with each
+	// change, one at a time. It returns when ctx ends, or when it cannot go on.
+	// To repeat a change does no harm.
+	Watch(ctx context.Context, apply func(SourceChange)) error
+}
+
+// A ResumableSource can tell a server what went while nobody was following it.
+// Its values must be comparable, and equal if they stand for the same place.
+type ResumableSource interface {
+	Source
+	// Resume is Watch for a server that already has plugins from this source. It
+	// also reports, as removed, each of those names that the source no longer has.
+	Resume(ctx context.Context, names []string, apply func(SourceChange)) error
+}
+
+// A SourceChange is what a source now has under a name.
+type SourceChange struct {
+	Name string
+	// Removed says that it has nothing.
+	Removed bool
+	Package []byte
+	// Settings is JSON, as for [Server.Configure], or nil if the source has none.
+	Settings []byte
+	// Err says that the source could not read what it has. The plugin stays as it
+	// is, and it is for the source to try again.
+	Err error
+}
+
+// Follow installs, replaces, configures and uninstalls plugins as a source
+// changes. It returns nil when ctx ends or the server shuts down, and otherwise
+// the source's error. The plugins stay either way, and a later Follow of the
+// source takes them up again.
+//
+// A change that cannot be made, such as a half-copied package, leaves the plugin
+// as it was, and is a [NoticeRejected]. If the cause may pass, as when a start hook
+// fails, the change is tried again after a second, and then ever less often.
+func (s *Server) Follow(ctx context.Context, source Source, opts ...InstallOption) error {
+	watch := func(ctx context.Context, names []string, receive func(server.Change)) error {
+		apply := func(c SourceChange) { receive(server.Change(c)) }
+		if resumable, ok := source.(ResumableSource); ok && len(names) > 0 {
+			return resumable.Resume(ctx, names, apply)
+		}
+		return source.Watch(ctx, apply)
+	}
+	return publish(s.inner.Follow(ctx, server.Source{Identity: source, Watch: watch}, installOptions(opts)))
+}
