@@ -153,6 +153,9 @@ func (u *unit) check(imports importer) error {
 	if u.declare != nil {
 		u.declare(u.types)
 	}
+	if !u.library {
+		u.flattenChains()
+	}
 	// Growing these maps would take a fifth of the time, so guess their sizes.
 	size := 0
 	for _, f := range u.files {
