@@ -84,6 +84,11 @@ func (t *translator) reachInitializer(in initializer) (static bool) {
 		t.initFuncs[in.Initializer] = ir.NoFunc
 		return true
 	}
+	if tab, data := t.tableFor(in); tab != nil {
+		id := t.tabulate(in, tab, data)
+		t.initFuncs[in.Initializer] = id
+		return false
+	}
 	fn, err := t.prog.InitFunc(in.Initializer)
 	if err != nil {
 		t.refuse(err, in.pkg.Library)

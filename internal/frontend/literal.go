@@ -61,7 +61,7 @@ func (f *function) findLiterals(block *ssa.BasicBlock) {
 		f.literals[load] = lit
 	}
 	for _, lit := range all {
-		if !lit.nested && lit.size >= minTemplate && lit.length <= int64(len(lit.elems))+maxGap {
+		if !lit.nested && lit.size >= minTemplate && isDense(lit.length, len(lit.elems)) {
 			f.literals[lit.root] = lit
 			for _, instr := range lit.instrs {
 				f.fused[instr] = true
@@ -137,7 +137,7 @@ func (lf *literalFinder) absorb(instr ssa.Instruction) bool {
 	case *ssa.UnOp:
 		lit := lf.open[instr.X]
 		if instr.Op == token.MUL && lit != nil && !lit.closed && usedOnce(instr) &&
-			len(*lit.root.Referrers()) == lit.uses+1 && lit.length <= int64(len(lit.elems))+maxGap {
+			len(*lit.root.Referrers()) == lit.uses+1 && isDense(lit.length, len(lit.elems)) {
 			lf.whole[instr] = lit
 		}
 	}

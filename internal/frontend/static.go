@@ -11,8 +11,8 @@ import (
 	"github.com/cordon/cordon/internal/ir"
 )
 
-// maxGap is the most zero elements that static data spells out for a sparse array.
-const maxGap = 1 << 12
+// isDense reports whether static data should spell out the zeroes of an array that has only some of its elements.
+func isDense(length int64, elems int) bool { return length <= 1<<12+4*int64(elems) }
 
 // A recipe makes static data. Nothing is reached, and no global added, until it runs.
 type recipe func() ir.Data
@@ -23,13 +23,14 @@ func zeroData() ir.Data { return ir.Data{} }
 type evaluator struct {
 	t *translator
 	initializer
+	table *table // if not nil, what needs code becomes a hole in it
 }
 
 func (t *translator) recipeFor(in initializer) recipe {
 	if in.Expr == nil || len(in.Vars) != 1 {
 		return nil
 	}
-	return evaluator{t, in}.assign(in.Expr, in.Vars[0].Type())
+	return evaluator{t, in, nil}.assign(in.Expr, in.Vars[0].Type())
 }
 
 func (t *translator) isStatic(in initializer) bool { return t.recipeFor(in) != nil }
@@ -44,9 +45,17 @@ func (t *translator) staticData(in initializer) ir.Data {
 	return data
 }
 
-// assign evaluates an expression for a place of type to. It returns nil if that needs code.
+// assign evaluates an expression for a place of type to. It returns nil if that needs code, but never in a table.
 func (ev evaluator) assign(e ast.Expr, to types.Type) recipe {
 	e = ast.Unparen(e)
+	data := ev.convert(e, to)
+	if data == nil && ev.table != nil {
+		return ev.computed(e, to)
+	}
+	return data
+}
+
+func (ev evaluator) convert(e ast.Expr, to types.Type) recipe {
 	tv := ev.pkg.Info.Types[e]
 	switch {
 	case tv.Type == nil:
@@ -56,11 +65,22 @@ func (ev evaluator) assign(e ast.Expr, to types.Type) recipe {
 	case !types.IsInterface(to) || types.IsInterface(tv.Type):
 		return ev.value(e, tv)
 	}
+	if lit, ok := e.(*ast.CompositeLit); ok && ev.table != nil && isMap(tv.Type) {
+		return ev.mapLiteral(lit, tv.Type, to)
+	}
+	if _, isCall := e.(*ast.CallExpr); isCall || isAggregate(tv.Type) {
+		ev.table = nil // no code can write to what is in a box
+	}
 	inner := ev.value(e, tv)
 	if inner == nil {
 		return nil
 	}
 	return func() ir.Data { return ev.t.boxData(ev.t.typeID(tv.Type), inner()) }
+}
+
+func isMap(typ types.Type) bool {
+	_, ok := typ.Underlying().(*types.Map)
+	return ok
 }
 
 func (t *translator) boxData(typ ir.TypeID, inner ir.Data) ir.Data {
@@ -174,6 +194,9 @@ func (ev evaluator) pointer(target recipe, typ types.Type) recipe {
 
 func (ev evaluator) store(form ir.Form, typ ir.TypeID, init ir.Data) ir.Data {
 	id := ev.t.addGlobal(ir.Global{Pkg: ev.t.pkgID(ev.pkg.Types), Type: typ, Init: init})
+	if ev.table != nil {
+		ev.table.globals = append(ev.table.globals, id)
+	}
 	return ir.Data{Form: form, Bits: uint64(id)}
 }
 
@@ -198,7 +221,14 @@ func (ev evaluator) conversion(x ast.Expr, to types.Type) recipe {
 
 func (ev evaluator) literal(lit *ast.CompositeLit, typ types.Type) recipe {
 	t := ev.t
+	switch {
+	case isMap(typ) && ev.table != nil:
+		return ev.mapLiteral(lit, typ, typ)
+	case isMap(typ) || namesPromoted(lit, typ):
+		return nil
+	}
 	parts := map[int64]recipe{}
+	var indices []int64
 	var next, length int64
 	for _, e := range lit.Elts {
 		var key ast.Expr
@@ -209,14 +239,9 @@ func (ev evaluator) literal(lit *ast.CompositeLit, typ types.Type) recipe {
 		switch under := typ.Underlying().(type) {
 		case *types.Struct:
 			if key != nil {
-				named := func(f *types.Var) bool { return f.Name() == key.(*ast.Ident).Name }
-				if next = int64(slices.IndexFunc(slices.Collect(under.Fields()), named)); next < 0 {
-					return nil // a promoted field, which is left to code
-				}
+				next = int64(fieldIndex(under, key))
 			}
 			to = under.Field(int(next)).Type()
-		case *types.Map:
-			return nil
 		case interface{ Elem() types.Type }:
 			if key != nil {
 				next, _ = constant.Int64Val(constant.ToInt(ev.pkg.Info.Types[key].Value))
@@ -226,11 +251,12 @@ func (ev evaluator) literal(lit *ast.CompositeLit, typ types.Type) recipe {
 		if parts[next] = ev.assign(e, to); parts[next] == nil {
 			return nil
 		}
+		indices = append(indices, next)
 		next++
 		length = max(length, next)
 	}
-	if _, isMap := typ.Underlying().(*types.Map); isMap || length > int64(len(parts))+maxGap {
-		return nil
+	if _, isStruct := typ.Underlying().(*types.Struct); !isStruct && !isDense(length, len(parts)) {
+		return ev.sparse(lit, typ, length, indices, parts)
 	}
 	return func() ir.Data {
 		elems := make([]ir.Data, length)
@@ -247,6 +273,33 @@ func (ev evaluator) literal(lit *ast.CompositeLit, typ types.Type) recipe {
 	}
 }
 
+func fieldIndex(s *types.Struct, key ast.Expr) int {
+	return slices.IndexFunc(slices.Collect(s.Fields()), func(f *types.Var) bool { return f.Name() == key.(*ast.Ident).Name })
+}
+
+// namesPromoted reports whether a literal sets a promoted field, which is left to code.
+func namesPromoted(lit *ast.CompositeLit, typ types.Type) bool {
+	s, ok := typ.Underlying().(*types.Struct)
+	return ok && slices.ContainsFunc(lit.Elts, func(e ast.Expr) bool {
+		kv, ok := e.(*ast.KeyValueExpr)
+		return ok && fieldIndex(s, kv.Key) < 0
+	})
+}
+
+// sparse evaluates an array or a slice that is not dense.
+func (ev evaluator) sparse(lit *ast.CompositeLit, typ types.Type, length int64, indices []int64, parts map[int64]recipe) recipe {
+	if ev.table == nil {
+		return nil
+	}
+	slice, ok := typ.Underlying().(*types.Slice)
+	if !ok {
+		return ev.scatter(lit, typ.Underlying().(*types.Array), indices, parts)
+	}
+	array := types.NewArray(slice.Elem(), length)
+	elems := ev.scatter(lit, array, indices, parts)
+	return func() ir.Data { return ev.store(ir.FormSlice, ev.t.typeID(array), elems()) }
+}
+
 // aggregateData returns the shortest form of a struct or array.
 func (t *translator) aggregateData(id ir.TypeID, elems []ir.Data) ir.Data {
 	for i, field := range t.k.Under(id).Fields {
@@ -260,7 +313,8 @@ func (t *translator) aggregateData(id ir.TypeID, elems []ir.Data) ir.Data {
 	if len(elems) == 0 {
 		return ir.Data{}
 	}
-	if typ := t.k.Under(id); typ.Kind != ir.Array || t.k.Kind(typ.Elem) != ir.Uint8 {
+	if typ := t.k.Under(id); typ.Kind != ir.Array || t.k.Kind(typ.Elem) != ir.Uint8 ||
+		slices.ContainsFunc(elems, func(d ir.Data) bool { return d.Form == formHole }) {
 		return ir.Data{Form: ir.FormElems, Elems: elems}
 	}
 	text := make([]byte, len(elems))
@@ -302,6 +356,10 @@ func (t *translator) constData(v constant.Value, typ ir.TypeID) ir.Data {
 	case kind == ir.String && constant.StringVal(v) != "":
 		return ir.Data{Form: ir.FormText, Text: constant.StringVal(v)}
 	}
+	return bitsData(bits)
+}
+
+func bitsData(bits uint64) ir.Data {
 	if bits == 0 {
 		return ir.Data{}
 	}

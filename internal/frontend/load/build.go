@@ -89,6 +89,20 @@ func (p *Program) InitFunc(in *Initializer) (*ssa.Function, *diag.Error) {
 	return fn, nil
 }
 
+// ValueFunc returns a function without parameters that evaluates e, a part of in's expression, as a value of type typ.
+func (p *Program) ValueFunc(in *Initializer, e ast.Expr, typ types.Type) *ssa.Function {
+	pkg, pos := p.byTypes[in.owner], e.Pos()
+	decl := &ast.FuncDecl{
+		Name: &ast.Ident{NamePos: pos, Name: "init#0"},
+		Type: &ast.FuncType{Func: pos, Params: &ast.FieldList{}, Results: &ast.FieldList{List: []*ast.Field{{Type: &ast.BadExpr{From: pos, To: pos}}}}},
+		Body: &ast.BlockStmt{Lbrace: pos, Rbrace: e.End() - 1, List: []ast.Stmt{&ast.ReturnStmt{Return: pos, Results: []ast.Expr{e}}}},
+	}
+	sig := types.NewSignatureType(nil, nil, nil, nil, types.NewTuple(types.NewParam(pos, pkg.Types, "", typ)), false)
+	fn := p.buildAlone(pkg, decl, types.NewFunc(pos, pkg.Types, decl.Name.Name, sig))
+	p.built[fn] = fn
+	return fn
+}
+
 // CheckVar says why the package variable v cannot be in a kernel, or returns nil.
 func (p *Program) CheckVar(v *types.Var) *diag.Error {
 	pkg := p.byTypes[v.Pkg()]

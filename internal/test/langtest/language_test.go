@@ -29,6 +29,8 @@ func languagePrograms(t *testing.T) (programs []txtar.File, crashes int) {
 	return append(programs,
 		txtar.File{Name: "random.go", Data: randomProgram(1, 80)},
 		txtar.File{Name: "long.go", Data: longProgram(400)},
+		txtar.File{Name: "chains.go", Data: expand(chainProgram)},
+		txtar.File{Name: "tables.go", Data: expand(tableProgram)},
 	), crashes
 }
 
