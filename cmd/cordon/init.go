@@ -32,14 +32,15 @@ func (a *app) initCommand() *cobra.Command {
 whose last element names the new directory, or else a directory such as . or
 ./plugins/hello. The directory must be new or empty.
 
-The module requires the version of Cordon that this command was installed from.
-A command that was built in a checkout has none, and needs --sdk.`,
+The module uses the Cordon that this command was built from: a release, or a
+checkout. If the command knows neither, as after go build -trimpath, the module
+gets a copy of the SDK.`,
 		Example: `  cordon init hello
   cordon init example.com/plugins/greeter
   cordon init --sdk ../cordon hello`,
 		Args: operands(1, 1),
 	}
-	checkout := cmd.Flags().String("sdk", "", "use the checkout of Cordon in `DIR`, through a replace directive")
+	checkout := cmd.Flags().String("sdk", "", "use the checkout of Cordon in `DIR` instead, through a replace directive")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx := cmd.Context()
 		p, err := newProject(ctx, args[0])
@@ -47,10 +48,11 @@ A command that was built in a checkout has none, and needs --sdk.`,
 			return err
 		}
 		var files fileSet
+		var note string
 		if cmd.Flags().Changed("sdk") {
 			files, err = requireCheckout(p.Module, *checkout)
 		} else {
-			files, err = requireRelease(ctx, p.Module, releasedVersion(ownModule()))
+			files, note, err = ownProvenance().require(ctx, p.Module)
 		}
 		if err != nil {
 			return err
@@ -61,7 +63,10 @@ A command that was built in a checkout has none, and needs --sdk.`,
 		if err := files.create(p.dir); err != nil {
 			return err
 		}
-		return a.print(p.nextSteps(ctx))
+		if note != "" {
+			note = "\n" + note + "\n"
+		}
+		return a.print(p.nextSteps(ctx) + note)
 	}
 	return cmd
 }
@@ -155,7 +160,7 @@ func (p *project) render(files fileSet) error {
 		}
 		files[strings.TrimSuffix(t.Name(), ".tmpl")] = text.Bytes()
 	}
-	files[".gitignore"] = []byte("*.cordon\n")
+	files[".gitignore"] = []byte("*.cordon\n*.recording\n") // a recording holds a host's data, unredacted
 	return nil
 }
 
@@ -174,7 +179,7 @@ func (p *project) nextSteps(ctx context.Context) string {
 	return fmt.Sprintf("Made the module %s. Try it:\n\n  %s\n", p.Module, strings.Join(steps, "\n  "))
 }
 
-// A fileSet holds the contents of some files of one directory, by name.
+// A fileSet holds the contents of some files, by their paths from one directory.
 type fileSet map[string][]byte
 
 // create writes all the files, or leaves nothing behind. It replaces none.
@@ -187,16 +192,12 @@ func (files fileSet) create(dir string) (err error) {
 			}
 		}
 	}()
-	for parent := dir; parent != filepath.Dir(parent); parent = filepath.Dir(parent) {
-		if _, err := os.Lstat(parent); errors.Is(err, fs.ErrNotExist) {
-			made = append(made, parent)
-		}
-	}
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return fileError("make", dir, err)
-	}
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		path := filepath.Join(dir, name)
+		made = slices.Concat(missingParents(path), made)
+		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+			return fileError("make", filepath.Dir(path), err)
+		}
 		f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 		if err != nil {
 			return fileError("write", path, err)
@@ -208,4 +209,14 @@ func (files fileSet) create(dir string) (err error) {
 		}
 	}
 	return nil
+}
+
+// missingParents returns the directories above a file that do not exist, innermost first.
+func missingParents(file string) (missing []string) {
+	for dir := filepath.Dir(file); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Lstat(dir); errors.Is(err, fs.ErrNotExist) {
+			missing = append(missing, dir)
+		}
+	}
+	return missing
 }

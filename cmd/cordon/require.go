@@ -20,10 +20,16 @@ const (
 	sdkModule = guest.Module
 	// sdkGoVersion is the go line of Cordon's go.mod, below which no plugin's may be.
 	sdkGoVersion = "1.26.8"
+	// sdkCopyDir is where a module has its own copy of the SDK.
+	sdkCopyDir = "third_party/cordon"
 )
 
 func goMod(module, goVersion, sdkVersion string) []byte {
 	return fmt.Appendf(nil, "module %s\n\ngo %s\n\nrequire %s %s\n", modfile.AutoQuote(module), goVersion, sdkModule, sdkVersion)
+}
+
+func replacingGoMod(module, goVersion, dir string) []byte {
+	return fmt.Appendf(goMod(module, goVersion, "v0.0.0"), "\nreplace %s => %s\n", sdkModule, modfile.AutoQuote(dir))
 }
 
 // requireCheckout returns the go.mod and go.sum of a module that uses the Cordon in dir. It needs no network.
@@ -50,17 +56,26 @@ func requireCheckout(module, dir string) (fileSet, error) {
 	if err != nil {
 		return nil, fileError("read", path, err).Fix(remedy)
 	}
-	text = fmt.Appendf(goMod(module, mod.Go.Version, "v0.0.0"), "\nreplace %s => %s\n", sdkModule, modfile.AutoQuote(abs))
-	return fileSet{"go.mod": text, "go.sum": sums}, nil
+	return fileSet{"go.mod": replacingGoMod(module, mod.Go.Version, abs), "go.sum": sums}, nil
+}
+
+// requireCopy returns the go.mod of a module that holds the SDK which is in this program, and that SDK.
+func requireCopy(module string) (fileSet, error) {
+	sdk, err := guest.SDKFiles()
+	if err != nil {
+		return nil, diag.Errorf(diag.Internal, "%v", err)
+	}
+	sdk["go.mod"] = fmt.Appendf(nil, "module %s\n\ngo %s\n", sdkModule, sdkGoVersion)
+	files := fileSet{"go.mod": replacingGoMod(module, sdkGoVersion, "./"+sdkCopyDir)}
+	for name, text := range sdk {
+		files[sdkCopyDir+"/"+name] = text
+	}
+	return files, nil
 }
 
 // requireRelease returns the go.mod and go.sum of a module that uses a version of Cordon.
 // Installing the command left that version in the module cache, so this seldom needs the network.
 func requireRelease(ctx context.Context, module, version string) (fileSet, error) {
-	if version == "" {
-		return nil, diag.Errorf(diag.CommandUsage, "this is a development build of cordon, with no version that a module could require").
-			Fix("name your checkout of Cordon with --sdk DIR")
-	}
 	scratch, err := os.MkdirTemp("", "cordon-init-")
 	if err != nil {
 		return nil, fileError("make", "a temporary directory", err)
