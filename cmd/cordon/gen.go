@@ -28,7 +28,7 @@ default is the current directory.`,
 					return fileError("read", pattern, err)
 				}
 			}
-			files, err := gen.Generate(cmd.Context(), ".", pattern)
+			files, err := gen.Generate(cmd.Context(), ".", pattern, a.tags.loadOptions()...)
 			if err != nil {
 				return err
 			}

@@ -23,9 +23,9 @@ func (f *tagsFlag) Set(list string) error {
 	return nil
 }
 
-// register adds --tags to cmd, if that builds source.
+// register adds --tags to cmd, if that reads source.
 func (f *tagsFlag) register(cmd *cobra.Command) {
-	if slices.Contains([]string{"build", "inspect", "replay", "run", "test", "verify", "vet"}, cmd.Name()) {
+	if slices.Contains([]string{"build", "gen", "inspect", "replay", "run", "test", "verify", "vet"}, cmd.Name()) {
 		cmd.Flags().Var(f, "tags", "build with the tags in `LIST`, which has commas between, instead of those in GOFLAGS")
 	}
 }

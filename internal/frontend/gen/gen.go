@@ -20,6 +20,7 @@ import (
 
 	"github.com/cordon/cordon/internal/diag"
 	"github.com/cordon/cordon/internal/frontend/contract"
+	"github.com/cordon/cordon/internal/frontend/load"
 	"github.com/cordon/cordon/internal/outfile"
 )
 
@@ -38,8 +39,8 @@ type File struct {
 // Generate returns the glue for the contracts in the packages that pattern
 // names, as seen from dir. It ignores any earlier glue, which may be stale or
 // broken. The error is a [*diag.Error] or a [diag.List].
-func Generate(ctx context.Context, dir, pattern string) ([]File, error) {
-	prog, err := load(ctx, dir, pattern)
+func Generate(ctx context.Context, dir, pattern string, opts ...load.Option) ([]File, error) {
+	prog, err := loadProgram(ctx, dir, pattern, opts)
 	if err != nil {
 		return nil, err
 	}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/cordon/cordon/internal/diag"
 	"github.com/cordon/cordon/internal/frontend/contract"
+	"github.com/cordon/cordon/internal/frontend/load"
 )
 
 // The SDK, and the runtime that it imports, have directives that only the compiler reads.
@@ -29,8 +30,8 @@ type program struct {
 	roots []*packages.Package
 }
 
-// load type-checks packages as a kernel sees them: under the build tag cordon.
-func load(ctx context.Context, dir, pattern string) (*program, error) {
+// loadProgram type-checks packages as a kernel sees them: under the build tag cordon, and the user's.
+func loadProgram(ctx context.Context, dir, pattern string, opts []load.Option) (*program, error) {
 	if _, err := exec.LookPath("go"); err != nil {
 		return nil, diag.Errorf(diag.BuildToolchain, "there is no go command on the PATH").Fix("install Go")
 	}
@@ -39,7 +40,7 @@ func load(ctx context.Context, dir, pattern string) (*program, error) {
 		return nil, diag.Errorf(diag.BuildLoad, "%v", err)
 	}
 	p := &program{dir: dir, fset: token.NewFileSet()}
-	cfg := &packages.Config{Context: ctx, Dir: dir, Fset: p.fset, BuildFlags: []string{"-tags=cordon"}, Mode: packages.NeedFiles}
+	cfg := &packages.Config{Context: ctx, Dir: dir, Fset: p.fset, Mode: packages.NeedFiles}
 	// A directory needs no leading dot, and may be in another module.
 	target := pattern
 	if !filepath.IsAbs(target) {
@@ -50,6 +51,11 @@ func load(ctx context.Context, dir, pattern string) (*program, error) {
 	} else if err == nil {
 		return nil, diag.Errorf(diag.BuildLoad, "%s is a file", pattern).Fix("name the directory of its package")
 	}
+	tags, err := load.Tags(ctx, cfg.Dir, opts...)
+	if err != nil {
+		return nil, err
+	}
+	cfg.BuildFlags = []string{"-tags=" + strings.Join(append(tags, "cordon"), ",")}
 
 	// Earlier glue may be too broken for its build constraint to be read.
 	found, err := packages.Load(cfg, pattern)

@@ -1,6 +1,7 @@
 package load
 
 import (
+	"context"
 	"slices"
 	"strings"
 	"unicode"
@@ -48,12 +49,9 @@ var neutralExperiments = []string{
 
 // apply takes the build's settings into t, and refuses those that a kernel would not follow.
 func (t *toolchain) apply(env goEnv, opts []Option) error {
-	var o options
 	for _, flag := range splitQuoted(env.GOFLAGS) {
 		name, value, hasValue := strings.Cut(strings.TrimLeft(flag, "-"), "=")
 		switch remedy := refusedFlags[name]; {
-		case name == "tags":
-			o.tags = SplitTags(value)
 		case name == "modfile":
 			t.modfile = value
 		case remedy != "" && (!hasValue || !slices.Contains([]string{"", "false", "0"}, value)):
@@ -79,16 +77,36 @@ func (t *toolchain) apply(env goEnv, opts []Option) error {
 	if env.GOFIPS140 != "" && env.GOFIPS140 != "off" {
 		return refuseSetting("GOFIPS140", env.GOFIPS140, keepFIPSInHost)
 	}
+	tags, err := chooseTags(env, opts)
+	t.tags = strings.Join(slices.Concat(buildTags, tags), ",")
+	return err
+}
+
+// Tags returns the build tags that the user chose for a build in dir, by an option or in GOFLAGS.
+func Tags(ctx context.Context, dir string, opts ...Option) ([]string, error) {
+	env, err := readGoEnv(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	return chooseTags(env, opts)
+}
+
+func chooseTags(env goEnv, opts []Option) ([]string, error) {
+	var o options
+	for _, flag := range splitQuoted(env.GOFLAGS) {
+		if list, ok := strings.CutPrefix(strings.TrimLeft(flag, "-"), "tags="); ok {
+			o.tags = SplitTags(list)
+		}
+	}
 	for _, opt := range opts {
 		opt(&o)
 	}
 	for _, tag := range o.tags {
 		if tag == "" || strings.ContainsFunc(tag, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' && r != '.' }) {
-			return diag.Errorf(diag.BuildLoad, "%q is not a build tag", tag).Fix("use letters, digits, _ and . only")
+			return nil, diag.Errorf(diag.BuildLoad, "%q is not a build tag", tag).Fix("use letters, digits, _ and . only")
 		}
 	}
-	t.tags = strings.Join(slices.Concat(buildTags, o.tags), ",")
-	return nil
+	return o.tags, nil
 }
 
 const keepFIPSInHost = "keep certified cryptography in the host, behind a binding"
