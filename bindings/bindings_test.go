@@ -17,7 +17,7 @@ import (
 
 // The standard bindings show how to write one, so they may have no private door.
 func TestOnlyThePublicAPI(t *testing.T) {
-	textOnly := map[string]bool{"diag": true, "bytesize": true, "origin": true, "outlet": true} // for Escape, for reading sizes and URLs, and for writing
+	textOnly := map[string]bool{"diag": true, "bytesize": true, "origin": true, "outlet": true, "xattr": true} // for Escape, for reading sizes and URLs, and for writing
 	for _, dir := range []string{".", "clock", "files", "log", "random", "web", "internal/report"} {
 		pkg, err := gobuild.ImportDir(filepath.FromSlash(dir), 0)
 		must(t, err)

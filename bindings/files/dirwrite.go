@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/cordon/cordon"
+	"github.com/cordon/cordon/internal/xattr"
 )
 
 // abandonedAfter is the age at which a temporary file cannot be work in hand.
@@ -35,7 +36,7 @@ func (s *dirStore) write(name string, data []byte) error {
 	}
 	defer temp.lock.Close()
 	if old != nil {
-		err = inherit(temp.file, old)
+		err = s.inherit(temp.file, name, old)
 	}
 	if err == nil {
 		_, err = temp.file.Write(data)
@@ -52,13 +53,30 @@ func (s *dirStore) write(name string, data []byte) error {
 	return s.commit(err, name)
 }
 
-// inherit gives a file the owner, group and permissions of one that it is to replace.
-func inherit(f *os.File, old fs.FileInfo) error {
+// inherit gives a file the owner, group, attributes and permissions of one that it is to replace.
+func (s *dirStore) inherit(f *os.File, name string, old fs.FileInfo) error {
 	if err := copyOwner(f, old); err != nil {
 		return &cordon.PublicError{Code: codeDenied, Message: "denied: the file is another user's, and the host cannot keep it so", Cause: err}
 	}
+	if err := s.copyAttributes(f, name); err != nil {
+		return &cordon.PublicError{Code: codeDenied, Message: "denied: the host cannot keep the file's attributes", Cause: err}
+	}
 	_ = f.Chmod(old.Mode().Perm()) // some file systems have no modes
 	return nil
+}
+
+func (s *dirStore) copyAttributes(f *os.File, name string) error {
+	old, err := s.root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if errors.Is(err, fs.ErrPermission) {
+		old, err = s.root.OpenFile(name, os.O_WRONLY|syscall.O_NONBLOCK, 0)
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil // it has been removed meanwhile
+	} else if err != nil {
+		return err
+	}
+	defer old.Close()
+	return xattr.Copy(f, old)
 }
 
 // succeed prepares a file to take the place of another, if there is one, as a write would.
@@ -74,7 +92,7 @@ func (s *dirStore) succeed(from, to string) error {
 		return err
 	}
 	defer f.Close()
-	return inherit(f, old)
+	return s.inherit(f, to, old)
 }
 
 // A tempFile is being written. Its lock, which ends with the process, tells a sweep to leave it.

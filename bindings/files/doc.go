@@ -34,10 +34,10 @@
 // hour old, and until then counts toward the quota. MkdirAll and RemoveAll can stop
 // part of the way.
 //
-// A file that is replaced, by a write or a rename, keeps its permissions, and on Unix
-// its owner and group. If the host may not keep them, the change is denied. Access
-// control lists and extended attributes are not carried over. A read-only file cannot
-// be replaced, moved or removed, nor can a directory that holds one.
+// A file that is replaced, by a write or a rename, keeps its permissions, on Unix
+// its owner and group, and on Linux its access control list and extended attributes.
+// If the host may not keep them, the change is denied. A read-only file cannot be
+// replaced, moved or removed, nor can a directory that holds one.
 //
 // # Quotas
 //

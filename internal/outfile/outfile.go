@@ -10,10 +10,12 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/cordon/cordon/internal/xattr"
 )
 
 // Write replaces the file that path leads to, and leaves any links on the way as
-// they are. A file that exists keeps its mode, and its owner if the system allows.
+// they are. A file that exists keeps its mode, and its owner and attributes if the system allows.
 // A device, a pipe or an open descriptor is written in place.
 func Write(path string, data []byte) error { return write(path, data, 0o666, fs.ModePerm) }
 
@@ -38,7 +40,7 @@ func write(path string, data []byte, fresh, most fs.FileMode) error {
 	if err != nil {
 		return err
 	}
-	err = fill(temp, data, old, most)
+	err = fill(temp, data, target, old, most)
 	err = cmp.Or(err, temp.Close())
 	if err == nil {
 		err = os.Rename(temp.Name(), target)
@@ -49,15 +51,16 @@ func write(path string, data []byte, fresh, most fs.FileMode) error {
 	return err
 }
 
-// fill makes temp ready to take the place of old, which may be nil.
-func fill(temp *os.File, data []byte, old fs.FileInfo, most fs.FileMode) error {
+// fill makes temp ready to take the place of the file at target, which old describes unless there is none.
+func fill(temp *os.File, data []byte, target string, old fs.FileInfo, most fs.FileMode) error {
 	if _, err := temp.Write(data); err != nil {
 		return err
 	}
 	if old != nil {
 		mode := old.Mode() & most
-		if !keepOwner(temp, old) {
-			mode &^= 0o070 // those were another group's rights
+		// A private file takes no access control list, even for a moment.
+		if !keepOwner(temp, old) || most&0o070 != 0 && !keepAttributes(temp, target) {
+			mode &^= 0o070 // those were the rights of another group, or of a list's entries
 		}
 		if err := temp.Chmod(mode); err != nil {
 			return err
@@ -65,6 +68,16 @@ func fill(temp *os.File, data []byte, old fs.FileInfo, most fs.FileMode) error {
 	}
 	// Some file systems report a full disk only now.
 	return temp.Sync()
+}
+
+// keepAttributes gives f the extended attributes of the file at path, and reports whether it could.
+func keepAttributes(f *os.File, path string) bool {
+	old, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer old.Close()
+	return xattr.Copy(f, old) == nil
 }
 
 // maxLinks is more than any system follows.

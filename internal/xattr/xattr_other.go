@@ -1,0 +1,5 @@
+//go:build !linux
+
+package xattr
+
+func copyAll(_, _ int) error { return nil }
