@@ -80,3 +80,18 @@ func TestColorOnlyOnATerminal(t *testing.T) {
 		})
 	}
 }
+
+func TestPluginGivesATerminalNoOrders(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "p.go")
+	if err := os.WriteFile(path, []byte(`package main; func main() { println("\x1b[31mred\x1b[6n") }`), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	if got, want := onTerminal(t, "run", path), "\x1b[31mred\\x1b[6n\n"; got != want {
+		t.Errorf("a terminal got %q, want %q", got, want)
+	}
+	var piped bytes.Buffer
+	execute(t.Context(), []string{"run", path}, io.Discard, &piped)
+	if got, want := piped.String(), "\x1b[31mred\x1b[6n\n"; got != want {
+		t.Errorf("a pipe got %q, want %q", got, want)
+	}
+}

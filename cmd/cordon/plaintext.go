@@ -10,9 +10,14 @@ import (
 	"github.com/cordon/cordon/internal/diag"
 )
 
+func isTerminal(w io.Writer) bool {
+	f, ok := w.(*os.File)
+	return ok && term.IsTerminal(int(f.Fd()))
+}
+
 // plainText returns w, with a plugin's control characters escaped if it is a terminal.
 func plainText(w io.Writer) io.Writer {
-	if f, ok := w.(*os.File); ok && term.IsTerminal(int(f.Fd())) {
+	if isTerminal(w) {
 		return escaper{w}
 	}
 	return w

@@ -84,7 +84,7 @@ func (a *app) run(cmd *cobra.Command, f *runFlags, args []string) error {
 		}()
 	}
 	bindings, policy := offerStubs(prepared.stubs, f.standard.bindings, policy)
-	host, err := cordon.NewHost(cordon.WithRules(access.set.ForAnyHost()), cordon.WithConsole(a.stdout, a.stderr), cordon.WithBindings(bindings...))
+	host, err := cordon.NewHost(cordon.WithRules(access.set.ForAnyHost()), cordon.WithConsole(a.console()), cordon.WithBindings(bindings...))
 	if err != nil {
 		return err
 	}
