@@ -285,10 +285,10 @@ func (a *slotAllocator) assign() []abi.Slot {
 		switch {
 		case w.reg.home != homeValue:
 			for i := uint32(0); i < w.size; i += 4 {
-				slots = append(slots, abi.Slot{w.reg.offset + i, ir.TOpaque, w.reg.from, w.reg.to})
+				slots = append(slots, abi.Slot{Offset: w.reg.offset + i, Type: ir.TOpaque, From: w.reg.from, To: w.reg.to})
 			}
 		case w.exposed && a.l.layout.Of(w.typ).Traced:
-			slots = append(slots, abi.Slot{w.reg.offset, w.typ, w.reg.from, w.reg.to})
+			slots = append(slots, abi.Slot{Offset: w.reg.offset, Type: w.typ, From: w.reg.from, To: w.reg.to})
 		}
 	}
 	return slots

@@ -233,7 +233,7 @@ func (f *function) instruction() {
 func (f *function) site() abi.SiteID { return f.faultSite(abi.FaultNone, false) }
 
 func (f *function) faultSite(fault abi.Fault, unsigned bool) abi.SiteID {
-	s := abi.Site{f.id, f.index, fault, unsigned}
+	s := abi.Site{Func: f.id, Index: f.index, Fault: fault, Unsigned: unsigned}
 	if n := len(f.out.Sites); n == int(abi.FirstSite) || f.out.Sites[n-1] != s {
 		f.out.Sites = append(f.out.Sites, s)
 	}

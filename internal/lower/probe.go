@@ -44,7 +44,7 @@ func (l *lowerer) finishProbes() {
 // probeAt returns the probe for an instruction, or with -1 for a function's entry.
 func (l *lowerer) probeAt(id ir.FuncID, index int32) abi.ProbeID {
 	fn := &l.k.Funcs[id]
-	p := abi.Probe{id, fn.Pos}
+	p := abi.Probe{Func: id, Pos: fn.Pos}
 	if index >= 0 {
 		p.Pos = fn.Code[index].Pos
 	}

@@ -71,7 +71,7 @@ func (l *lowerer) placeStatic() {
 
 func (l *lowerer) addRoot(addr uint32, t ir.TypeID) {
 	if l.layout.Of(t).Traced {
-		l.out.Roots = append(l.out.Roots, abi.Root{addr, t})
+		l.out.Roots = append(l.out.Roots, abi.Root{Addr: addr, Type: t})
 	}
 }
 
@@ -88,7 +88,7 @@ func (l *lowerer) placeExchanges() {
 		sig := l.k.Under(l.k.Funcs[e.Func].Sig)
 		args := roundUp(uint64(l.layout.Tuple(sig.Params).Size), 8)
 		size := min(args+uint64(l.layout.Tuple(sig.Results).Size), layout.MaxSize)
-		l.out.Exchange = append(l.out.Exchange, abi.Exchange{base, base + uint32(args), uint32(size)})
+		l.out.Exchange = append(l.out.Exchange, abi.Exchange{Args: base, Results: base + uint32(args), Size: uint32(size)})
 		most = max(most, size)
 	}
 	l.reserve(uint32(most))
