@@ -1,10 +1,12 @@
 package engine
 
 import (
-	"context"
-
 	"github.com/cordon/cordon/internal/abi"
+	"github.com/cordon/cordon/internal/heap"
 )
+
+// An Addr is an offset in an instance's linear memory.
+type Addr = heap.Addr
 
 // An Exchange moves one call's values, which are laid out by layout.Table.Tuple.
 type Exchange interface {
@@ -16,13 +18,7 @@ type Exchange interface {
 
 // Init runs the kernel's initialization. It returns an image for later
 // instances, unless initialization called an extern, left a goroutine or was refused memory.
-func (in *Instance) Init(ctx context.Context, b Budget) (*Image, Usage, error) {
-	in.own.Reset(ctx, b)
-	image, err := in.init(&in.own)
-	return image, in.own.usage, err
-}
-
-func (in *Instance) init(r *Run) (image *Image, err error) {
+func (in *Instance) Init(r *Run) (image *Image, err error) {
 	if in.err != nil {
 		return nil, in.err
 	}
@@ -43,13 +39,7 @@ func (in *Instance) init(r *Run) (image *Image, err error) {
 
 // Call runs Kernel.Exports[export]. An error from x is returned as it is and
 // leaves the instance usable; any other is a *diag.Error or an extern's, and finishes it.
-func (in *Instance) Call(ctx context.Context, export int, b Budget, x Exchange) (Usage, error) {
-	in.own.Reset(ctx, b)
-	err := in.call(&in.own, export, x)
-	return in.own.usage, err
-}
-
-func (in *Instance) call(r *Run, export int, x Exchange) (err error) {
+func (in *Instance) Call(r *Run, export int, x Exchange) (err error) {
 	if in.err != nil {
 		return in.err
 	}

@@ -46,7 +46,7 @@ func Next(size int) int {
 	return next
 }`)
 	first := instantiate(t, p, Config{Limits: limits})
-	image, _, err := first.Init(t.Context(), ample)
+	image, err := first.Init(NewRun(t.Context(), ample))
 	if image == nil {
 		t.Fatalf("no image: %v", err)
 	}

@@ -58,16 +58,16 @@ type scalars struct {
 	result uint64
 }
 
-func (s *scalars) Put(m *Memory, at Addr) error {
+func (s *scalars) Put(run *Run, at Addr) error {
 	for i, offset := range s.p.layout.Tuple(s.sig.Params).Offsets {
-		m.Store(at+offset, s.p.layout.Of(s.sig.Params[i]).Size, s.args[i])
+		run.Heap().Store(at+offset, s.p.layout.Of(s.sig.Params[i]).Size, s.args[i])
 	}
 	return nil
 }
 
-func (s *scalars) Take(m *Memory, at Addr) error {
+func (s *scalars) Take(run *Run, at Addr) error {
 	if len(s.sig.Results) > 0 {
-		s.result = m.Load(at, s.p.layout.Of(s.sig.Results[0]).Size)
+		s.result = run.Heap().Load(at, s.p.layout.Of(s.sig.Results[0]).Size)
 	}
 	return nil
 }
@@ -76,8 +76,9 @@ func (in *Instance) try(ctx context.Context, b Budget, name string, args ...uint
 	k := in.p.k
 	i := slices.IndexFunc(k.Exports, func(e ir.Export) bool { return e.Name == name })
 	x := &scalars{p: in.p, sig: k.Under(k.Funcs[k.Exports[i].Func].Sig), args: args}
-	u, err := in.Call(ctx, i, b, x)
-	return x.result, u, err
+	run := NewRun(ctx, b)
+	err := in.Call(run, i, x)
+	return x.result, *run.Usage(), err
 }
 
 func want(t *testing.T, in *Instance, result uint64, name string, args ...uint64) Usage {

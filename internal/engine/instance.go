@@ -29,8 +29,6 @@ type Config struct {
 	Reserve func(bytes uint64) *diag.Error
 	// Arrivals is zero unless the instance is recorded or replayed.
 	Arrivals Arrivals
-	// Owner is what Memory.Owner returns, so that instances can share Externs.
-	Owner any
 }
 
 // An Instance is one running kernel. It is not safe for concurrent use, apart from Interrupt and Helping.
@@ -44,7 +42,6 @@ type Instance struct {
 	threads threads
 	async   async
 	run     *Run // nil between runs
-	own     Run
 
 	err       error
 	interrupt atomic.Pointer[error]

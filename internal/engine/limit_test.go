@@ -87,7 +87,7 @@ func Ping() {
 	end
 }`
 
-var ping = Extern{Call: func(*Memory, Addr, Addr) error { return nil }}
+var ping = Extern{Call: func(*Run, Addr, Addr) error { return nil }}
 
 func TestEveryHostOperationIsImplemented(t *testing.T) {
 	for op := range ir.NumOps {
@@ -197,9 +197,9 @@ func Local(i int) bool {
 
 func TestExternsThatMisbehave(t *testing.T) {
 	p := compile(t, Options{}, runaway)
-	for _, call := range []func(*Memory, Addr, Addr) error{
-		func(*Memory, Addr, Addr) error { panic("oops") },
-		func(m *Memory, _, _ Addr) error { m.Bytes(1<<32-8, 1<<31); return nil },
+	for _, call := range []func(*Run, Addr, Addr) error{
+		func(*Run, Addr, Addr) error { panic("oops") },
+		func(run *Run, _, _ Addr) error { run.Heap().Bytes(1<<32-8, 1<<31); return nil },
 	} {
 		wantFailure(t, instantiate(t, p, Config{Limits: limits, Externs: []Extern{{Call: call}}}), ample, diag.Internal, "Ping")
 	}
@@ -209,7 +209,7 @@ func TestExternsThatMisbehave(t *testing.T) {
 func TestSlowExternsMeetTheDeadline(t *testing.T) {
 	calls, brief := 0, ample
 	brief.Time = 200 * time.Millisecond
-	slowing := Extern{Call: func(*Memory, Addr, Addr) error {
+	slowing := Extern{Call: func(*Run, Addr, Addr) error {
 		if calls++; calls > 20 {
 			time.Sleep(brief.Time)
 		}

@@ -30,9 +30,7 @@ func TestNewInstanceHasNoOldBytes(t *testing.T) {
 func TestSnapshotCanBeInterrupted(t *testing.T) {
 	in := start(t, runaway, ping)
 	ctx, cancel := context.WithCancel(t.Context())
-	var r Run
-	r.Reset(ctx, ample)
-	r.begin(in)
+	NewRun(ctx, ample).begin(in)
 	in.heap.Alloc(in.p.k.Globals[0].Type, 500_000)
 	cancel()
 	var err error

@@ -18,11 +18,14 @@ type Usage struct {
 	Heavy bool
 }
 
-// A Run is the state of one call, or of initialization. Externs and exchanges
-// are given it, and may use it until they return. A method that meets a limit does
-// not return: it panics, and the engine ends the run. So do not recover around one,
-// or hold a lock across it.
+// A Run is the state of one call, or of initialization. Whoever makes the call
+// owns it. Externs and exchanges are given it, and may use it and its heap until
+// they return. A method that meets a limit does not return: it panics, and the
+// engine ends the run. So do not recover around one, or hold a lock across it.
 type Run struct {
+	// Owner is for the externs, which all instances of a program can then share.
+	Owner any
+
 	in     *Instance
 	ctx    context.Context
 	budget Budget
@@ -43,7 +46,14 @@ type Run struct {
 	notified bool
 }
 
-// Reset prepares r, which is zero or has ended, to be run once.
+// NewRun returns a run that can be given to an instance once.
+func NewRun(ctx context.Context, b Budget) *Run {
+	r := new(Run)
+	r.Reset(ctx, b)
+	return r
+}
+
+// Reset is NewRun in place, for a Run that is zero or has ended.
 func (r *Run) Reset(ctx context.Context, b Budget) {
 	// A literal would be built on the stack and copied, which stalls for a tenth of a short call.
 	*r = Run{}
@@ -81,8 +91,11 @@ func (r *Run) end() {
 	in.heap.Unpin()
 }
 
-// Context returns the run's context.
-func (r *Run) Context() context.Context { return r.ctx }
+// Usage returns what the run used, once it has ended.
+func (r *Run) Usage() *Usage { return &r.usage }
+
+// Heap returns the memory of the instance that is running it. Work there is charged to the run.
+func (r *Run) Heap() *heap.Heap { return &r.in.heap }
 
 // Stop finishes the instance with e, and adds where the kernel is. It does not return.
 func (r *Run) Stop(e *diag.Error) {

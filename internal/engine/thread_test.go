@@ -88,15 +88,15 @@ func TestCoroutineLimitAndMisuse(t *testing.T) {
 
 func TestAsync(t *testing.T) {
 	abandoned := make(chan struct{}, 2)
-	slow := Extern{Start: func(m *Memory, args Addr) (func(context.Context) Reply, error) {
-		n := m.Load(args, 8)
+	slow := Extern{Start: func(run *Run, args Addr) (func(context.Context) Reply, error) {
+		n := run.Heap().Load(args, 8)
 		return func(ctx context.Context) Reply {
 			if n == 0 {
 				<-ctx.Done()
 				abandoned <- struct{}{}
 			}
-			return func(m *Memory, results Addr) error {
-				m.Store(results, 8, 2*n)
+			return func(run *Run, results Addr) error {
+				run.Heap().Store(results, 8, 2*n)
 				return nil
 			}
 		}, nil

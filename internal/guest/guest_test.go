@@ -112,27 +112,27 @@ func run(t *testing.T, k *ir.Kernel, write func(stream int, text string)) error 
 	}
 	defer prog.Close()
 	epoch, elapsed := uint64(time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC).UnixNano()), uint64(0)
-	externs := map[string]func(m *engine.Memory, args, results engine.Addr){
-		"cordon.console.write": func(m *engine.Memory, args, _ engine.Addr) {
-			write(int(m.Load(args, 8)), m.String(engine.Addr(m.Load(args+8, 4)), uint32(m.Load(args+12, 4))))
+	externs := map[string]func(run *engine.Run, args, results engine.Addr){
+		"cordon.console.write": func(run *engine.Run, args, _ engine.Addr) {
+			write(int(run.Heap().Load(args, 8)), run.Heap().String(engine.Addr(run.Heap().Load(args+8, 4)), uint32(run.Heap().Load(args+12, 4))))
 		},
-		"cordon.log.write": func(m *engine.Memory, args, _ engine.Addr) {
-			write(2, m.String(engine.Addr(m.Load(args+8, 4)), uint32(m.Load(args+12, 4)))+"\n")
+		"cordon.log.write": func(run *engine.Run, args, _ engine.Addr) {
+			write(2, run.Heap().String(engine.Addr(run.Heap().Load(args+8, 4)), uint32(run.Heap().Load(args+12, 4)))+"\n")
 		},
-		"cordon.log.level": func(*engine.Memory, engine.Addr, engine.Addr) {}, // 0 is Info
-		"cordon.clock.now": func(m *engine.Memory, _, results engine.Addr) {
+		"cordon.log.level": func(*engine.Run, engine.Addr, engine.Addr) {}, // 0 is Info
+		"cordon.clock.now": func(run *engine.Run, _, results engine.Addr) {
 			elapsed += uint64(10 * time.Microsecond)
-			m.Store(results, 8, epoch+elapsed)
-			m.Store(results+8, 8, elapsed)
+			run.Heap().Store(results, 8, epoch+elapsed)
+			run.Heap().Store(results+8, 8, elapsed)
 		},
-		"cordon.clock.sleep": func(m *engine.Memory, args, _ engine.Addr) { elapsed += m.Load(args, 8) },
-		"cordon.random.read": func(m *engine.Memory, args, results engine.Addr) {
-			n := m.Load(args+8, 8)
-			data, addr := make([]byte, n), m.Alloc(ir.TUint8, int(n))
+		"cordon.clock.sleep": func(run *engine.Run, args, _ engine.Addr) { elapsed += run.Heap().Load(args, 8) },
+		"cordon.random.read": func(run *engine.Run, args, results engine.Addr) {
+			n := run.Heap().Load(args+8, 8)
+			data, addr := make([]byte, n), run.Heap().Alloc(ir.TUint8, int(n))
 			_, _ = rand.NewChaCha8([32]byte{}).Read(data) // it never fails
-			m.Write(addr, data)
-			m.Store(results, 4, uint64(addr))
-			m.Store(results+4, 8, n<<32|n)
+			run.Heap().Write(addr, data)
+			run.Heap().Store(results, 4, uint64(addr))
+			run.Heap().Store(results+4, 8, n<<32|n)
 		},
 	}
 	config := engine.Config{Limits: engine.Limits{Memory: 256 << 20, CallDepth: 1 << 17, Goroutines: 1000}}
@@ -141,8 +141,8 @@ func run(t *testing.T, k *ir.Kernel, write func(stream int, text string)) error 
 		if call == nil {
 			return fmt.Errorf("the library uses the unknown extern %s", extern.ID)
 		}
-		config.Externs = append(config.Externs, engine.Extern{Call: func(m *engine.Memory, args, results engine.Addr) error {
-			call(m, args, results)
+		config.Externs = append(config.Externs, engine.Extern{Call: func(run *engine.Run, args, results engine.Addr) error {
+			call(run, args, results)
 			return nil
 		}})
 	}
@@ -152,13 +152,13 @@ func run(t *testing.T, k *ir.Kernel, write func(stream int, text string)) error 
 	}
 	defer instance.Close()
 	budget := engine.Budget{Fuel: 10e9, Time: 2 * time.Minute, HostCalls: 1 << 20, Allocated: 1 << 40}
-	if _, _, err = instance.Init(t.Context(), budget); err == nil {
-		_, err = instance.Call(t.Context(), 0, budget, noValues{})
+	if _, err = instance.Init(engine.NewRun(t.Context(), budget)); err == nil {
+		err = instance.Call(engine.NewRun(t.Context(), budget), 0, noValues{})
 	}
 	return err
 }
 
 type noValues struct{}
 
-func (noValues) Put(*engine.Memory, engine.Addr) error  { return nil }
-func (noValues) Take(*engine.Memory, engine.Addr) error { return nil }
+func (noValues) Put(*engine.Run, engine.Addr) error  { return nil }
+func (noValues) Take(*engine.Run, engine.Addr) error { return nil }

@@ -6,7 +6,7 @@ import (
 	"math/bits"
 	"unsafe"
 
-	"github.com/cordon/cordon/internal/engine"
+	"github.com/cordon/cordon/internal/heap"
 	"github.com/cordon/cordon/internal/layout"
 )
 
@@ -30,9 +30,22 @@ var (
 	errForged   = errors.New("the value is malformed")
 )
 
+// A Run is what a copy is part of. The engine's is one.
+type Run interface {
+	// Heap returns the memory to copy to or from.
+	Heap() *heap.Heap
+	// Check leaves by a panic if the time is up.
+	Check()
+	// Deeply runs f, which may need much of a Go stack.
+	Deeply(f func())
+	// Expect says what the kernel will spend in unpacking a value that was stored.
+	Expect(bytes, fuel int64)
+}
+
 // A Copier copies values in one direction for one call.
 type Copier struct {
-	Mem *engine.Memory
+	Mem *heap.Heap
+	run Run
 	// Size is the bytes of Go values copied so far. A value counts each time
 	// that it is reached. Copying fails before Size would pass Limit.
 	Size, Limit int64
@@ -41,6 +54,12 @@ type Copier struct {
 	depth int
 	// unpacked counts the maps and times that have been stored.
 	unpacked int
+}
+
+// Begin starts a copy of up to limit bytes, in a run.
+func (c *Copier) Begin(run Run, limit int64) {
+	c.Mem, c.run, c.Limit = run.Heap(), run, limit
+	c.Size, c.depth, c.unpacked = 0, 0, 0
 }
 
 // A Text hands out the bytes of short strings from blocks, which saves an
@@ -63,7 +82,7 @@ func (t *Text) take(n int) []byte {
 }
 
 // Load copies a value out of the kernel, over the zero value at p.
-func (c *Copier) Load(codec *Codec, addr engine.Addr, p unsafe.Pointer) error {
+func (c *Copier) Load(codec *Codec, addr heap.Addr, p unsafe.Pointer) error {
 	c.Size += int64(codec.hostSize)
 	if c.Size > c.Limit {
 		return ErrTooLarge
@@ -78,7 +97,7 @@ func (c *Copier) Load(codec *Codec, addr engine.Addr, p unsafe.Pointer) error {
 }
 
 // Store copies the value at p into the kernel, over zeroes.
-func (c *Copier) Store(codec *Codec, addr engine.Addr, p unsafe.Pointer) error {
+func (c *Copier) Store(codec *Codec, addr heap.Addr, p unsafe.Pointer) error {
 	c.Size += int64(codec.hostSize)
 	if c.Size > c.Limit {
 		return ErrTooLarge
@@ -92,22 +111,22 @@ func (c *Copier) Store(codec *Codec, addr engine.Addr, p unsafe.Pointer) error {
 	return c.store(codec, addr, p)
 }
 
-// deeply copies fields by [engine.Memory.Deeply]. It works on a copy of c, so that other calls' Copiers stay off the heap.
-func (c *Copier) deeply(work func(*Copier, []field, engine.Addr, unsafe.Pointer) error, fields []field, addr engine.Addr, p unsafe.Pointer) (err error) {
+// deeply copies fields by [Run.Deeply]. It works on a copy of c, so that other calls' Copiers stay off the heap.
+func (c *Copier) deeply(work func(*Copier, []field, heap.Addr, unsafe.Pointer) error, fields []field, addr heap.Addr, p unsafe.Pointer) (err error) {
 	held := *c
-	c.Mem.Deeply(func() { err = work(&held, fields, addr, p) })
+	c.run.Deeply(func() { err = work(&held, fields, addr, p) })
 	c.Size, c.unpacked = held.Size, held.unpacked
 	return err
 }
 
 // watchful makes a comparison look at the time now and then, so that a long sort
 // can be interrupted. It charges nothing: the number of comparisons can vary from run to run.
-func watchful[T any](m *engine.Memory, compare func(a, b T) int) func(a, b T) int {
+func watchful[T any](run Run, compare func(a, b T) int) func(a, b T) int {
 	calls := 0
 	return func(a, b T) int {
 		calls++
 		if calls%4096 == 0 {
-			m.Check()
+			run.Check()
 		}
 		return compare(a, b)
 	}
@@ -117,19 +136,19 @@ func watchful[T any](m *engine.Memory, compare func(a, b T) int) func(a, b T) in
 func sortFuel(n int) int64 { return int64(n) * int64(bits.Len(uint(n))) * compareFuel }
 
 // Failed reports whether the results at addr hold an error.
-func (s *ErrorSlot) Failed(m *engine.Memory, results engine.Addr) bool {
+func (s *ErrorSlot) Failed(m *heap.Heap, results heap.Addr) bool {
 	return m.Load(results+s.failed, 1) != 0
 }
 
 // LoadError copies out the error of a list of results.
-func (c *Copier) LoadError(s *ErrorSlot, results engine.Addr) (Error, error) {
+func (c *Copier) LoadError(s *ErrorSlot, results heap.Addr) (Error, error) {
 	var e Error
 	err := c.Load(s.codec, results+s.offset, unsafe.Pointer(&e))
 	return e, err
 }
 
 // StoreError copies in the error of a list of results.
-func (c *Copier) StoreError(s *ErrorSlot, results engine.Addr, code, message string) error {
+func (c *Copier) StoreError(s *ErrorSlot, results heap.Addr, code, message string) error {
 	return c.Store(s.codec, results+s.offset, unsafe.Pointer(&Error{true, code, message}))
 }
 
@@ -159,14 +178,14 @@ func (c *Copier) descend(n int, size uintptr) error {
 
 // span reads the address and length of a string or slice whose elements have a
 // size. It is not ok if they could not lie in any memory.
-func (c *Copier) span(addr engine.Addr, size uint32) (base engine.Addr, n int, ok bool) {
+func (c *Copier) span(addr heap.Addr, size uint32) (base heap.Addr, n int, ok bool) {
 	header := c.Mem.Load64(addr)
-	base, length := engine.Addr(header), header>>(8*layout.LenOffset)
+	base, length := heap.Addr(header), header>>(8*layout.LenOffset)
 	ok = length <= layout.MaxSize && uint64(base)+length*uint64(size) <= 1<<32 && (base != 0 || length == 0)
 	return base, int(length), ok
 }
 
-func (c *Copier) loadString(addr engine.Addr) (string, error) {
+func (c *Copier) loadString(addr heap.Addr) (string, error) {
 	base, n, ok := c.span(addr, 1)
 	switch {
 	case !ok:

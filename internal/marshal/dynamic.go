@@ -6,7 +6,7 @@ import (
 	"math"
 	"reflect"
 
-	"github.com/cordon/cordon/internal/engine"
+	"github.com/cordon/cordon/internal/heap"
 	"github.com/cordon/cordon/internal/ir"
 	"github.com/cordon/cordon/internal/layout"
 )
@@ -37,7 +37,7 @@ type Dynamic struct {
 	skipMethods bool
 }
 
-// NewDynamic returns a Dynamic whose Copier the caller has still to set.
+// NewDynamic returns a Dynamic that needs [Copier.Begin] before it copies.
 func NewDynamic(k *ir.Kernel, layouts *layout.Table) *Dynamic {
 	return &Dynamic{Linker: NewLinker(k, layouts)}
 }
@@ -53,7 +53,7 @@ func (d *Dynamic) nest() error {
 }
 
 // LoadNew copies a value out of the kernel, as a codec's Go type.
-func (d *Dynamic) LoadNew(codec *Codec, addr engine.Addr) (any, error) {
+func (d *Dynamic) LoadNew(codec *Codec, addr heap.Addr) (any, error) {
 	v := reflect.New(codec.host)
 	err := d.Load(codec, addr, v.UnsafePointer())
 	return v.Elem().Interface(), err
@@ -90,7 +90,7 @@ func (d *Dynamic) isDuration(id ir.TypeID) bool {
 	return t.Kind == ir.Int64 && t.Name == "Duration" && d.k.Packages[t.Pkg].Path == "time"
 }
 
-func (d *Dynamic) loadLeaf(id ir.TypeID, addr engine.Addr, host reflect.Type) (any, error) {
+func (d *Dynamic) loadLeaf(id ir.TypeID, addr heap.Addr, host reflect.Type) (any, error) {
 	codec, err := d.Value(id, host, "value")
 	if err != nil {
 		return nil, err
@@ -101,15 +101,15 @@ func (d *Dynamic) loadLeaf(id ir.TypeID, addr engine.Addr, host reflect.Type) (a
 // A run is consecutive values of one type in the kernel's memory.
 type run struct {
 	elem ir.TypeID
-	base engine.Addr
+	base heap.Addr
 	size uint32
 	n    int
 }
 
-func (r run) at(i int) engine.Addr { return r.base + uint32(i)*r.size }
+func (r run) at(i int) heap.Addr { return r.base + uint32(i)*r.size }
 
 // elems locates the elements of an array or a slice. A nil slice has the base 0.
-func (d *Dynamic) elems(id ir.TypeID, addr engine.Addr) (run, error) {
+func (d *Dynamic) elems(id ir.TypeID, addr heap.Addr) (run, error) {
 	t := d.k.Under(id)
 	r := run{t.Elem, addr, d.layouts.Of(t.Elem).Size, int(min(t.Len, math.MaxInt32))}
 	if t.Kind == ir.Slice {
@@ -123,7 +123,7 @@ func (d *Dynamic) elems(id ir.TypeID, addr engine.Addr) (run, error) {
 }
 
 // entries locates the keys and values of a wire map.
-func (d *Dynamic) entries(id ir.TypeID, addr engine.Addr) (keys, values run, err error) {
+func (d *Dynamic) entries(id ir.TypeID, addr heap.Addr) (keys, values run, err error) {
 	if _, _, ok := mapParts(d.k, id); !ok {
 		return keys, values, malformed(d.k, id)
 	}
@@ -142,7 +142,7 @@ func (d *Dynamic) entries(id ir.TypeID, addr engine.Addr) (keys, values run, err
 // times and durations have those Go types. Other slices and arrays are []any,
 // structs and maps with string keys are map[string]any, other maps are
 // map[any]any, and a pointer is what it points to. Anything nil is nil.
-func (d *Dynamic) LoadAny(id ir.TypeID, addr engine.Addr) (any, error) {
+func (d *Dynamic) LoadAny(id ir.TypeID, addr heap.Addr) (any, error) {
 	defer func() { d.nesting-- }()
 	if err := d.nest(); err != nil {
 		return nil, err
@@ -154,7 +154,7 @@ func (d *Dynamic) LoadAny(id ir.TypeID, addr engine.Addr) (any, error) {
 	case d.k.Wire(id) == ir.WireMap:
 		return d.loadAnyMap(id, addr)
 	case t.Kind == ir.Pointer:
-		if target := engine.Addr(d.Mem.Load(addr, 4)); target != 0 {
+		if target := heap.Addr(d.Mem.Load(addr, 4)); target != 0 {
 			return d.LoadAny(t.Elem, target)
 		}
 		return nil, nil
@@ -187,7 +187,7 @@ func (d *Dynamic) loadAnys(r run) (list []any, err error) {
 	return list, nil
 }
 
-func (d *Dynamic) loadAnyStruct(id ir.TypeID, addr engine.Addr) (_ any, err error) {
+func (d *Dynamic) loadAnyStruct(id ir.TypeID, addr heap.Addr) (_ any, err error) {
 	fields, offsets := d.k.Under(id).Fields, d.layouts.Of(id).Offsets
 	if !d.count(max(len(fields), 8), 2*boxSize) {
 		return nil, ErrTooLarge
@@ -206,7 +206,7 @@ func (d *Dynamic) loadAnyStruct(id ir.TypeID, addr engine.Addr) (_ any, err erro
 
 var errCompositeKey = errors.New("a map whose keys are structs or arrays needs a Go type to be copied into")
 
-func (d *Dynamic) loadAnyMap(id ir.TypeID, addr engine.Addr) (any, error) {
+func (d *Dynamic) loadAnyMap(id ir.TypeID, addr heap.Addr) (any, error) {
 	keyRun, valueRun, err := d.entries(id, addr)
 	if err != nil || keyRun.base == 0 {
 		return nil, err

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cordon/cordon/internal/engine"
+	"github.com/cordon/cordon/internal/heap"
 	"github.com/cordon/cordon/internal/ir"
 	"github.com/cordon/cordon/internal/jsondoc"
 )
@@ -24,7 +24,7 @@ var (
 // StoreAny copies a Go value into the kernel. It takes any value that a codec
 // would, any that [Dynamic.LoadAny] gives, any number that the type holds exactly,
 // and JSON as a [*jsondoc.Value]. An error names the part at fault, by a path that begins with name.
-func (d *Dynamic) StoreAny(id ir.TypeID, addr engine.Addr, v any, name string) error {
+func (d *Dynamic) StoreAny(id ir.TypeID, addr heap.Addr, v any, name string) error {
 	return within(name, d.storeAny(id, addr, v))
 }
 
@@ -32,7 +32,7 @@ func (d *Dynamic) wrong(id ir.TypeID, got string) error {
 	return &mismatch{problem: fmt.Sprintf("must be %s, not %s", TypeString(d.k, id), got)}
 }
 
-func (d *Dynamic) storeAny(id ir.TypeID, addr engine.Addr, v any) error {
+func (d *Dynamic) storeAny(id ir.TypeID, addr heap.Addr, v any) error {
 	defer func() { d.nesting-- }()
 	if err := d.nest(); err != nil {
 		return err
@@ -86,7 +86,7 @@ func (d *Dynamic) storeAny(id ir.TypeID, addr engine.Addr, v any) error {
 	return d.storeTyped(id, addr, value)
 }
 
-func (d *Dynamic) storeTyped(id ir.TypeID, addr engine.Addr, value reflect.Value) error {
+func (d *Dynamic) storeTyped(id ir.TypeID, addr heap.Addr, value reflect.Value) error {
 	if d.codecs[pair{id, value.Type()}] == nil {
 		if err := Check(value.Type(), ""); err != nil {
 			return &mismatch{problem: strings.TrimSpace(err.Error())}
@@ -101,7 +101,7 @@ func (d *Dynamic) storeTyped(id ir.TypeID, addr engine.Addr, value reflect.Value
 	return d.Store(codec, addr, held.UnsafePointer())
 }
 
-func (d *Dynamic) storeNumber(id ir.TypeID, addr engine.Addr, v reflect.Value) error {
+func (d *Dynamic) storeNumber(id ir.TypeID, addr heap.Addr, v reflect.Value) error {
 	kind := d.k.Kind(id)
 	n := v.Convert(basicTypes[kind])
 	negative := func(v reflect.Value) bool { return v.CanInt() && v.Int() < 0 || v.CanFloat() && v.Float() < 0 }
@@ -131,7 +131,7 @@ func (d *Dynamic) storeNumber(id ir.TypeID, addr engine.Addr, v reflect.Value) e
 }
 
 // storeRun copies n values into an array, or into a new slice.
-func (d *Dynamic) storeRun(id ir.TypeID, addr engine.Addr, n int, item func(int) (value any, step string)) (err error) {
+func (d *Dynamic) storeRun(id ir.TypeID, addr heap.Addr, n int, item func(int) (value any, step string)) (err error) {
 	t := d.k.Under(id)
 	r := run{t.Elem, addr, d.layouts.Of(t.Elem).Size, n}
 	if t.Kind == ir.Slice {
@@ -152,7 +152,7 @@ func (d *Dynamic) storeRun(id ir.TypeID, addr engine.Addr, n int, item func(int)
 	return nil
 }
 
-func (d *Dynamic) storeList(id ir.TypeID, addr engine.Addr, list []any) error {
+func (d *Dynamic) storeList(id ir.TypeID, addr heap.Addr, list []any) error {
 	return d.storeRun(id, addr, len(list), func(i int) (any, string) { return list[i], "" })
 }
 
@@ -171,7 +171,7 @@ func sortedEntries[K comparable](table map[K]any) []entry {
 	return entries
 }
 
-func (d *Dynamic) storeEntries(id ir.TypeID, addr engine.Addr, entries []entry) error {
+func (d *Dynamic) storeEntries(id ir.TypeID, addr heap.Addr, entries []entry) error {
 	key, value, ok := mapParts(d.k, id)
 	if !ok {
 		return malformed(d.k, id)
@@ -186,7 +186,7 @@ func (d *Dynamic) storeEntries(id ir.TypeID, addr engine.Addr, entries []entry) 
 }
 
 // storeNamed sets the fields of a struct by their Go names.
-func (d *Dynamic) storeNamed(id ir.TypeID, addr engine.Addr, fields map[string]any) error {
+func (d *Dynamic) storeNamed(id ir.TypeID, addr heap.Addr, fields map[string]any) error {
 	all := d.goMembers(id)
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
 		i, err := d.findMember(id, all, name, false)
@@ -201,7 +201,7 @@ func (d *Dynamic) storeNamed(id ir.TypeID, addr engine.Addr, fields map[string]a
 }
 
 // storeObject sets the fields of a struct by their JSON names. Of two keys for one field, the later counts.
-func (d *Dynamic) storeObject(id ir.TypeID, addr engine.Addr, object jsonObject) error {
+func (d *Dynamic) storeObject(id ir.TypeID, addr heap.Addr, object jsonObject) error {
 	all, given := d.jsonMembers(id), map[int]*jsondoc.Value{}
 	for _, v := range object {
 		i, err := d.findMember(id, all, v.Key, true)

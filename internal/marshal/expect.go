@@ -20,16 +20,16 @@ func (c *Copier) expectMap(n int, size uint32) {
 	if n > presized {
 		bytes *= growth
 	}
-	c.Mem.Expect(headerBytes+bytes, mapFuel+int64(n)*insertFuel+bytes/2)
+	c.run.Expect(headerBytes+bytes, mapFuel+int64(n)*insertFuel+bytes/2)
 }
 
 func (c *Copier) expectTime(zone string) {
 	const timeFuel, zoneBytes = 400, 192
 	c.unpacked++
 	if zone == "UTC" {
-		c.Mem.Expect(0, timeFuel)
+		c.run.Expect(0, timeFuel)
 	} else {
-		c.Mem.Expect(zoneBytes, 2*timeFuel)
+		c.run.Expect(zoneBytes, 2*timeFuel)
 	}
 }
 
@@ -38,6 +38,6 @@ func (c *Copier) expectCopy(before, n int, size uint32) {
 	const header, copyFuel = 16, 30
 	if c.unpacked != before {
 		bytes := header + int64(n)*int64(size)
-		c.Mem.Expect(bytes, int64(n)*copyFuel+bytes/2)
+		c.run.Expect(bytes, int64(n)*copyFuel+bytes/2)
 	}
 }

@@ -38,22 +38,22 @@ type node struct {
 }
 
 // An attempt is an exchange that only looks at memory, and never lets the kernel run.
-type attempt func(*engine.Memory)
+type attempt func(*engine.Run)
 
 var errDone = errors.New("done")
 
-func (a attempt) Put(m *engine.Memory, _ engine.Addr) error { a(m); return errDone }
-func (attempt) Take(*engine.Memory, engine.Addr) error      { return nil }
+func (a attempt) Put(run *engine.Run, _ engine.Addr) error { a(run); return errDone }
+func (attempt) Take(*engine.Run, engine.Addr) error        { return nil }
 
 // forge turns each byte into a word of memory: zero, a length, an address among the words, or nonsense.
-func forge(m *engine.Memory, recipe []byte) engine.Addr {
-	base := m.Alloc(ir.TUint32, len(recipe)+32)
+func forge(run *engine.Run, recipe []byte) engine.Addr {
+	base := run.Heap().Alloc(ir.TUint32, len(recipe)+32)
 	var words []byte
 	for _, b := range recipe {
 		low := uint32(b & 63)
 		words = binary.LittleEndian.AppendUint32(words, [4]uint32{0, low % 4, base + 4*low, ^uint32(0) >> (low / 2)}[b>>6])
 	}
-	m.Write(base, words)
+	run.Heap().Write(base, words)
 	return base
 }
 
@@ -104,10 +104,10 @@ func FuzzLoad(f *testing.F) {
 			}
 			var before, after runtime.MemStats
 			runtime.ReadMemStats(&before)
-			_, err = in.Call(t.Context(), 0, engine.Budget{Fuel: 1e9, Time: time.Hour, Allocated: 1e9}, attempt(func(m *engine.Memory) {
+			err = in.Call(engine.NewRun(t.Context(), engine.Budget{Fuel: 1e9, Time: time.Hour, Allocated: 1e9}), 0, attempt(func(run *engine.Run) {
 				d := marshal.NewDynamic(k, program.Layout())
-				d.Copier = marshal.Copier{Mem: m, Limit: limit}
-				if _, err := load(d, forge(m, recipe[:min(len(recipe), 1024)])); err == nil && d.Size > limit {
+				d.Begin(run, limit)
+				if _, err := load(d, forge(run, recipe[:min(len(recipe), 1024)])); err == nil && d.Size > limit {
 					t.Errorf("copied %d bytes", d.Size)
 				}
 			}))

@@ -11,7 +11,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/cordon/cordon/internal/engine"
+	"github.com/cordon/cordon/internal/heap"
 	"github.com/cordon/cordon/internal/ir"
 )
 
@@ -19,7 +19,7 @@ import (
 const scanFuel = 4
 
 // AppendJSON appends a value of the kernel's as JSON. The text counts toward Size.
-func (d *Dynamic) AppendJSON(b []byte, id ir.TypeID, addr engine.Addr) (_ []byte, err error) {
+func (d *Dynamic) AppendJSON(b []byte, id ir.TypeID, addr heap.Addr) (_ []byte, err error) {
 	defer func() { d.nesting-- }()
 	if err := d.nest(); err != nil {
 		return nil, err
@@ -49,7 +49,7 @@ func (d *Dynamic) AppendJSON(b []byte, id ir.TypeID, addr engine.Addr) (_ []byte
 	case d.k.Wire(id) == ir.WireMap:
 		return d.appendMap(b, id, addr)
 	case t.Kind == ir.Pointer:
-		if target := engine.Addr(d.Mem.Load(addr, 4)); target != 0 {
+		if target := heap.Addr(d.Mem.Load(addr, 4)); target != 0 {
 			return d.AppendJSON(b, t.Elem, target)
 		}
 		return d.appendLeaf(b, nil)
@@ -62,7 +62,7 @@ func (d *Dynamic) AppendJSON(b []byte, id ir.TypeID, addr engine.Addr) (_ []byte
 }
 
 // appendUnderlying writes a value whose method cannot run, if it may be marked as such.
-func (d *Dynamic) appendUnderlying(b []byte, id ir.TypeID, addr engine.Addr, method string) (_ []byte, err error) {
+func (d *Dynamic) appendUnderlying(b []byte, id ir.TypeID, addr heap.Addr, method string) (_ []byte, err error) {
 	if !d.Annotated {
 		return nil, d.cannotEncode(id, method)
 	}
@@ -172,7 +172,7 @@ func closeList(b []byte, bracket byte) []byte {
 	return append(bytes.TrimSuffix(b, []byte(",")), bracket)
 }
 
-func (d *Dynamic) appendList(b []byte, id ir.TypeID, addr engine.Addr) ([]byte, error) {
+func (d *Dynamic) appendList(b []byte, id ir.TypeID, addr heap.Addr) ([]byte, error) {
 	r, err := d.elems(id, addr)
 	if err != nil {
 		return nil, err
@@ -190,7 +190,7 @@ func (d *Dynamic) appendList(b []byte, id ir.TypeID, addr engine.Addr) ([]byte, 
 	return closeList(b, ']'), nil
 }
 
-func (d *Dynamic) appendStruct(b []byte, id ir.TypeID, addr engine.Addr) (_ []byte, err error) {
+func (d *Dynamic) appendStruct(b []byte, id ir.TypeID, addr heap.Addr) (_ []byte, err error) {
 	b = append(b, '{')
 	for _, m := range d.jsonMembers(id) {
 		at, ok := d.locate(&m, addr, false)
@@ -218,7 +218,7 @@ func (d *Dynamic) appendStruct(b []byte, id ir.TypeID, addr engine.Addr) (_ []by
 }
 
 // appendMember writes a field's value, within a string if its tag says so.
-func (d *Dynamic) appendMember(b []byte, m *member, addr engine.Addr) ([]byte, error) {
+func (d *Dynamic) appendMember(b []byte, m *member, addr heap.Addr) ([]byte, error) {
 	start := len(b)
 	b, err := d.AppendJSON(b, m.typ, addr)
 	if err != nil || !m.quoted {
@@ -248,7 +248,7 @@ func (d *Dynamic) isEmptyText(id ir.TypeID, text []byte) bool {
 }
 
 // appendMap writes an object in order of key.
-func (d *Dynamic) appendMap(b []byte, id ir.TypeID, addr engine.Addr) ([]byte, error) {
+func (d *Dynamic) appendMap(b []byte, id ir.TypeID, addr heap.Addr) ([]byte, error) {
 	keys, values, err := d.entries(id, addr)
 	if err != nil {
 		return nil, err
@@ -273,7 +273,7 @@ func (d *Dynamic) appendMap(b []byte, id ir.TypeID, addr engine.Addr) ([]byte, e
 		names[i] = name{text, i}
 	}
 	d.Mem.Charge(sortFuel(len(names)))
-	slices.SortFunc(names, watchful(d.Mem, func(a, b name) int { return bytes.Compare(a.text[:len(a.text)-1], b.text[:len(b.text)-1]) }))
+	slices.SortFunc(names, watchful(d.run, func(a, b name) int { return bytes.Compare(a.text[:len(a.text)-1], b.text[:len(b.text)-1]) }))
 	b = append(b, '{')
 	for _, n := range names {
 		if b, err = d.AppendJSON(append(append(b, n.text...), ':'), values.elem, values.at(n.index)); err != nil {
@@ -285,7 +285,7 @@ func (d *Dynamic) appendMap(b []byte, id ir.TypeID, addr engine.Addr) ([]byte, e
 }
 
 // keyText returns a map's key as a JSON string. The map has answered for its keys' methods.
-func (d *Dynamic) keyText(id ir.TypeID, addr engine.Addr) ([]byte, error) {
+func (d *Dynamic) keyText(id ir.TypeID, addr heap.Addr) ([]byte, error) {
 	defer d.withoutMethods()()
 	if d.isNumber(id) {
 		id = ir.TString

@@ -6,13 +6,13 @@ import (
 	"time"
 	"unsafe"
 
-	"github.com/cordon/cordon/internal/engine"
+	"github.com/cordon/cordon/internal/heap"
 )
 
 // maxZoneOffset is far more seconds east of UTC than any zone has.
 const maxZoneOffset = 1 << 24
 
-func (c *Copier) load(codec *Codec, addr engine.Addr, p unsafe.Pointer) (err error) {
+func (c *Copier) load(codec *Codec, addr heap.Addr, p unsafe.Pointer) (err error) {
 	m := c.Mem
 	switch codec.op {
 	case opBool:
@@ -49,7 +49,7 @@ func (c *Copier) load(codec *Codec, addr engine.Addr, p unsafe.Pointer) (err err
 }
 
 // loadFields copies the commonest kinds of field without another call.
-func (c *Copier) loadFields(fields []field, addr engine.Addr, p unsafe.Pointer) (err error) {
+func (c *Copier) loadFields(fields []field, addr heap.Addr, p unsafe.Pointer) (err error) {
 	for i := 0; i < len(fields) && err == nil; i++ {
 		f := &fields[i]
 		switch from, to := addr+f.offset, unsafe.Add(p, f.hostOffset); f.op {
@@ -81,7 +81,7 @@ func canonicalize[F float32 | float64](p unsafe.Pointer, n int) {
 	}
 }
 
-func (c *Copier) loadElems(elem *Codec, addr engine.Addr, p unsafe.Pointer, n int) error {
+func (c *Copier) loadElems(elem *Codec, addr heap.Addr, p unsafe.Pointer, n int) error {
 	if n == 0 || elem.hostSize == 0 {
 		return nil
 	}
@@ -104,7 +104,7 @@ func (c *Copier) loadElems(elem *Codec, addr engine.Addr, p unsafe.Pointer, n in
 	return nil
 }
 
-func (c *Copier) loadSlice(codec *Codec, addr engine.Addr, dst reflect.Value) error {
+func (c *Copier) loadSlice(codec *Codec, addr heap.Addr, dst reflect.Value) error {
 	base, n, ok := c.span(addr, codec.elem.size)
 	if !ok {
 		return errForged
@@ -121,8 +121,8 @@ func (c *Copier) loadSlice(codec *Codec, addr engine.Addr, dst reflect.Value) er
 	return err
 }
 
-func (c *Copier) loadPointer(elem *Codec, addr engine.Addr, p unsafe.Pointer) error {
-	target := engine.Addr(c.Mem.Load(addr, 4))
+func (c *Copier) loadPointer(elem *Codec, addr heap.Addr, p unsafe.Pointer) error {
+	target := heap.Addr(c.Mem.Load(addr, 4))
 	if target == 0 {
 		return nil
 	}
@@ -136,7 +136,7 @@ func (c *Copier) loadPointer(elem *Codec, addr engine.Addr, p unsafe.Pointer) er
 	return err
 }
 
-func (c *Copier) loadMap(codec *Codec, addr engine.Addr, p unsafe.Pointer) error {
+func (c *Copier) loadMap(codec *Codec, addr heap.Addr, p unsafe.Pointer) error {
 	var parts [2]reflect.Value
 	for i, f := range codec.fields {
 		parts[i] = reflect.New(f.host).Elem()
@@ -164,7 +164,7 @@ func (c *Copier) loadMap(codec *Codec, addr engine.Addr, p unsafe.Pointer) error
 	return nil
 }
 
-func (c *Copier) loadTime(wire *Codec, addr engine.Addr) (time.Time, error) {
+func (c *Copier) loadTime(wire *Codec, addr heap.Addr) (time.Time, error) {
 	var w wireTime
 	if err := c.load(wire, addr, unsafe.Pointer(&w)); err != nil {
 		return time.Time{}, err

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/cordon/cordon/internal/engine"
+	"github.com/cordon/cordon/internal/heap"
 	"github.com/cordon/cordon/internal/ir"
 )
 
@@ -58,7 +58,7 @@ type member struct {
 }
 
 // locate finds a member of the struct at addr. A nil pointer on the way is set if create is true.
-func (d *Dynamic) locate(m *member, addr engine.Addr, create bool) (_ engine.Addr, ok bool) {
+func (d *Dynamic) locate(m *member, addr heap.Addr, create bool) (_ heap.Addr, ok bool) {
 	if m.through == nil {
 		return addr + m.offset, true
 	}
@@ -67,7 +67,7 @@ func (d *Dynamic) locate(m *member, addr engine.Addr, create bool) (_ engine.Add
 	if !ok {
 		return 0, false
 	}
-	target := engine.Addr(d.Mem.Load(addr, 4))
+	target := heap.Addr(d.Mem.Load(addr, 4))
 	if target == 0 && create {
 		target = d.Mem.Alloc(d.k.Under(m.through.typ).Elem, 1)
 		d.Mem.Store(addr, 4, uint64(target))

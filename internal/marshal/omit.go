@@ -4,13 +4,13 @@ import (
 	"reflect"
 	"time"
 
-	"github.com/cordon/cordon/internal/engine"
+	"github.com/cordon/cordon/internal/heap"
 	"github.com/cordon/cordon/internal/ir"
 )
 
 // omits reports whether the options omitempty and omitzero leave out a field's value.
 // A value that cannot be read is kept, so that writing it gives the error.
-func (d *Dynamic) omits(m *member, addr engine.Addr) bool {
+func (d *Dynamic) omits(m *member, addr heap.Addr) bool {
 	if m.omitEmpty && d.isEmpty(m.typ, addr) {
 		return true
 	}
@@ -20,12 +20,12 @@ func (d *Dynamic) omits(m *member, addr engine.Addr) bool {
 	id := m.typ
 	if t := d.k.Under(id); t.Kind == ir.Pointer && d.k.Wire(t.Elem) == ir.WireTime && !d.isZero(id, addr) {
 		// The pointer has the time's method IsZero.
-		id, addr = t.Elem, engine.Addr(d.Mem.Load(addr, 4))
+		id, addr = t.Elem, heap.Addr(d.Mem.Load(addr, 4))
 	}
 	return d.isZero(id, addr)
 }
 
-func (d *Dynamic) isEmpty(id ir.TypeID, addr engine.Addr) bool {
+func (d *Dynamic) isEmpty(id ir.TypeID, addr heap.Addr) bool {
 	switch kind := d.k.Kind(id); {
 	case d.k.Wire(id) == ir.WireMap:
 		keys, _, err := d.entries(id, addr)
@@ -39,7 +39,7 @@ func (d *Dynamic) isEmpty(id ir.TypeID, addr engine.Addr) bool {
 	return d.isZero(id, addr)
 }
 
-func (d *Dynamic) isZero(id ir.TypeID, addr engine.Addr) bool {
+func (d *Dynamic) isZero(id ir.TypeID, addr heap.Addr) bool {
 	defer func() { d.nesting-- }()
 	if d.nest() != nil {
 		return false

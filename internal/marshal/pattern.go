@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/cordon/cordon/internal/engine"
+	"github.com/cordon/cordon/internal/heap"
 	"github.com/cordon/cordon/internal/ir"
 	"github.com/cordon/cordon/internal/jsondoc"
 )
@@ -117,7 +117,7 @@ func (d *Dynamic) normalize(id ir.TypeID, v any) ([]byte, error) {
 }
 
 // normalText is JSON in which a time has no zone, and what is empty is nil.
-func (d *Dynamic) normalText(id ir.TypeID, addr engine.Addr) ([]byte, error) {
+func (d *Dynamic) normalText(id ir.TypeID, addr heap.Addr) ([]byte, error) {
 	defer d.withoutMethods()()
 	if d.isNumber(id) {
 		id = ir.TString // it need not be a number to differ from one
@@ -137,7 +137,7 @@ func (d *Dynamic) normalText(id ir.TypeID, addr engine.Addr) ([]byte, error) {
 }
 
 // Matches reports whether the value at addr fits a pattern.
-func (d *Dynamic) Matches(p *Pattern, addr engine.Addr) (bool, error) {
+func (d *Dynamic) Matches(p *Pattern, addr heap.Addr) (bool, error) {
 	switch {
 	case p.whole != nil:
 		text, err := d.normalText(p.id, addr)
@@ -145,7 +145,7 @@ func (d *Dynamic) Matches(p *Pattern, addr engine.Addr) (bool, error) {
 	case p.raw != nil:
 		return d.matchesRaw(p, addr)
 	case p.target != nil:
-		if target := engine.Addr(d.Mem.Load(addr, 4)); target != 0 {
+		if target := heap.Addr(d.Mem.Load(addr, 4)); target != 0 {
 			return d.Matches(p.target, target)
 		}
 		return false, nil
@@ -171,7 +171,7 @@ func (d *Dynamic) Matches(p *Pattern, addr engine.Addr) (bool, error) {
 	return true, nil
 }
 
-func (d *Dynamic) matchesEntries(p *Pattern, addr engine.Addr) (bool, error) {
+func (d *Dynamic) matchesEntries(p *Pattern, addr heap.Addr) (bool, error) {
 	keys, values, err := d.entries(p.id, addr)
 	if err != nil {
 		return false, err
@@ -193,7 +193,7 @@ func (d *Dynamic) matchesEntries(p *Pattern, addr engine.Addr) (bool, error) {
 }
 
 // matchesRaw compares a json.RawMessage by its meaning. One that is not JSON matches nothing.
-func (d *Dynamic) matchesRaw(p *Pattern, addr engine.Addr) (bool, error) {
+func (d *Dynamic) matchesRaw(p *Pattern, addr heap.Addr) (bool, error) {
 	v, err := d.loadLeaf(p.id, addr, bytesType)
 	if err != nil {
 		return false, err

@@ -7,12 +7,12 @@ import (
 	"time"
 	"unsafe"
 
-	"github.com/cordon/cordon/internal/engine"
+	"github.com/cordon/cordon/internal/heap"
 	"github.com/cordon/cordon/internal/ir"
 	"github.com/cordon/cordon/internal/layout"
 )
 
-func (c *Copier) store(codec *Codec, addr engine.Addr, p unsafe.Pointer) error {
+func (c *Copier) store(codec *Codec, addr heap.Addr, p unsafe.Pointer) error {
 	m := c.Mem
 	switch codec.op {
 	case opBool, op8:
@@ -43,7 +43,7 @@ func (c *Copier) store(codec *Codec, addr engine.Addr, p unsafe.Pointer) error {
 }
 
 // storeFields copies the commonest kinds of field without another call.
-func (c *Copier) storeFields(fields []field, addr engine.Addr, p unsafe.Pointer) (err error) {
+func (c *Copier) storeFields(fields []field, addr heap.Addr, p unsafe.Pointer) (err error) {
 	for i := 0; i < len(fields) && err == nil; i++ {
 		f := &fields[i]
 		switch to, from := addr+f.offset, unsafe.Add(p, f.hostOffset); f.op {
@@ -58,7 +58,7 @@ func (c *Copier) storeFields(fields []field, addr engine.Addr, p unsafe.Pointer)
 	return err
 }
 
-func (c *Copier) storeString(addr engine.Addr, s string) error {
+func (c *Copier) storeString(addr heap.Addr, s string) error {
 	if s == "" {
 		return nil
 	}
@@ -69,7 +69,7 @@ func (c *Copier) storeString(addr engine.Addr, s string) error {
 	return nil
 }
 
-func (c *Copier) storeElems(elem *Codec, addr engine.Addr, p unsafe.Pointer, n int) error {
+func (c *Copier) storeElems(elem *Codec, addr heap.Addr, p unsafe.Pointer, n int) error {
 	if n == 0 || elem.hostSize == 0 {
 		return nil
 	}
@@ -87,7 +87,7 @@ func (c *Copier) storeElems(elem *Codec, addr engine.Addr, p unsafe.Pointer, n i
 }
 
 // makeSlice enters a new slice of n elements whose header is at addr. The caller lowers depth again.
-func (c *Copier) makeSlice(addr engine.Addr, elem ir.TypeID, n int, hostSize uintptr) (engine.Addr, error) {
+func (c *Copier) makeSlice(addr heap.Addr, elem ir.TypeID, n int, hostSize uintptr) (heap.Addr, error) {
 	if n > layout.MaxSize {
 		return 0, ErrTooLarge
 	}
@@ -101,7 +101,7 @@ func (c *Copier) makeSlice(addr engine.Addr, elem ir.TypeID, n int, hostSize uin
 	return base, nil
 }
 
-func (c *Copier) storeSlice(elem *Codec, addr engine.Addr, src reflect.Value) error {
+func (c *Copier) storeSlice(elem *Codec, addr heap.Addr, src reflect.Value) error {
 	if src.IsNil() {
 		return nil
 	}
@@ -116,7 +116,7 @@ func (c *Copier) storeSlice(elem *Codec, addr engine.Addr, src reflect.Value) er
 	return err
 }
 
-func (c *Copier) storePointer(elem *Codec, addr engine.Addr, p unsafe.Pointer) error {
+func (c *Copier) storePointer(elem *Codec, addr heap.Addr, p unsafe.Pointer) error {
 	if p == nil {
 		return nil
 	}
@@ -134,7 +134,7 @@ func (c *Copier) storePointer(elem *Codec, addr engine.Addr, p unsafe.Pointer) e
 
 // storeMap passes the entries in order of key, so that the kernel's map, and
 // the fuel that it takes, do not depend on the order of the host's.
-func (c *Copier) storeMap(codec *Codec, addr engine.Addr, src reflect.Value) error {
+func (c *Copier) storeMap(codec *Codec, addr heap.Addr, src reflect.Value) error {
 	n := src.Len()
 	if int64(n) > c.Limit-c.Size {
 		return ErrTooLarge
@@ -152,7 +152,7 @@ func (c *Copier) storeMap(codec *Codec, addr engine.Addr, src reflect.Value) err
 		keys.Index(len(order)).SetIterKey(it)
 		values.Index(len(order)).SetIterValue(it)
 	}
-	slices.SortFunc(order, watchful(c.Mem, func(i, j int) int { return compareKeys(keys.Index(i), keys.Index(j)) }))
+	slices.SortFunc(order, watchful(c.run, func(i, j int) int { return compareKeys(keys.Index(i), keys.Index(j)) }))
 	for i, part := range []reflect.Value{keys, values} {
 		f := codec.fields[i]
 		base, err := c.makeSlice(addr+f.offset, f.elem.id, n, f.elem.hostSize)
@@ -214,7 +214,7 @@ func compareKeys(a, b reflect.Value) int {
 	return 0
 }
 
-func (c *Copier) storeTime(wire *Codec, addr engine.Addr, t time.Time) error {
+func (c *Copier) storeTime(wire *Codec, addr heap.Addr, t time.Time) error {
 	zone, offset := t.Zone()
 	c.expectTime(zone)
 	w := wireTime{t.Unix(), int64(t.Nanosecond()), int64(offset), zone}

@@ -16,13 +16,13 @@ import (
 // A number is F's argument, and then its result.
 type number int64
 
-func (n *number) Put(m *engine.Memory, at engine.Addr) error {
-	m.Store(at, 8, uint64(*n))
+func (n *number) Put(run *engine.Run, at engine.Addr) error {
+	run.Heap().Store(at, 8, uint64(*n))
 	return nil
 }
 
-func (n *number) Take(m *engine.Memory, at engine.Addr) error {
-	*n = number(m.Load(at, 8))
+func (n *number) Take(run *engine.Run, at engine.Addr) error {
+	*n = number(run.Heap().Load(at, 8))
 	return nil
 }
 
@@ -51,7 +51,7 @@ func outcome(t *testing.T, p *engine.Program, n number) string {
 		t.Fatal(err)
 	}
 	defer in.Close()
-	if _, err = in.Call(t.Context(), 0, engine.Budget{Fuel: 1e8, Time: time.Hour, Allocated: 1e9}, &n); err == nil {
+	if err = in.Call(engine.NewRun(t.Context(), engine.Budget{Fuel: 1e8, Time: time.Hour, Allocated: 1e9}), 0, &n); err == nil {
 		return fmt.Sprint(n)
 	}
 	e, ok := errors.AsType[*diag.Error](err)

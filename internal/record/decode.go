@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/cordon/cordon/internal/engine"
+	"github.com/cordon/cordon/internal/heap"
 	"github.com/cordon/cordon/internal/ir"
 	"github.com/cordon/cordon/internal/layout"
 )
@@ -22,7 +23,7 @@ type object struct {
 
 // A decoder makes two passes: one finds the objects, and one fills them once they are allocated.
 type decoder struct {
-	m       *engine.Memory
+	mem     *heap.Heap
 	layouts *layout.Table
 	data    []byte
 	objects []object
@@ -34,11 +35,11 @@ type decoder struct {
 
 // Write puts values into a zeroed tuple, and reports whether they suit its types.
 // It charges for allocation alone.
-func (t Types) Write(m *engine.Memory, tuple Tuple, v Values) bool {
-	d := &decoder{m: m, layouts: t.Layouts, empty: m.Alloc(ir.TUint8, 0)}
+func (t Types) Write(run *engine.Run, tuple Tuple, v Values) bool {
+	d := &decoder{mem: run.Heap(), layouts: t.Layouts, empty: run.Heap().Alloc(ir.TUint8, 0)}
 	pass := func() bool {
 		d.data = v.Data
-		m.Aside(math.MaxInt64, func() { (&walker{Types: t, m: m, visitor: d}).tuple(tuple) })
+		run.Aside(math.MaxInt64, func() { (&walker{Types: t, mem: run.Heap(), visitor: d}).tuple(tuple) })
 		return !d.broken && len(d.data) == 0
 	}
 	if !pass() || !d.allocate(v.Order) {
@@ -59,10 +60,10 @@ func (d *decoder) allocate(order []int) bool {
 		case i < -layout.MaxSize || i >= len(d.objects):
 			return false
 		case i < 0:
-			d.m.Alloc(ir.TUint8, -i)
+			d.mem.Alloc(ir.TUint8, -i)
 		default:
 			o := &d.objects[i]
-			o.addr = d.m.Alloc(o.elem, o.n)
+			o.addr = d.mem.Alloc(o.elem, o.n)
 		}
 	}
 	return !slices.ContainsFunc(d.objects, func(o object) bool { return o.addr == 0 })
@@ -85,7 +86,7 @@ func (d *decoder) uvarint() uint64 {
 
 func (d *decoder) store(addr engine.Addr, size uint32, v uint64) {
 	if d.fills {
-		d.m.Store(addr, size, v)
+		d.mem.Store(addr, size, v)
 	}
 }
 
@@ -97,7 +98,7 @@ func (d *decoder) bytes(addr engine.Addr, n int) {
 		return
 	}
 	if d.fills {
-		d.m.Write(addr, d.data[:n])
+		d.mem.Write(addr, d.data[:n])
 	}
 	d.data = d.data[n:]
 }
@@ -110,7 +111,8 @@ func (d *decoder) refer(addr engine.Addr, kind ir.Kind, elem ir.TypeID) (base en
 	if code == 0 || d.broken {
 		return 0, 0
 	}
-	if n = int(code); kind == ir.Slice {
+	n = int(code)
+	if kind == ir.Slice {
 		n--
 	}
 	switch {

@@ -79,22 +79,22 @@ func (r *Recorder) extern(index int, e engine.Extern) engine.Extern {
 	k := r.types.Kernel
 	sig := k.Under(k.Externs[index].Sig)
 	if e.Call != nil {
-		return engine.Extern{Call: func(m *engine.Memory, args, results engine.Addr) error {
-			return r.step(m, &Step{Kind: Call, Extern: index}, Tuple{sig.Params, args}, Tuple{sig.Results, results},
-				func() error { return e.Call(m, args, results) })
+		return engine.Extern{Call: func(run *engine.Run, args, results engine.Addr) error {
+			return r.step(run, &Step{Kind: Call, Extern: index}, Tuple{sig.Params, args}, Tuple{sig.Results, results},
+				func() error { return e.Call(run, args, results) })
 		}}
 	}
-	return engine.Extern{Prompt: e.Prompt, Start: func(m *engine.Memory, args engine.Addr) (func(context.Context) engine.Reply, error) {
+	return engine.Extern{Prompt: e.Prompt, Start: func(run *engine.Run, args engine.Addr) (func(context.Context) engine.Reply, error) {
 		var work func(context.Context) engine.Reply
-		err := r.step(m, &Step{Kind: Start, Extern: index}, Tuple{sig.Params, args}, Tuple{}, func() (err error) {
-			work, err = e.Start(m, args)
+		err := r.step(run, &Step{Kind: Start, Extern: index}, Tuple{sig.Params, args}, Tuple{}, func() (err error) {
+			work, err = e.Start(run, args)
 			return err
 		})
 		return func(ctx context.Context) engine.Reply {
 			reply := work(ctx)
-			return func(m *engine.Memory, results engine.Addr) error {
-				return r.step(m, &Step{Kind: Finish, Extern: index}, Tuple{}, Tuple{sig.Results, results},
-					func() error { return reply(m, results) })
+			return func(run *engine.Run, results engine.Addr) error {
+				return r.step(run, &Step{Kind: Finish, Extern: index}, Tuple{}, Tuple{sig.Results, results},
+					func() error { return reply(run, results) })
 			}
 		}, err
 	}}
@@ -120,66 +120,69 @@ type exchange struct {
 	sig   *ir.Type
 }
 
-func (x exchange) Put(m *engine.Memory, args engine.Addr) error {
-	return x.r.step(m, &Step{Kind: Put}, Tuple{}, Tuple{x.sig.Params, args}, func() error { return x.inner.Put(m, args) })
+func (x exchange) Put(run *engine.Run, args engine.Addr) error {
+	return x.r.step(run, &Step{Kind: Put}, Tuple{}, Tuple{x.sig.Params, args}, func() error { return x.inner.Put(run, args) })
 }
 
-func (x exchange) Take(m *engine.Memory, results engine.Addr) error {
+func (x exchange) Take(run *engine.Run, results engine.Addr) error {
 	r, s := x.r, &Step{Kind: Take}
-	return r.step(m, s, Tuple{}, Tuple{}, func() error {
-		err := x.inner.Take(m, results)
+	return r.step(run, s, Tuple{}, Tuple{}, func() error {
+		err := x.inner.Take(run, results)
 		// Results that the host did not take were not paid for, and the instance may live to return more.
 		if err == nil {
-			r.show(m, s, Tuple{x.sig.Results, results})
+			r.show(run, s, Tuple{x.sig.Results, results})
 		}
 		return err
 	})
 }
 
 // step records the host's turn, in which do reads one tuple and writes another.
-func (r *Recorder) step(m *engine.Memory, s *Step, read, written Tuple, do func() error) error {
-	if r.show(m, s, read); r.room < 0 {
+func (r *Recorder) step(run *engine.Run, s *Step, read, written Tuple, do func() error) error {
+	r.show(run, s, read)
+	if r.room < 0 {
 		return do()
 	}
 	// A limit leaves by a panic.
 	s.Failed = true
 	defer func(before int64) {
-		s.Fuel = before - m.Fuel()
+		s.Fuel = before - run.Fuel()
 		r.add(s)
-	}(m.Fuel())
+	}(run.Fuel())
 	err := do()
 	if err != nil {
 		written = Tuple{} // but what it allocated may stay in a living heap
 	}
-	r.aside(m, func() (ok bool) {
-		s.Written, ok = r.types.encode(m, written, r.room)
+	r.aside(run, func() (ok bool) {
+		s.Written, ok = r.types.encode(run, written, r.room)
 		return ok
 	})
-	s.Failed, s.Collect = err != nil, s.Kind == Put && m.Collected()
+	s.Failed, s.Collect = err != nil, s.Kind == Put && run.Collected()
 	return err
 }
 
-func (r *Recorder) show(m *engine.Memory, s *Step, read Tuple) {
-	r.aside(m, func() (ok bool) {
-		s.Read, ok = r.types.Show(m, read, int64(r.room))
+func (r *Recorder) show(run *engine.Run, s *Step, read Tuple) {
+	r.aside(run, func() (ok bool) {
+		s.Read, ok = r.types.Show(run, read, int64(r.room))
 		return ok
 	})
 }
 
 // aside does work that the plugin does not pay for, and that says whether its result fits.
-func (r *Recorder) aside(m *engine.Memory, work func() (fits bool)) {
+func (r *Recorder) aside(run *engine.Run, work func() (fits bool)) {
 	if r.room < 0 {
 		return
 	}
 	var fits bool
-	spent, _ := m.Aside(r.work, func() { fits = work() })
-	if r.work -= spent; !fits {
+	spent, _ := run.Aside(r.work, func() { fits = work() })
+	r.work -= spent
+	if !fits {
 		r.room = -1
 	}
 }
 
 func (r *Recorder) polled(ticket int64) {
-	if r.polls++; ticket != 0 {
+	r.polls++
+	if ticket != 0 {
 		r.add(&Step{Kind: Arrive, Ticket: ticket, Poll: int64(r.polls)})
 	}
 }

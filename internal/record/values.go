@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/cordon/cordon/internal/engine"
+	"github.com/cordon/cordon/internal/heap"
 	"github.com/cordon/cordon/internal/ir"
 	"github.com/cordon/cordon/internal/layout"
 	"github.com/cordon/cordon/internal/marshal"
@@ -38,21 +39,21 @@ type Tuple struct {
 
 // Show returns values as the JSON that a recording compares, of up to limit bytes, with null
 // for one that has no such form. It is not ok if they are too large. It charges as copying does.
-func (t Types) Show(m *engine.Memory, tuple Tuple, limit int64) (values []json.RawMessage, ok bool) {
+func (t Types) Show(run *engine.Run, tuple Tuple, limit int64) (values []json.RawMessage, ok bool) {
 	d := marshal.NewDynamic(t.Kernel, t.Layouts)
 	d.Recorded = true
-	return t.spell(d, m, tuple, limit)
+	return t.spell(d, run, tuple, limit)
 }
 
 // Display is Show for people, in the forms of a stub file.
-func (t Types) Display(m *engine.Memory, tuple Tuple, limit int64) (values []json.RawMessage, ok bool) {
+func (t Types) Display(run *engine.Run, tuple Tuple, limit int64) (values []json.RawMessage, ok bool) {
 	d := marshal.NewDynamic(t.Kernel, t.Layouts)
 	d.Annotated = true
-	return t.spell(d, m, tuple, limit)
+	return t.spell(d, run, tuple, limit)
 }
 
-func (t Types) spell(d *marshal.Dynamic, m *engine.Memory, tuple Tuple, limit int64) (values []json.RawMessage, ok bool) {
-	d.Copier = marshal.Copier{Mem: m, Limit: limit}
+func (t Types) spell(d *marshal.Dynamic, run *engine.Run, tuple Tuple, limit int64) (values []json.RawMessage, ok bool) {
+	d.Begin(run, limit)
 	for i, offset := range t.Layouts.Tuple(tuple.Types).Offsets {
 		text, err := d.AppendJSON(nil, tuple.Types[i], tuple.Addr+offset)
 		if errors.Is(err, marshal.ErrTooLarge) {
@@ -68,7 +69,7 @@ func (t Types) spell(d *marshal.Dynamic, m *engine.Memory, tuple Tuple, limit in
 // A walker visits the parts of values in the order of [Values.Data].
 type walker struct {
 	Types
-	m     *engine.Memory
+	mem   *heap.Heap
 	depth int
 	visitor
 }
@@ -94,7 +95,7 @@ func (w *walker) tuple(t Tuple) {
 
 func (w *walker) value(id ir.TypeID, addr engine.Addr) {
 	t, l := w.Kernel.Under(id), w.Layouts.Of(id)
-	w.m.Charge(stepFuel + int64(len(t.Fields)))
+	w.mem.Charge(stepFuel + int64(len(t.Fields)))
 	w.depth++
 	switch {
 	case l.Size == 0 || !w.ok(w.depth):

@@ -30,7 +30,8 @@ func newBuild(recorded, other []byte) (_ *build, err error) {
 	if b.recorded, _, err = verify.Package(recorded, everything); err != nil {
 		return nil, err
 	}
-	if b.Kernel = b.recorded; b.changed {
+	b.Kernel = b.recorded
+	if b.changed {
 		if b.Kernel, _, err = verify.Package(other, everything); err != nil {
 			return nil, err
 		}
@@ -96,11 +97,11 @@ func (b *build) recordedID(s *record.Step) string {
 }
 
 // recordedArgs returns the arguments of a step's binding, for people to read.
-func (b *build) recordedArgs(m *engine.Memory, s *record.Step) []json.RawMessage {
+func (b *build) recordedArgs(run *engine.Run, s *record.Step) []json.RawMessage {
 	if b.recordedID(s) == "" {
 		return s.Read
 	}
-	return b.respell(m, b.recorded.Under(b.recorded.Externs[s.Extern].Sig).Params, s.Read)
+	return b.respell(run, b.recorded.Under(b.recorded.Externs[s.Extern].Sig).Params, s.Read)
 }
 
 func (b *build) recordedResults(export int) []ir.TypeID {
@@ -108,11 +109,11 @@ func (b *build) recordedResults(export int) []ir.TypeID {
 }
 
 // respell returns values that the recording holds, of the recorded kernel's types, for people to read.
-func (b *build) respell(m *engine.Memory, types []ir.TypeID, values []json.RawMessage) []json.RawMessage {
+func (b *build) respell(run *engine.Run, types []ir.TypeID, values []json.RawMessage) []json.RawMessage {
 	values = slices.Clone(values)
 	d := marshal.NewDynamic(b.recorded, layout.New(b.recorded))
-	d.Mem = m
-	m.Aside(math.MaxInt64, func() {
+	d.Begin(run, 0)
+	run.Aside(math.MaxInt64, func() {
 		for i := range min(len(types), len(values)) {
 			values[i] = d.Respell(types[i], values[i])
 		}

@@ -135,7 +135,8 @@ func (p *player) playAll(ctx context.Context) error {
 		if err := p.conclude(); err != nil {
 			return err
 		}
-		if last = p.call.Err; !p.call.Failed() {
+		last = p.call.Err
+		if !p.call.Failed() {
 			last = nil
 		}
 	}
@@ -173,20 +174,21 @@ func (p *player) play(ctx context.Context, run *record.Run, number int) error {
 		return err
 	}
 	budget := engine.Budget{Fuel: p.fuel(), Time: p.Timeout, HostCalls: run.Budget.HostCalls, Allocated: run.Budget.Allocated}
-	var used engine.Usage
+	again := engine.NewRun(ctx, budget)
 	var err error
 	if run.Export == record.Init {
-		_, used, err = p.instance.Init(ctx, budget)
+		_, err = p.instance.Init(again)
 	} else {
 		export, mismatch := p.export(run.Export)
 		if mismatch != nil {
 			return mismatch
 		}
 		p.call.Export = p.Kernel.Exports[export].FullName()
-		used, err = p.instance.Call(ctx, export, budget, exchange{p, p.Kernel.Under(p.Kernel.Funcs[p.Kernel.Exports[export].Func].Sig)})
+		err = p.instance.Call(again, export, exchange{p, p.Kernel.Under(p.Kernel.Funcs[p.Kernel.Exports[export].Func].Sig)})
 	}
 	e, _ := errors.AsType[*diag.Error](err)
-	switch p.call.Fuel, p.call.Err = used.Fuel, e; {
+	p.call.Fuel, p.call.Err = again.Usage().Fuel, e
+	switch {
 	case err == nil:
 	case e == nil:
 		return err
@@ -280,7 +282,8 @@ func (p *player) skipRest() error {
 }
 
 func (p *player) advance() (err *diag.Error) {
-	if p.next = nil; p.left > 0 {
+	p.next = nil
+	if p.left > 0 {
 		p.left--
 		p.next, err = record.Next[record.Step](p.file)
 	}

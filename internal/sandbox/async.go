@@ -9,13 +9,13 @@ import (
 )
 
 // startAsync begins a call of an async binding.
-func (c *Call) startAsync(l *link, m *engine.Memory, args engine.Addr) (func(context.Context) engine.Reply, error) {
+func (c *Call) startAsync(l *link, run *engine.Run, args engine.Addr) (func(context.Context) engine.Reply, error) {
 	in, f := c.instance, l.fn.newFrame()
 	// The failure also comes with that call's reply, but a plugin need never take it.
 	if failure := in.unaudited.Load(); failure != nil {
 		return nil, failure
 	}
-	size, err := c.admit(l, m, args, f)
+	size, err := c.admit(l, run, args, f)
 	if err != nil {
 		return nil, err
 	}
@@ -23,9 +23,9 @@ func (c *Call) startAsync(l *link, m *engine.Memory, args engine.Addr) (func(con
 	if err := in.hold(l, size); err != nil {
 		return nil, c.refuseBinding(l, err)
 	}
-	c.shareWithBinding(m)
+	c.shareWithBinding(run)
 	h := &HostCall{call: c, link: l}
-	h.fuel.Store(m.Fuel())
+	h.fuel.Store(run.Fuel())
 
 	return func(alive context.Context) engine.Reply {
 		// The plugin's goroutine may take the reply in a later call, so the end of this one cancels nothing.
@@ -41,10 +41,10 @@ func (c *Call) startAsync(l *link, m *engine.Memory, args engine.Addr) (func(con
 		if o.stop != nil && o.stop.Code == diag.AuditFailed {
 			in.unaudited.Store(o.stop)
 		}
-		return func(m *engine.Memory, results engine.Addr) error {
+		return func(run *engine.Run, results engine.Addr) error {
 			in.letGo(size)
-			m.Check()
-			return callOf(m).reply(l, m, results, f, &o)
+			run.Check()
+			return callOf(run).reply(l, run, results, f, &o)
 		}
 	}, nil
 }

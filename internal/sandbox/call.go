@@ -83,6 +83,7 @@ type Call struct {
 
 	number  uint64 // among the instance's runs
 	export  int
+	engine  engine.Run
 	guarded engine.Guarded
 	err     error
 	usage   audit.Usage
@@ -186,11 +187,11 @@ func (c *Call) release() {
 	}
 }
 
-// start makes c the instance's running call.
+// start numbers c among the instance's runs, and opens its trail.
 func (c *Call) start(export int) {
 	in := c.instance
 	in.runs++
-	in.running, c.number, c.export = c, in.runs, export
+	c.number, c.export = in.runs, export
 	if c.plugin.host.sink != nil {
 		c.share()
 		c.openTrail()
@@ -214,17 +215,19 @@ func (c *Call) execute(export int, x engine.Exchange) (err error) {
 	if in.recorder != nil {
 		x = in.recorder.Begin(export, budget, x)
 	}
-	var used engine.Usage
+	c.engine.Reset(c.ctx, budget)
+	c.engine.Owner = c
 	if export == initExport {
 		var image *engine.Image
-		image, used, err = e.Init(c.ctx, budget)
+		image, err = e.Init(&c.engine)
 		if image != nil && err == nil {
 			c.plugin.image.Store(image)
 		}
 	} else {
-		used, err = e.Call(c.ctx, export, budget, x)
+		err = e.Call(&c.engine, export, x)
 	}
 	returned, c.guarded.Exchange = true, nil
+	used := c.engine.Usage()
 	if in.recorder != nil {
 		in.recorder.End(used.Fuel, err)
 	}
@@ -250,7 +253,6 @@ func (c *Call) conclude(err error) error {
 		}
 		c.unshare()
 	}
-	c.instance.running = nil
 	return err
 }
 
@@ -267,7 +269,7 @@ func (c *Call) abandon() {
 }
 
 // callOf returns the call that an extern serves.
-func callOf(m *engine.Memory) *Call { return m.Owner().(*Instance).running }
+func callOf(run *engine.Run) *Call { return run.Owner.(*Call) }
 
 // share prepares the call for use by host code, which may keep it.
 func (c *Call) share() {
@@ -286,12 +288,12 @@ func (c *Call) share() {
 }
 
 // shareWithBinding is share for a binding, which needs the deadline too.
-func (c *Call) shareWithBinding(m *engine.Memory) {
+func (c *Call) shareWithBinding(run *engine.Run) {
 	if !c.shared {
 		c.share()
 	}
 	if c.deadline.IsZero() {
-		c.deadline = m.Deadline()
+		c.deadline = run.Deadline()
 	}
 }
 

@@ -25,9 +25,9 @@ type detachment struct {
 	put, done chan struct{}
 }
 
-func (d *detachment) Put(m *engine.Memory, args engine.Addr) error {
+func (d *detachment) Put(run *engine.Run, args engine.Addr) error {
 	defer close(d.put)
-	return d.Exchange.Put(m, args)
+	return d.Exchange.Put(run, args)
 }
 
 // runDetached is run for a call that keeps its turn and its lease until it really ends.

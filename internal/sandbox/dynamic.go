@@ -178,8 +178,8 @@ func (x *dynamicExchange) linkResults(pointers []any) error {
 	return nil
 }
 
-func (x *dynamicExchange) Put(m *engine.Memory, args engine.Addr) error {
-	x.Copier = marshal.Copier{Mem: m, Limit: x.plugin.inboundLimit()}
+func (x *dynamicExchange) Put(run *engine.Run, args engine.Addr) error {
+	x.Begin(run, x.plugin.inboundLimit())
 	for i, offset := range x.plugin.code.Layouts().Tuple(x.sig.Params).Offsets {
 		if err := x.StoreAny(x.sig.Params[i], args+offset, x.args[i], cmp.Or(x.argumentName, fmt.Sprint("argument ", i+1))); err != nil {
 			return x.explain(argumentError(err))
@@ -188,9 +188,9 @@ func (x *dynamicExchange) Put(m *engine.Memory, args engine.Addr) error {
 	return nil
 }
 
-func (x *dynamicExchange) Take(m *engine.Memory, results engine.Addr) (err error) {
-	x.Copier = marshal.Copier{Mem: m, Limit: x.plugin.maxResults}
-	if x.failure != nil && x.failure.Failed(m, results) {
+func (x *dynamicExchange) Take(run *engine.Run, results engine.Addr) (err error) {
+	x.Begin(run, x.plugin.maxResults)
+	if x.failure != nil && x.failure.Failed(run.Heap(), results) {
 		return returnedError(&x.Copier, x.failure, results)
 	}
 	offsets := x.plugin.code.Layouts().Tuple(x.sig.Results).Offsets

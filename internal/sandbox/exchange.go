@@ -17,17 +17,19 @@ type plannedExchange struct {
 	args, results unsafe.Pointer
 }
 
-func (x *plannedExchange) Put(m *engine.Memory, args engine.Addr) error {
-	c := marshal.Copier{Mem: m, Limit: x.plugin.inboundLimit()}
+func (x *plannedExchange) Put(run *engine.Run, args engine.Addr) error {
+	var c marshal.Copier
+	c.Begin(run, x.plugin.inboundLimit())
 	if err := c.Store(x.plan.Args, args, x.args); err != nil {
 		return argumentError(err)
 	}
 	return nil
 }
 
-func (x *plannedExchange) Take(m *engine.Memory, results engine.Addr) error {
-	c := marshal.Copier{Mem: m, Limit: x.plugin.maxResults}
-	if slot := x.plan.Failure; slot != nil && slot.Failed(m, results) {
+func (x *plannedExchange) Take(run *engine.Run, results engine.Addr) error {
+	var c marshal.Copier
+	c.Begin(run, x.plugin.maxResults)
+	if slot := x.plan.Failure; slot != nil && slot.Failed(run.Heap(), results) {
 		return returnedError(&c, slot, results)
 	}
 	if err := c.Load(x.plan.Results, results, x.results); err != nil {

@@ -55,19 +55,19 @@ func (c *callCount) next(call uint64) int64 {
 }
 
 // callBinding runs a plain binding.
-func (c *Call) callBinding(l *link, m *engine.Memory, args, results engine.Addr) error {
+func (c *Call) callBinding(l *link, run *engine.Run, args, results engine.Addr) error {
 	state := &c.instance.links[l.index]
 	if state.frame == nil {
 		state.frame = l.fn.newFrame()
 	}
 	f := state.frame
-	size, err := c.admit(l, m, args, f)
+	size, err := c.admit(l, run, args, f)
 	if err != nil {
 		return err
 	}
 	var h *HostCall
 	if l.fn.hasContext || l.audited {
-		h = c.hostCall(l, m, state)
+		h = c.hostCall(l, run, state)
 	}
 	o := outcome{size: size}
 	c.invoke(l, f, h, &o)
@@ -76,38 +76,39 @@ func (c *Call) callBinding(l *link, m *engine.Memory, args, results engine.Addr)
 			c.auditOutcome(l, &o)
 		}
 		// If the function gave up because its context ended, that is the reason to give.
-		m.Check()
+		run.Check()
 	}
-	err = c.reply(l, m, results, f, &o)
+	err = c.reply(l, run, results, f, &o)
 	f.reset()
 	return err
 }
 
-func (c *Call) hostCall(l *link, m *engine.Memory, state *linkState) *HostCall {
+func (c *Call) hostCall(l *link, run *engine.Run, state *linkState) *HostCall {
 	if state.hostCall == nil || state.hostCall.call != c {
-		c.shareWithBinding(m)
+		c.shareWithBinding(run)
 		state.hostCall = &c.first
 		if c.first.call != nil {
 			state.hostCall = new(HostCall)
 		}
 		state.hostCall.call, state.hostCall.link = c, l
 	}
-	state.hostCall.fuel.Store(m.Fuel())
+	state.hostCall.fuel.Store(run.Fuel())
 	return state.hostCall
 }
 
 // admit checks that a call of a binding is allowed, copies its arguments to f and charges for them.
-func (c *Call) admit(l *link, m *engine.Memory, args engine.Addr, f *frame) (size int64, err error) {
+func (c *Call) admit(l *link, run *engine.Run, args engine.Addr, f *frame) (size int64, err error) {
 	if err := l.permit.CheckRevoked(); err != nil {
 		return 0, c.refuseBinding(l, err)
 	}
-	copier := marshal.Copier{Mem: m, Limit: c.plugin.maxArguments, Text: &c.instance.text}
+	copier := marshal.Copier{Text: &c.instance.text}
+	copier.Begin(run, c.plugin.maxArguments)
 	if err := copier.Load(l.plan.Args, args, f.in); err != nil {
 		return 0, c.badArguments(l, err)
 	}
-	m.Charge(addFuel(l.Cost.Fixed, copier.Size, l.Cost.PerByteIn))
+	run.Charge(addFuel(l.Cost.Fixed, copier.Size, l.Cost.PerByteIn))
 	if l.Audit >= AuditCalls {
-		m.Charge(auditFuel(copier.Size) + quoteFuel*min(l.resource.quoted(f.in), redactBytes))
+		run.Charge(auditFuel(copier.Size) + quoteFuel*min(l.resource.quoted(f.in), redactBytes))
 	}
 	if l.counted {
 		err = c.count(l)
@@ -209,9 +210,9 @@ func (c *Call) callFunc(l *link, f *frame, o *outcome) {
 }
 
 // reply charges what a function owes, and copies its results or its error into the plugin.
-func (c *Call) reply(l *link, m *engine.Memory, results engine.Addr, f *frame, o *outcome) error {
+func (c *Call) reply(l *link, run *engine.Run, results engine.Addr, f *frame, o *outcome) error {
 	if o.fuel > 0 {
-		m.Charge(o.fuel)
+		run.Charge(o.fuel)
 	}
 	if o.reserved > 0 {
 		c.instance.letGo(o.reserved)
@@ -219,7 +220,8 @@ func (c *Call) reply(l *link, m *engine.Memory, results engine.Addr, f *frame, o
 	if o.stop != nil {
 		return c.refuseBinding(l, o.stop)
 	}
-	copier := marshal.Copier{Mem: m, Limit: c.plugin.inboundLimit()}
+	var copier marshal.Copier
+	copier.Begin(run, c.plugin.inboundLimit())
 	var err error
 	switch {
 	case o.failure == nil:
@@ -228,9 +230,9 @@ func (c *Call) reply(l *link, m *engine.Memory, results engine.Addr, f *frame, o
 		return o.failure
 	default:
 		// The other results stay zero: beside an error they may be half made, or secret.
-		c.shareWithBinding(m)
+		c.shareWithBinding(run)
 		c.remember(o.failure)
-		m.Charge(failureFuel + auditFuel(o.size))
+		run.Charge(failureFuel + auditFuel(o.size))
 		code, message := string(o.failure.Code), failedMessage
 		if o.public != nil {
 			code, message = cmp.Or(o.public.Code, code), o.public.Message
@@ -241,7 +243,7 @@ func (c *Call) reply(l *link, m *engine.Memory, results engine.Addr, f *frame, o
 		return c.badResults(l, err)
 	}
 	if l.Cost.PerByteOut > 0 {
-		m.Charge(addFuel(0, copier.Size, l.Cost.PerByteOut))
+		run.Charge(addFuel(0, copier.Size, l.Cost.PerByteOut))
 	}
 	return nil
 }

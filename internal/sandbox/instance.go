@@ -28,7 +28,6 @@ type Instance struct {
 	held atomic.Int64
 
 	// The turn guards the rest.
-	running  *Call
 	spare    *Call // one that nothing else refers to, which saves a short call its allocation
 	released bool
 	id       string // begins the ids of its runs
@@ -48,7 +47,7 @@ func (in *Instance) start(c *Call, opts InstanceOptions) (err error) {
 		in.leave()
 	}()
 	image := p.image.Load()
-	config := engine.Config{Limits: p.engineLimits(), Externs: p.externs, Image: image, Owner: in, Reserve: opts.Reserve}
+	config := engine.Config{Limits: p.engineLimits(), Externs: p.externs, Image: image, Reserve: opts.Reserve}
 	if opts.Recording != nil {
 		if in.recorder, err = opts.Recording.attach(p, &config); err != nil {
 			return err

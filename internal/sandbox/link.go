@@ -59,30 +59,30 @@ func (l *link) extern(hasSink bool) engine.Extern {
 		return l.rawExtern(raw)
 	}
 	if l.Async {
-		return engine.Extern{Start: func(m *engine.Memory, args engine.Addr) (func(context.Context) engine.Reply, error) {
-			return callOf(m).startAsync(l, m, args)
+		return engine.Extern{Start: func(run *engine.Run, args engine.Addr) (func(context.Context) engine.Reply, error) {
+			return callOf(run).startAsync(l, run, args)
 		}}
 	}
-	return engine.Extern{Call: func(m *engine.Memory, args, results engine.Addr) error {
-		return callOf(m).callBinding(l, m, args, results)
+	return engine.Extern{Call: func(run *engine.Run, args, results engine.Addr) error {
+		return callOf(run).callBinding(l, run, args, results)
 	}}
 }
 
 // rawExtern puts the link's permit before a raw function.
 func (l *link) rawExtern(raw RawFunc) engine.Extern {
 	if l.Async {
-		return engine.Extern{Prompt: raw.Prompt, Start: func(m *engine.Memory, args engine.Addr) (func(context.Context) engine.Reply, error) {
-			if err := callOf(m).allow(l); err != nil {
+		return engine.Extern{Prompt: raw.Prompt, Start: func(run *engine.Run, args engine.Addr) (func(context.Context) engine.Reply, error) {
+			if err := callOf(run).allow(l); err != nil {
 				return nil, err
 			}
-			return raw.Start(m, args)
+			return raw.Start(run, args)
 		}}
 	}
-	return engine.Extern{Call: func(m *engine.Memory, args, results engine.Addr) error {
-		if err := callOf(m).allow(l); err != nil {
+	return engine.Extern{Call: func(run *engine.Run, args, results engine.Addr) error {
+		if err := callOf(run).allow(l); err != nil {
 			return err
 		}
-		return raw.Call(m, args, results)
+		return raw.Call(run, args, results)
 	}}
 }
 

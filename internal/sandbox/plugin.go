@@ -103,7 +103,7 @@ func (p *Plugin) InitCallsHost(ctx context.Context) bool {
 	}
 	defer e.Close()
 	b := p.budget
-	_, _, err = e.Init(ctx, engine.Budget{Fuel: b.Fuel, Time: b.WallTime, Allocated: b.Allocated})
+	_, err = e.Init(engine.NewRun(ctx, engine.Budget{Fuel: b.Fuel, Time: b.WallTime, Allocated: b.Allocated}))
 	return diag.CodeOf(err) == diag.LimitHostCalls
 }
 

@@ -67,7 +67,8 @@ func resolve(k *ir.Kernel, e entry) (*ir.Extern, *diag.Error) {
 		if x.ID == e.Key {
 			return x, nil
 		}
-		if all = append(all, diag.Clip(x.ID, 200)); strings.HasSuffix(x.ID, "."+e.Key) {
+		all = append(all, diag.Clip(x.ID, 200))
+		if strings.HasSuffix(x.ID, "."+e.Key) {
 			found, ending = x, append(ending, diag.Clip(x.ID, 200))
 		}
 	}
@@ -138,7 +139,8 @@ func (s *set) checkResult(b *binding, r *reply) *diag.Error {
 	case len(b.values) == 0:
 		return r.result.errorf("it returns no value").Fix(`it is %s, so leave "result" out`, b.signature)
 	case len(b.values) > 1:
-		if parts = r.result.parts(); !r.result.IsList() || len(parts) != len(b.values) {
+		parts = r.result.parts()
+		if !r.result.IsList() || len(parts) != len(b.values) {
 			return r.result.errorf("result must be a list of %d values, not %s", len(b.values), r.result.Brief()).
 				Fix("it is %s, and a final error is not among them", b.signature)
 		}

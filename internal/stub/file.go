@@ -49,7 +49,8 @@ func Parse(name string, data []byte) (*File, error) {
 			continue
 		}
 		e, err := readEntry(n)
-		if f.entries = append(f.entries, e); err != nil {
+		f.entries = append(f.entries, e)
+		if err != nil {
 			errs = append(errs, err)
 		}
 	}
@@ -81,7 +82,8 @@ func readEntry(n node) (entry, *diag.Error) {
 }
 
 func readAnswer(n node, what string) (a answer, err *diag.Error) {
-	if a.node = n; !n.IsObject() {
+	a.node = n
+	if !n.IsObject() {
 		return a, n.errorf("%s must be an object, not %s", what, n.Brief()).Fix(`write {"result": %s}`, n.Brief())
 	}
 	var failure, times node

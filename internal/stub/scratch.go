@@ -2,53 +2,91 @@ package stub
 
 import (
 	"context"
-	"errors"
-	"slices"
 	"time"
 
+	"github.com/cordon/cordon/internal/abi"
 	"github.com/cordon/cordon/internal/diag"
-	"github.com/cordon/cordon/internal/engine"
-	"github.com/cordon/cordon/internal/ir"
+	"github.com/cordon/cordon/internal/heap"
+	"github.com/cordon/cordon/internal/marshal"
 )
 
-// scratchFuel bounds the work that a forged kernel's types can cause.
-const scratchFuel = 2_000_000_000
+// These bound the work that a forged kernel's types can cause.
+const (
+	scratchFuel   = 2_000_000_000
+	scratchTime   = time.Minute
+	scratchMemory = 2 * maxCopy
+)
 
-// onScratch runs work with the memory of an instance that has the kernel's types
-// and none of its code. So a value is checked by the same code that will copy it.
-func (s *set) onScratch(ctx context.Context, work func()) error {
-	types := append(slices.Clone(s.k.Types), ir.Type{Kind: ir.Signature})
-	for i := range types {
-		types[i].Methods = nil
-	}
-	program, err := engine.Compile(ctx, &ir.Kernel{
-		Packages: s.k.Packages, Files: []string{""}, Types: types, Selectors: s.k.Selectors, Init: ir.NoFunc,
-		Funcs: []ir.Func{{Sig: ir.TypeID(len(types) - 1)}}, Exports: []ir.Export{{}},
-	}, engine.Options{})
-	if err != nil {
-		return err
-	}
-	defer program.Close()
-	in, err := program.NewInstance(engine.Config{Limits: engine.Limits{Memory: 2 * maxCopy, CallDepth: 1}})
-	if err != nil {
-		return err
-	}
-	defer in.Close()
-	_, err = in.Call(ctx, 0, engine.Budget{Fuel: scratchFuel, Time: time.Minute, Allocated: 2 * maxCopy}, scratchWork(func(m *engine.Memory) {
-		s.use(m)
-		work()
-	}))
-	if errors.Is(err, diag.LimitFuel) || errors.Is(err, diag.LimitMemory) || errors.Is(err, diag.LimitTime) {
-		return diag.Errorf(diag.CommandStub, "the values of the plugin's bindings are too large for stubs").Fix("run it in its own host")
-	}
-	return err
+// A scratch is a heap for a kernel's types, with no instance. A value that is
+// stored there is checked by the same code that will copy it.
+// It implements heap.Owner and marshal.Run.
+type scratch struct {
+	ctx      context.Context
+	deadline time.Time
+	reserve  int64 // fuel that the heap has not been given
+	heap     heap.Heap
+	memory   []byte
 }
 
-type scratchWork func(*engine.Memory)
+// scratchLimit is the panic that abandons the work on a scratch.
+type scratchLimit struct{}
 
-func (w scratchWork) Put(m *engine.Memory, _ engine.Addr) error {
-	w(m)
+// onScratch runs work with a scratch as the set's memory.
+func (s *set) onScratch(ctx context.Context, work func()) (err error) {
+	defer func() {
+		s.dynamic.Copier = marshal.Copier{}
+		switch r := recover().(type) {
+		case nil:
+		case scratchLimit:
+			err = diag.Errorf(diag.CommandStub, "the values of the plugin's bindings are too large for stubs").Fix("run it in its own host")
+			if ctx.Err() != nil {
+				err = diag.Canceled(ctx)
+			}
+		default:
+			panic(r)
+		}
+	}()
+	sc := &scratch{ctx: ctx, deadline: time.Now().Add(scratchTime), reserve: scratchFuel}
+	sc.heap.Init(heap.Config{Owner: sc, Shapes: heap.NewShapes(s.k, s.layouts, nil), Limit: scratchMemory})
+	sc.heap.Format(nil, abi.AddrStatic)
+	s.use(sc)
+	work()
 	return nil
 }
 
-func (scratchWork) Take(*engine.Memory, engine.Addr) error { return nil }
+func (sc *scratch) Refuel() {
+	const slice = 1 << 18
+	sc.Check()
+	left := sc.reserve + sc.heap.Fuel
+	if left < 0 {
+		panic(scratchLimit{})
+	}
+	sc.heap.Fuel = min(left, slice)
+	sc.reserve = left - sc.heap.Fuel
+}
+
+func (sc *scratch) Check() {
+	if sc.ctx.Err() != nil || time.Now().After(sc.deadline) {
+		panic(scratchLimit{})
+	}
+}
+
+func (sc *scratch) Grow(size uint64) ([]byte, bool) {
+	if size > scratchMemory {
+		return nil, false
+	}
+	if size > uint64(cap(sc.memory)) {
+		sc.memory = append(make([]byte, 0, min(2*size, scratchMemory)), sc.memory...)
+	}
+	sc.memory = sc.memory[:size]
+	return sc.memory, true
+}
+
+// Collect has no roots to give: all that is stored stays pinned.
+func (sc *scratch) Collect() { sc.heap.Collect(func() {}) }
+
+func (sc *scratch) Heap() *heap.Heap { return &sc.heap }
+func (*scratch) Exhausted(uint64)    { panic(scratchLimit{}) }
+func (*scratch) Admit(uint64)        {}
+func (*scratch) Deeply(f func())     { f() }
+func (*scratch) Expect(_, _ int64)   {}

@@ -30,28 +30,28 @@ func newSet(k *ir.Kernel) *set {
 	return s
 }
 
-func (s *set) use(m *engine.Memory) { s.dynamic.Copier = marshal.Copier{Mem: m, Limit: maxCopy} }
+func (s *set) use(run marshal.Run) { s.dynamic.Begin(run, maxCopy) }
 
 func (s *set) extern(b *binding, async bool) engine.Extern {
 	if !async {
-		return engine.Extern{Call: func(m *engine.Memory, args, results engine.Addr) error {
-			return s.store(m, b, s.choose(m, b, args), results)
+		return engine.Extern{Call: func(run *engine.Run, args, results engine.Addr) error {
+			return s.store(run, b, s.choose(run, b, args), results)
 		}}
 	}
-	return engine.Extern{Prompt: true, Start: func(m *engine.Memory, args engine.Addr) (func(context.Context) engine.Reply, error) {
-		r := s.choose(m, b, args)
+	return engine.Extern{Prompt: true, Start: func(run *engine.Run, args engine.Addr) (func(context.Context) engine.Reply, error) {
+		r := s.choose(run, b, args)
 		return func(context.Context) engine.Reply {
-			return func(m *engine.Memory, results engine.Addr) error { return s.store(m, b, r, results) }
+			return func(run *engine.Run, results engine.Addr) error { return s.store(run, b, r, results) }
 		}, nil
 	}}
 }
 
 // choose takes the first answer that matches a call and is not used up. If there is none, the run ends.
-func (s *set) choose(m *engine.Memory, b *binding, args engine.Addr) *reply {
+func (s *set) choose(run *engine.Run, b *binding, args engine.Addr) *reply {
 	usedUp := false
 	for i := range b.replies {
 		switch r := &b.replies[i]; {
-		case !s.matches(m, b, r, args):
+		case !s.matches(run, b, r, args):
 		case r.times == 0 || r.used < r.times:
 			r.used++
 			return r
@@ -59,40 +59,42 @@ func (s *set) choose(m *engine.Memory, b *binding, args engine.Addr) *reply {
 			usedUp = true
 		}
 	}
-	s.use(m)
+	s.use(run)
 	var texts []string
 	for i, id := range b.params {
 		text, err := s.dynamic.AppendJSON(nil, id, args+b.paramOffsets[i])
-		b.checkCrossing(m, err)
+		b.checkCrossing(run, err)
 		texts = append(texts, diag.Clip(string(text), 400))
 	}
 	spelled := diag.Clip(strings.Join(texts, ", "), 1000)
 	if usedUp {
-		m.Stop(b.errorf("the answers for %s(%s) are used up", b.id, spelled).Fix(`add another, or take "times" off the last`))
+		run.Stop(b.errorf("the answers for %s(%s) are used up", b.id, spelled).Fix(`add another, or take "times" off the last`))
 	}
-	m.Stop(b.errorf("no answer matches %s(%s)", b.id, spelled).Fix(`add one with these "args", or a last one with no "args"`))
+	run.Stop(b.errorf("no answer matches %s(%s)", b.id, spelled).Fix(`add one with these "args", or a last one with no "args"`))
 	return nil
 }
 
-func (s *set) matches(m *engine.Memory, b *binding, r *reply, args engine.Addr) bool {
-	s.use(m)
+func (s *set) matches(run *engine.Run, b *binding, r *reply, args engine.Addr) bool {
+	s.use(run)
 	for i, pattern := range r.patterns {
 		ok, err := s.dynamic.Matches(pattern, args+b.paramOffsets[i])
-		if b.checkCrossing(m, err); !ok {
+		b.checkCrossing(run, err)
+		if !ok {
 			return false
 		}
 	}
 	return true
 }
 
-func (b *binding) checkCrossing(m *engine.Memory, err error) {
+func (b *binding) checkCrossing(run *engine.Run, err error) {
 	if err != nil {
-		m.Stop(diag.Errorf(diag.KernelValue, "an argument of binding %s cannot cross: %v", b.id, err))
+		run.Stop(diag.Errorf(diag.KernelValue, "an argument of binding %s cannot cross: %v", b.id, err))
 	}
 }
 
-func (s *set) store(m *engine.Memory, b *binding, r *reply, results engine.Addr) (err error) {
-	if s.use(m); r.failure != nil {
+func (s *set) store(run *engine.Run, b *binding, r *reply, results engine.Addr) (err error) {
+	s.use(run)
+	if r.failure != nil {
 		err = s.dynamic.StoreError(b.failure, results, r.failure.Code, r.failure.Message)
 	}
 	for i, value := range r.values {

@@ -142,7 +142,7 @@ func (s *session) Write(p []byte) (int, error) {
 }
 
 // allocated is a raw binding, since no other can see the heap.
-func allocated(m *engine.Memory, _, results engine.Addr) error {
-	m.Store64(results, m.Allocated())
+func allocated(run *engine.Run, _, results engine.Addr) error {
+	run.Heap().Store64(results, run.Heap().Allocated())
 	return nil
 }

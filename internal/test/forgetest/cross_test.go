@@ -128,15 +128,15 @@ type words struct {
 	results [2]uint64
 }
 
-func (w *words) Put(m *engine.Memory, at engine.Addr) error {
+func (w *words) Put(run *engine.Run, at engine.Addr) error {
 	for i, x := range w.args {
-		m.Store(at+engine.Addr(8*i), 8, x)
+		run.Heap().Store(at+engine.Addr(8*i), 8, x)
 	}
 	return nil
 }
 
-func (w *words) Take(m *engine.Memory, at engine.Addr) error {
-	w.results = [2]uint64{m.Load(at, 8), m.Load(at+8, 8)}
+func (w *words) Take(run *engine.Run, at engine.Addr) error {
+	w.results = [2]uint64{run.Heap().Load(at, 8), run.Heap().Load(at+8, 8)}
 	return nil
 }
 
@@ -177,7 +177,7 @@ func (c *crosser[T]) compare(t *testing.T, instance *engine.Instance, i int, tw 
 		}
 		want, specified := tw.expect(&in)
 		w := words{args: [5]uint64{uint64(i), bitsOf(in.x[0]), bitsOf(in.x[1]), bitsOf(in.x[2]), in.raw}}
-		_, err := instance.Call(t.Context(), 0, engine.Budget{Fuel: 1e6, Time: time.Hour, Allocated: 1 << 20}, &w)
+		err := instance.Call(engine.NewRun(t.Context(), engine.Budget{Fuel: 1e6, Time: time.Hour, Allocated: 1 << 20}), 0, &w)
 		if err != nil {
 			t.Fatalf("%+v gives %v, from\n%s", in, err, tw.text)
 		}

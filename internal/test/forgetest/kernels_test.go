@@ -101,18 +101,18 @@ func (o outcome) String() string {
 // A result takes the uint64 that an export returns.
 type result struct{ value uint64 }
 
-func (*result) Put(*engine.Memory, engine.Addr) error { return nil }
+func (*result) Put(*engine.Run, engine.Addr) error { return nil }
 
-func (r *result) Take(m *engine.Memory, at engine.Addr) error {
-	r.value = m.Load(at, 8)
+func (r *result) Take(run *engine.Run, at engine.Addr) error {
+	r.value = run.Heap().Load(at, 8)
 	return nil
 }
 
 // inert is an extern that returns zeroes.
 var inert = engine.Extern{
-	Call: func(*engine.Memory, engine.Addr, engine.Addr) error { return nil },
-	Start: func(*engine.Memory, engine.Addr) (func(context.Context) engine.Reply, error) {
-		return func(context.Context) engine.Reply { return func(*engine.Memory, engine.Addr) error { return nil } }, nil
+	Call: func(*engine.Run, engine.Addr, engine.Addr) error { return nil },
+	Start: func(*engine.Run, engine.Addr) (func(context.Context) engine.Reply, error) {
+		return func(context.Context) engine.Reply { return func(*engine.Run, engine.Addr) error { return nil } }, nil
 	},
 }
 
@@ -135,7 +135,9 @@ func run(t *testing.T, k *ir.Kernel, opts engine.Options, fuel int64) (o outcome
 		}
 		defer in.Close()
 		var r result
-		used, err := in.Call(ctx, 0, engine.Budget{Fuel: fuel, Time: time.Hour, HostCalls: 1e4, Allocated: 1 << 40}, &r)
+		call := engine.NewRun(ctx, engine.Budget{Fuel: fuel, Time: time.Hour, HostCalls: 1e4, Allocated: 1 << 40})
+		err = in.Call(call, 0, &r)
+		used := call.Usage()
 		o.hash, o.fuel, o.polls = r.value, used.Fuel, ctx.polls
 		return err
 	}()

@@ -34,9 +34,9 @@ func build(t *testing.T, source []byte) (pkg []byte, file string) {
 func printed(t *testing.T, k *ir.Kernel, opts engine.Options) string {
 	t.Helper()
 	var out strings.Builder
-	console := engine.Extern{Call: func(m *engine.Memory, args, _ engine.Addr) error {
+	console := engine.Extern{Call: func(run *engine.Run, args, _ engine.Addr) error {
 		text := args + 8
-		out.WriteString(m.String(engine.Addr(m.Load(text, 4)), uint32(m.Load(text+layout.LenOffset, 4))))
+		out.WriteString(run.Heap().String(engine.Addr(run.Heap().Load(text, 4)), uint32(run.Heap().Load(text+layout.LenOffset, 4))))
 		return nil
 	}}
 	program, err := engine.Compile(t.Context(), k, opts)
@@ -46,8 +46,8 @@ func printed(t *testing.T, k *ir.Kernel, opts engine.Options) string {
 	check(t, err)
 	defer in.Close()
 	budget := engine.Budget{Fuel: 1e11, Time: time.Hour, HostCalls: 1e6, Allocated: 1 << 40}
-	if _, _, err = in.Init(t.Context(), budget); err == nil {
-		_, err = in.Call(t.Context(), 0, budget, &result{})
+	if _, err = in.Init(engine.NewRun(t.Context(), budget)); err == nil {
+		err = in.Call(engine.NewRun(t.Context(), budget), 0, &result{})
 	}
 	check(t, err)
 	return out.String()

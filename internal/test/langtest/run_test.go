@@ -57,8 +57,8 @@ func runPackage(ctx context.Context, data []byte, opts engine.Options) (got trac
 		if call == nil {
 			return got, fmt.Errorf("the program needs the extern %s", extern.ID)
 		}
-		cfg.Externs = append(cfg.Externs, engine.Extern{Call: func(m *engine.Memory, args, results engine.Addr) error {
-			call(m, args, results)
+		cfg.Externs = append(cfg.Externs, engine.Extern{Call: func(run *engine.Run, args, results engine.Addr) error {
+			call(run, args, results)
 			return nil
 		}})
 	}
@@ -68,9 +68,11 @@ func runPackage(ctx context.Context, data []byte, opts engine.Options) (got trac
 	}
 	defer instance.Close()
 	budget := engine.Budget{Fuel: 10e9, Time: 2 * time.Minute, HostCalls: 1 << 20, Allocated: 1 << 40}
-	if _, got.Init, err = instance.Init(ctx, budget); err == nil {
-		got.Main, err = instance.Call(ctx, 0, budget, noValues{})
+	initialize, main := engine.NewRun(ctx, budget), engine.NewRun(ctx, budget)
+	if _, err = instance.Init(initialize); err == nil {
+		err = instance.Call(main, 0, noValues{})
 	}
+	got.Init, got.Main = *initialize.Usage(), *main.Usage()
 	if err == nil && !w.ended {
 		err = errors.New("main did not run to its end")
 	}
@@ -86,34 +88,34 @@ type world struct {
 	ended   bool
 }
 
-func (w *world) binding(id string) func(m *engine.Memory, args, results engine.Addr) {
+func (w *world) binding(id string) func(run *engine.Run, args, results engine.Addr) {
 	switch id {
 	case endOfMain:
-		return func(*engine.Memory, engine.Addr, engine.Addr) { w.ended = true }
+		return func(*engine.Run, engine.Addr, engine.Addr) { w.ended = true }
 	case "cordon.log.level": // func() int
-		return func(*engine.Memory, engine.Addr, engine.Addr) {}
+		return func(*engine.Run, engine.Addr, engine.Addr) {}
 	case "cordon.console.write", "cordon.log.write": // both begin with an int and the text
-		return func(m *engine.Memory, args, _ engine.Addr) {
+		return func(run *engine.Run, args, _ engine.Addr) {
 			text := args + 8
-			w.output.WriteString(m.String(engine.Addr(m.Load(text, 4)), uint32(m.Load(text+layout.LenOffset, 4))))
+			w.output.WriteString(run.Heap().String(engine.Addr(run.Heap().Load(text, 4)), uint32(run.Heap().Load(text+layout.LenOffset, 4))))
 		}
 	case "cordon.clock.now": // func(last int64) (wall, monotonic int64, logical bool)
-		return func(m *engine.Memory, _, results engine.Addr) {
+		return func(run *engine.Run, _, results engine.Addr) {
 			w.elapsed += uint64(time.Microsecond)
-			m.Store(results, 8, 1e18+w.elapsed)
-			m.Store(results+8, 8, w.elapsed)
+			run.Heap().Store(results, 8, 1e18+w.elapsed)
+			run.Heap().Store(results+8, 8, w.elapsed)
 		}
 	case "cordon.clock.sleep": // func(nanoseconds int64)
-		return func(m *engine.Memory, args, _ engine.Addr) { w.elapsed += m.Load(args, 8) }
+		return func(run *engine.Run, args, _ engine.Addr) { w.elapsed += run.Heap().Load(args, 8) }
 	case "cordon.random.read": // func(serial uint64, n int) []byte
-		return func(m *engine.Memory, args, results engine.Addr) {
-			data := make([]byte, m.Load(args+8, 8))
+		return func(run *engine.Run, args, results engine.Addr) {
+			data := make([]byte, run.Heap().Load(args+8, 8))
 			_, _ = w.random.Read(data) // never fails
-			addr := m.Alloc(ir.TUint8, len(data))
-			m.Write(addr, data)
-			m.Store(results, 4, uint64(addr))
-			m.Store(results+layout.LenOffset, 4, uint64(len(data)))
-			m.Store(results+layout.CapOffset, 4, uint64(len(data)))
+			addr := run.Heap().Alloc(ir.TUint8, len(data))
+			run.Heap().Write(addr, data)
+			run.Heap().Store(results, 4, uint64(addr))
+			run.Heap().Store(results+layout.LenOffset, 4, uint64(len(data)))
+			run.Heap().Store(results+layout.CapOffset, 4, uint64(len(data)))
 		}
 	}
 	return nil
@@ -142,5 +144,5 @@ func markReturnsOfMain(k *ir.Kernel) {
 
 type noValues struct{}
 
-func (noValues) Put(*engine.Memory, engine.Addr) error  { return nil }
-func (noValues) Take(*engine.Memory, engine.Addr) error { return nil }
+func (noValues) Put(*engine.Run, engine.Addr) error  { return nil }
+func (noValues) Take(*engine.Run, engine.Addr) error { return nil }
