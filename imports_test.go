@@ -46,7 +46,7 @@ func TestHostLinksNoCompiler(t *testing.T) {
 var layers = strings.Fields(`
 	diag bytesize goroutine jsondoc origin outfile outlet redact spelling waitq wasm
 	ir rules verify inspect
-	layout abi opt lower
+	layout overlay abi opt lower
 	backend
 	heap engine
 	marshal record replay stub

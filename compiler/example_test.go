@@ -17,5 +17,5 @@ func ExampleBuild() {
 	// Output:
 	// warning: greet.go:5:6: build.directive: the host cannot call Each: parameter visit cannot cross the boundary: func(string) is a function; unexport it, or pass data, or make the function a method of a contract
 	// true <nil>
-	// unsafe.go:5:56: build.unsupported: cast.Bits uses unsafe.Pointer; a kernel is safe Go only: use a version in pure Go
+	// unsafe.go:5:64: build.unsupported: a uintptr becomes an unsafe.Pointer, and no pointer in this function is its origin; keep the pointer as an unsafe.Pointer, and move it with unsafe.Add
 }

@@ -11,15 +11,11 @@ import (
 // An exception is a top-level test that does not pass in the sandbox, and a part of the line that says why.
 type exception struct{ outcome, reason string }
 
-var (
-	usesUnsafe = exception{"refused", "uses unsafe.String"}
-	allocates  = exception{"SKIP", "AllocsPerRun: the function allocates"}
-)
+var allocates = exception{"SKIP", "AllocsPerRun: the function allocates"}
 
 // librarySuites holds, for Go 1.26 and 1.27, every test of five libraries that does not pass.
 var librarySuites = map[string]map[string]exception{
 	"strings": {
-		"TestClone": usesUnsafe, "TestCompareStrings": usesUnsafe, "TestMap": usesUnsafe, "ExampleClone": usesUnsafe,
 		"TestBuilderAllocs": allocates, "TestBuilderGrow": allocates, "TestBuilderGrowSizeclasses": allocates,
 		"TestIndexRune": allocates, "TestReplace": allocates,
 	},

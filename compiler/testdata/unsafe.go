@@ -2,4 +2,4 @@ package cast
 
 import "unsafe"
 
-func Bits(f float64) uint64 { return *(*uint64)(unsafe.Pointer(&f)) }
+func Peek(address uint64) byte { return *(*byte)(unsafe.Pointer(uintptr(address))) }

@@ -14,7 +14,7 @@ const (
 	// MaxMemory bounds linear memory, so an address is never negative as an i32.
 	MaxMemory = layout.MaxSize
 	// HeaderSize is the size of the header before each heap object: the object's
-	// size with its header, a multiple of HeaderSize, and then its Shape.
+	// exact size with its header, and then its Shape. The next header is at a multiple of HeaderSize.
 	HeaderSize = 8
 	// Slack is how far lowered code may read past the end of a string.
 	Slack = 8

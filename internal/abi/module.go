@@ -14,6 +14,8 @@ type Module struct {
 	StaticSize uint64
 	// Roots are the globals that can hold references.
 	Roots []Root
+	// Objects are the globals, boxes and literals in order of address, if the kernel can ask what an address lies in.
+	Objects []Object
 	// Exchange locates the arguments and results of each export.
 	Exchange []Exchange
 	// Closures gives the contents of each closure's object, as a tuple. The Shape
@@ -28,7 +30,7 @@ type Module struct {
 
 // Footprint returns the bytes of memory that m holds.
 func (m *Module) Footprint() int {
-	n := ir.Bytes(m.Wasm) + ir.Bytes(m.Static) + ir.Bytes(m.Roots) + ir.Bytes(m.Exchange) + ir.Bytes(m.Closures) +
+	n := ir.Bytes(m.Wasm) + ir.Bytes(m.Static) + ir.Bytes(m.Roots) + ir.Bytes(m.Objects) + ir.Bytes(m.Exchange) + ir.Bytes(m.Closures) +
 		ir.Bytes(m.Sites) + ir.Bytes(m.Frames) + ir.Bytes(m.Probes) + ir.Bytes(m.SiteProbes)
 	for _, tuple := range m.Closures {
 		n += ir.Bytes(tuple)
@@ -43,6 +45,12 @@ func (m *Module) Footprint() int {
 type Root struct {
 	Addr uint32
 	Type ir.TypeID
+}
+
+// An Object is as many values of a type as fit in some bytes at a fixed address.
+type Object struct {
+	Addr, Size uint32
+	Type       ir.TypeID
 }
 
 // An Exchange is where an export finds its arguments and leaves its results.

@@ -44,4 +44,5 @@ const (
 	FaultMakeCap   // a capacity that make cannot take
 	FaultGrow      // a length that append cannot reach
 	FaultAssertion // the interface holds the type with handle X
+	FaultLiteral   // a write to a string literal
 )

@@ -24,6 +24,7 @@ var faultTexts = map[abi.Fault]struct{ text, negative string }{
 	abi.FaultArray:   {"cannot convert slice with length Y to array or pointer to array with length X", ""},
 	abi.FaultMakeLen: {"makeslice: len out of range", ""},
 	abi.FaultMakeCap: {"makeslice: cap out of range", ""},
+	abi.FaultLiteral: {"unsafe: cannot write to the memory of a string literal", ""},
 	abi.FaultGrow:    {"growslice: len out of range", ""},
 }
 

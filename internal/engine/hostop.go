@@ -54,6 +54,12 @@ var hostOps = [ir.NumOps]func(hostOp){
 	ir.OpRefAssign: hostOp.refAssign,
 	ir.OpRefPoint:  hostOp.refPoint,
 	ir.OpTypeInfo:  hostOp.typeInfo,
+
+	ir.OpSpan:     hostOp.span,
+	ir.OpOffset:   hostOp.offset,
+	ir.OpPosition: hostOp.position,
+	ir.OpRefAt:    hostOp.refAt,
+	ir.OpRefSpan:  hostOp.refSpan,
 }
 
 // loadSlice returns the address and length of a slice's elements.

@@ -25,6 +25,7 @@ func (in *Instance) snapshot() *Image {
 	in.threads.free = nil
 	in.threads.all = in.threads.all[:1]
 	in.owner.collect()
+	in.resolver = nil // what it has learned would make this instance cheaper to run than the copies
 	stack := main.segments[0]
 	return &Image{in.heap.Snapshot(stack.base, stack.size), stack}
 }

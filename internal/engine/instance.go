@@ -9,6 +9,7 @@ import (
 	"github.com/cordon/cordon/internal/backend"
 	"github.com/cordon/cordon/internal/diag"
 	"github.com/cordon/cordon/internal/heap"
+	"github.com/cordon/cordon/internal/overlay"
 )
 
 // Limits bound an instance. Zero allows nothing.
@@ -42,6 +43,8 @@ type Instance struct {
 	threads threads
 	async   async
 	run     *Run // nil between runs
+	// resolver is nil until the kernel uses package unsafe.
+	resolver *overlay.Resolver
 
 	err       error
 	interrupt atomic.Pointer[error]

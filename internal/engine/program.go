@@ -13,6 +13,7 @@ import (
 	"github.com/cordon/cordon/internal/layout"
 	"github.com/cordon/cordon/internal/lower"
 	"github.com/cordon/cordon/internal/opt"
+	"github.com/cordon/cordon/internal/overlay"
 	"github.com/cordon/cordon/internal/verify"
 )
 
@@ -46,6 +47,8 @@ type Program struct {
 	globals *heap.Shape   // all the roots in static memory
 	args    []*heap.Shape // by export
 	results []uint32      // by extern, the size of its results
+	// goSizes is set if the kernel has instructions for package unsafe.
+	goSizes overlay.Sizes
 	// spawns says that the kernel can start coroutines.
 	spawns bool
 	// derived finds unnamed pointer and slice types by their element.
@@ -97,6 +100,9 @@ func Lower(ctx context.Context, k *ir.Kernel, opts Options) (*Lowered, error) {
 		p.results = append(p.results, p.layout.Tuple(k.Under(e.Sig).Results).Size)
 	}
 	p.spawns = k.Uses(ir.OpSpawn)
+	if k.Uses(ir.OpSpan, ir.OpOffset, ir.OpPosition, ir.OpRefAt, ir.OpRefSpan) {
+		p.goSizes = overlay.NewSizes(programTypes{k, p.layout}, len(k.Types))
+	}
 	p.dropCode()
 	p.derived = sync.OnceValue(p.indexDerived)
 	return &Lowered{p}, nil
@@ -132,7 +138,7 @@ func (p *Program) Close() error { return p.code.Close() }
 // native code, beyond the tables of the kernel that it was made from.
 func (p *Program) Footprint() int {
 	n := p.source.Footprint() + p.layout.Footprint() + p.module.Footprint() + p.code.Footprint() + p.shapes.Footprint()
-	n += ir.Bytes(p.instrs) + ir.Bytes(p.args) + ir.Bytes(p.results) + p.globals.Footprint()
+	n += ir.Bytes(p.instrs) + ir.Bytes(p.args) + ir.Bytes(p.results) + p.globals.Footprint() + p.goSizes.Footprint()
 	for _, s := range p.args {
 		n += s.Footprint()
 	}

@@ -10,7 +10,7 @@ type siteInstr struct {
 	Op  ir.Op
 	Pos ir.Pos
 	Aux uint64
-	// from and to are the types of an assertion that can fail.
+	// from and to are the types of an assertion that can fail, or of a span.
 	from, to ir.TypeID
 }
 
@@ -27,7 +27,7 @@ func (p *Program) dropCode() {
 		}
 		instr := &fn.Code[site.Index]
 		kept.Op, kept.Pos, kept.Aux = instr.Op, instr.Pos, instr.Aux
-		if site.Fault == abi.FaultAssertion {
+		if site.Fault == abi.FaultAssertion || instr.Op == ir.OpSpan {
 			kept.from, kept.to = fn.Regs[instr.Args[0]], fn.Regs[instr.Defs[0]]
 		}
 	}

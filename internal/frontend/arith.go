@@ -86,8 +86,6 @@ func (b *builder) convert(x ir.Reg, typ ir.TypeID) ir.Reg {
 	switch from, to := b.kind(x), k.Kind(typ); {
 	case from == to:
 		return b.as(x, typ)
-	case from == ir.Opaque || to == ir.Opaque:
-		return b.convertOpaque(x, typ)
 	case to.IsComplex():
 		part := partType(to)
 		return b.op(ir.OpCompose, typ, b.number(b.field(x, 0), part), b.number(b.field(x, 1), part))
@@ -117,19 +115,4 @@ func (b *builder) renameElements(x ir.Reg, typ ir.TypeID) ir.Reg {
 	out := b.op(ir.OpMakeSlice, typ, n, n)
 	b.repeat(n, func(i ir.Reg) { b.store(b.elemAddr(out, i), b.load(b.elemAddr(x, i))) })
 	return out
-}
-
-// convertOpaque allows the library the conversions of unsafe.Pointer that only
-// reveal an address.
-func (b *builder) convertOpaque(x ir.Reg, typ ir.TypeID) ir.Reg {
-	if b.t.k.Packages[b.pkg].Library {
-		switch {
-		case b.kind(x) == ir.Pointer:
-			return b.as(b.op(ir.OpAddr, ir.TOpaque, x), typ)
-		case b.t.k.Kind(typ) == ir.Uintptr:
-			return b.as(b.op(ir.OpAddrInt, ir.TUintptr, x), typ)
-		}
-	}
-	b.t.unsupported(b.pkg, "a conversion to or from unsafe.Pointer is not safe Go", "rewrite the code without unsafe")
-	return b.zero(typ)
 }

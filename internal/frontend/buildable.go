@@ -34,14 +34,11 @@ func (t *translator) namedBy(fn *ssa.Function) (named []*ssa.Function, ok bool) 
 		return nil, true
 	}
 	built, err := t.prog.Build(fn)
-	if err != nil {
+	if err != nil || numberingOf(built).forgery != nil {
 		return nil, false
 	}
 	for _, block := range built.Blocks {
 		for _, instr := range block.Instrs {
-			if isUnsafe(instr) {
-				return nil, false
-			}
 			for _, operand := range instr.Operands(nil) {
 				switch v := (*operand).(type) {
 				case *ssa.Function:
@@ -60,19 +57,4 @@ func (t *translator) namedBy(fn *ssa.Function) (named []*ssa.Function, ok bool) 
 func (t *translator) declaresExtern(fn *ssa.Function) bool {
 	obj, _ := fn.Object().(*types.Func)
 	return obj != nil && slices.ContainsFunc(t.prog.Directives(obj), isExternDirective)
-}
-
-// isUnsafe reports whether even the library may not have instr.
-func isUnsafe(instr ssa.Instruction) bool {
-	switch instr := instr.(type) {
-	case *ssa.Convert:
-		_, fromPointer := instr.X.Type().Underlying().(*types.Pointer)
-		from, to := instr.X.Type().Underlying(), instr.Type().Underlying()
-		opaque := types.Typ[types.UnsafePointer]
-		return to == opaque && !fromPointer || from == opaque && to != types.Typ[types.Uintptr]
-	case *ssa.Call:
-		builtin, ok := instr.Call.Value.(*ssa.Builtin)
-		return ok && builtin.Name() != "Sizeof" && types.Unsafe.Scope().Lookup(builtin.Name()) != nil
-	}
-	return false
 }

@@ -5,7 +5,6 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
-	"github.com/cordon/cordon/internal/frontend/load"
 	"github.com/cordon/cordon/internal/ir"
 )
 
@@ -65,13 +64,8 @@ func (b *builder) builtinValue(name string, result ir.TypeID, args []ir.Reg) ir.
 	case "ssa:wrapnilchk":
 		b.checkReceiver(x)
 		return x
-	case "Sizeof": // of a type parameter, since any other is a constant
-		if b.t.k.Packages[b.pkg].Library {
-			return b.as(b.convert(b.int(load.Sizes.Sizeof(b.t.goTypes[b.typeOf(x)])), ir.TUintptr), result)
-		}
 	}
-	b.t.unsupported(b.pkg, "unsafe."+name+" is not safe Go", "rewrite the code without unsafe")
-	return b.zero(result)
+	panic("unknown builtin " + name)
 }
 
 func (b *builder) measure(x ir.Reg, op ir.Op, method string) ir.Reg {

@@ -101,6 +101,8 @@ type translator struct {
 
 	queue  []task
 	raises bool // some code starts an unwinding of its own
+	// numbered says that pointers must have the numbers that Go's layout gives them.
+	numbered bool
 
 	current *ssa.Function // the function being translated, if any
 	at      token.Pos     // the source being translated
@@ -171,6 +173,7 @@ func (t *translator) run(ctx context.Context) error {
 	t.finishRoots(crash)
 	t.finishMethods()
 	t.finishReps()
+	t.finishNumbers()
 	return nil
 }
 

@@ -29,6 +29,8 @@ type function struct {
 
 	state  ir.Reg // in an irreducible function, the target of a backward edge
 	states map[*node]int64
+
+	unsafeState
 }
 
 // A derivation names a function that is made once for each type.
@@ -165,6 +167,7 @@ func (t *translator) translate(fn *ssa.Function, id ir.FuncID) {
 	for i, v := range fn.Params {
 		f.define(v, f.params[i])
 	}
+	f.startNumbering()
 	if g := newGraph(fn); fn.Recover != nil {
 		f.emitDeferring(g)
 	} else {

@@ -30,6 +30,7 @@ func (f *function) findFusions(block *ssa.BasicBlock) {
 				f.fused[alloc] = !fits || arrayLen(alloc) > smallMake
 			}
 		case *ssa.Call:
+			f.skipMeasured(instr)
 			if slice, alloc := appendedArray(instr); alloc != nil {
 				f.fused[slice], f.fused[alloc] = true, true
 				for _, store := range elementStores(alloc) {

@@ -27,6 +27,9 @@ func (f *function) emitInstrs(block *ssa.BasicBlock) {
 		if _, isPhi := instr.(*ssa.Phi); !isPhi {
 			f.locate(instr.Pos())
 		}
+		if f.emitUnsafe(instr) {
+			continue
+		}
 		switch instr := instr.(type) {
 		case *ssa.RunDefers:
 			return // emitReturn runs them, and reads the results

@@ -91,9 +91,6 @@ func (t *translator) boxData(typ ir.TypeID, inner ir.Data) ir.Data {
 func (ev evaluator) value(e ast.Expr, tv types.TypeAndValue) recipe {
 	t := ev.t
 	if tv.Value != nil {
-		if ev.mentionsUnsafe(e) {
-			return nil
-		}
 		return func() ir.Data { return t.constData(tv.Value, t.typeID(tv.Type)) }
 	}
 	switch e := e.(type) {
@@ -107,7 +104,7 @@ func (ev evaluator) value(e ast.Expr, tv types.TypeAndValue) recipe {
 			return ev.address(ast.Unparen(e.X))
 		}
 	case *ast.CallExpr:
-		if ev.pkg.Info.Types[e.Fun].IsType() && !ev.mentionsUnsafe(e.Fun) {
+		if ev.pkg.Info.Types[e.Fun].IsType() && !isOpaque(tv.Type) && !isOpaque(ev.pkg.Info.TypeOf(e.Args[0])) {
 			return ev.conversion(e.Args[0], tv.Type)
 		}
 	case *ast.Ident, *ast.SelectorExpr:
@@ -133,21 +130,6 @@ func (ev evaluator) copyOf(v *types.Var) recipe {
 		return nil
 	}
 	return func() ir.Data { return ev.t.staticData(setters[0]) }
-}
-
-// mentionsUnsafe finds what must go the way of code, where it is refused.
-func (ev evaluator) mentionsUnsafe(e ast.Expr) bool {
-	if _, plain := e.(*ast.BasicLit); plain || ev.pkg.Library {
-		return false
-	}
-	for n := range ast.Preorder(e) {
-		if id, ok := n.(*ast.Ident); ok {
-			if obj := ev.pkg.Info.Uses[id]; obj != nil && obj.Pkg() == types.Unsafe {
-				return true
-			}
-		}
-	}
-	return false
 }
 
 func (ev evaluator) blame(e ast.Expr) {
@@ -334,6 +316,8 @@ func (t *translator) constData(v constant.Value, typ ir.TypeID) ir.Data {
 		if constant.BoolVal(v) {
 			bits = 1
 		}
+	case kind == ir.Opaque && constant.Sign(v) != 0: // go/ssa has folded a conversion from uintptr
+		t.refuseForgery()
 	case kind.IsInteger():
 		bits = integerBits(v, kind)
 	case kind == ir.Float32:

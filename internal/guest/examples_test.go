@@ -97,8 +97,7 @@ func (ex example) denied(t *testing.T, err error, alone bool) bool {
 	return slices.ContainsFunc(list, func(e *diag.Error) bool {
 		var line int
 		_, _ = fmt.Sscanf(e.Pos, ex.from.Filename+":%d", &line) // it stays 0 for another file
-		blamed := (alone || ex.from.Line <= line && line <= ex.to.Line) &&
-			(e.Code == diag.VerifyAccess || strings.Contains(e.Message, "uses unsafe."))
+		blamed := (alone || ex.from.Line <= line && line <= ex.to.Line) && e.Code == diag.VerifyAccess
 		if blamed {
 			t.Logf("Example%s is refused: %s", ex.Name, e.Message)
 		}

@@ -45,14 +45,14 @@ func (h *Heap) New(size uint64, shape abi.Shape) Addr {
 	if size == 0 {
 		return abi.AddrEmpty
 	}
-	total := (size+granule-1)/granule*granule + abi.HeaderSize
+	total := roundUp(size) + abi.HeaderSize
 	at, end := h.bufferBounds()
 	if uint64(at)+total > uint64(end) {
 		at = h.newBuffer(total)
 	} else {
 		h.spend(int64(total / abi.BytesPerFuel))
 	}
-	h.Store64(at, uint64(shape)<<32|total)
+	h.Store64(at, uint64(shape)<<32|(size+abi.HeaderSize))
 	h.Store32(abi.AddrHeapNext, at+Addr(total))
 	return at + abi.HeaderSize
 }
@@ -99,23 +99,32 @@ func (h *Heap) takeOrCollect(need, want uint32) hole {
 
 // retireBuffer records the objects of the buffer, and frees the rest of it.
 func (h *Heap) retireBuffer() {
+	h.release(h.enterBuffer())
+	h.setBuffer(hole{})
+}
+
+// enterBuffer records the objects of the buffer, which then begins after them. It returns what is left of it.
+func (h *Heap) enterBuffer() hole {
 	next, end := h.bufferBounds()
 	if next < h.buffer || end < next || int(end) > len(h.mem) {
 		panic(Corruption("its heap is out of order"))
 	}
 	for at, mem := h.buffer, h.mem; at < next; {
-		size := binary.LittleEndian.Uint32(mem[at:])
-		if size == 0 || size%granule != 0 || size > next-at {
+		size := roundUp(uint64(binary.LittleEndian.Uint32(mem[at:])))
+		if size == 0 || size > uint64(next-at) {
 			panic(Corruption("an object has a bad size"))
 		}
 		h.starts.set(at / granule)
-		at += size
+		at += Addr(size)
 	}
 	h.used.setRange(h.buffer/granule, next/granule)
 	h.total += uint64(next - h.buffer)
-	h.release(hole{next, end})
-	h.setBuffer(hole{})
+	h.buffer = next
+	return hole{next, end}
 }
+
+// roundUp returns the room that so many bytes take.
+func roundUp(size uint64) uint64 { return (size + granule - 1) / granule * granule }
 
 func (h *Heap) release(free hole) {
 	switch size := free.size(); {

@@ -37,6 +37,6 @@ func (h *Heap) claim(free hole) Block {
 	h.starts.set(free.from / granule)
 	h.used.setRange(free.from/granule, free.to/granule)
 	h.due -= min(h.due, uint64(free.size()))
-	h.Store64(free.from, uint64(ir.TUint8)<<32|uint64(free.size()))
+	h.Store64(free.from, uint64(ir.NoType)<<32|uint64(free.size()))
 	return Block{free.from + abi.HeaderSize, free.size()}
 }

@@ -22,7 +22,7 @@ func (h *Heap) Collect(markRoots func()) {
 	defer func() { h.busy = busy }()
 	h.retireBuffer()
 	h.spend(cost)
-	h.live = 0
+	h.live, h.large = 0, nil
 	for _, p := range h.pinned {
 		h.Mark(p)
 	}
@@ -80,7 +80,7 @@ func (h *Heap) Mark(p Addr) {
 	}
 	first := h.starts.last(g)
 	header := binary.LittleEndian.Uint64(h.mem[first*granule:])
-	size, shape := uint32(header), header>>32
+	size, shape := uint32(roundUp(uint64(uint32(header)))), header>>32
 	end := first + size/granule
 	if end <= g || int(end) > len(h.marks)*64 || shape >= uint64(len(h.cfg.Shapes.objects)) {
 		panic(Corruption("an object has a bad header"))

@@ -50,6 +50,9 @@ type Heap struct {
 	requested uint64
 	busy      bool
 
+	// large holds the large objects that Find has met since the last collection, in order.
+	large []Object
+
 	marks bitmap
 	grey  worklist
 	// parts holds what Scan has still to do. Its offsets are addresses.

@@ -123,6 +123,13 @@ const (
 	OpRefCopy
 	OpTypeInfo
 
+	OpView
+	OpSpan
+	OpOffset
+	OpPosition
+	OpRefAt
+	OpRefSpan
+
 	// NumOps is one more than the greatest operation.
 	NumOps
 )

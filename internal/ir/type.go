@@ -31,8 +31,8 @@ const (
 	Slice
 	String
 	Struct
-	// Opaque stands in for unsafe.Pointer. It keeps its target alive and can be
-	// compared, and it converts only to an integer.
+	// Opaque stands in for unsafe.Pointer. It keeps its target alive, and gets
+	// a type again only by a check against the object that it points into.
 	Opaque
 	// Ref is a pointer whose target's type is known only at run time. It is what
 	// reflection is built on. The zero Ref refers to nothing.

@@ -315,7 +315,7 @@ func (f *function) floatBits() {
 	x := f.arg(0)[0]
 	f.push(x)
 	if x.typ == f32 {
-		f.c.Op(wasm.I32ReinterpretF32).I32(0x7fc00000)
+		f.c.Op(wasm.I32ReinterpretF32).I32(nan32)
 	} else {
 		f.c.Op(wasm.I64ReinterpretF64).I64(math.Float64bits(math.NaN()))
 	}

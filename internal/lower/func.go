@@ -38,6 +38,8 @@ type function struct {
 	handler *handler
 	exits   []exit
 	facts
+	// writable holds the pointers and slices that cannot lead to a literal.
+	writable map[ir.Reg]bool
 	// dead says that control cannot reach this point.
 	dead bool
 
@@ -214,6 +216,9 @@ func init() {
 func (f *function) instruction() {
 	op, before := f.in.Op, f.c.Size()
 	emitters[op](f)
+	if f.aliasing.writesStrings {
+		f.noteWritable()
+	}
 	if op.Is(ir.Ends) {
 		f.dead = true
 	}

@@ -44,6 +44,7 @@ type lowerer struct {
 	funcs        []funcInfo
 	declared     []ir.FuncID
 	static       static
+	aliasing     aliasing
 	helpers      map[helperKey]wasm.Func
 	implementers [][]ir.TypeID // by selector, in increasing order
 	work         int           // what takes time and is not code, in bytes of code
@@ -115,6 +116,7 @@ func translate(ctx context.Context, k *ir.Kernel, types *layout.Table, passes op
 	if probes {
 		l.startProbes()
 	}
+	l.aliasing = findAliasing(k)
 	l.indexMethods()
 	l.findEscapes()
 	l.findObserved()

@@ -84,7 +84,7 @@ func (f *function) store(p operand, t ir.TypeID, v value) {
 		f.copyMemory(p, v[0], f.size(t))
 	default:
 		for i := len(v) - 1; i >= 0; i-- {
-			f.storeLeaf(p.plus(form.leaves[i].offset), form.leaves[i].store, v[i])
+			f.storeLeaf(p.plus(form.leaves[i].offset), form.leaves[i].store, f.stored(v[i]))
 		}
 	}
 }
@@ -154,7 +154,7 @@ func (f *function) allocate(size uint32, shape abi.Shape) operand {
 	f.loadLeaf(constant(i32, abi.AddrHeapNext), wasm.I32Load).Tee(p.local).I32(total).Op(wasm.I32Add).Tee(next.local)
 	f.loadLeaf(constant(i32, abi.AddrHeapEnd), wasm.I32Load).Op(wasm.I32LeU).If()
 	f.storeLeaf(constant(i32, abi.AddrHeapNext), wasm.I32Store, next)
-	c.Get(p.local).I64(uint64(shape)<<32|uint64(total)).Mem(wasm.I64Store, 0)
+	c.Get(p.local).I64(uint64(shape)<<32|uint64(size+abi.HeaderSize)).Mem(wasm.I64Store, 0)
 	if cost := size / abi.BytesPerFuel; cost > 0 {
 		c.Get(fuel).I32(cost).Op(wasm.I32Sub).Set(fuel)
 	}
@@ -196,6 +196,9 @@ func (f *function) storeOp() {
 		return
 	}
 	f.checkNil(f.arg(0)[0])
+	if !f.isWritable(0) {
+		f.checkWritable(f.arg(0)[0])
+	}
 	f.store(f.arg(0)[0], f.argType(1), f.arg(1))
 }
 

@@ -43,6 +43,11 @@ func (f *function) refOf() {
 	f.push(x[1]).Set(addr.local)
 	f.pushIsKind(x[0], referenceKinds...).If()
 	cell := f.allocate(4, abi.Shape(ir.TOpaque))
+	if f.aliasing.locates { // or the cell could be given any other pointer, as an opaque
+		header := cell
+		header.bits -= abi.HeaderSize
+		f.storeLeaf(header.plus(4), wasm.I32Store, f.shapeOf(x[0]))
+	}
 	f.storeLeaf(cell, wasm.I32Store, x[1])
 	f.push(cell).Set(addr.local).End()
 	f.def(x[0], addr)
@@ -112,6 +117,7 @@ func (f *function) shapeOf(handle operand) operand {
 func (f *function) refZero() {
 	r := f.arg(0)
 	d := f.descriptor(r[0])
+	f.checkRefWritable(r, d)
 	f.c.Get(fuel)
 	f.push(r[1])
 	f.loadLeaf(d.plus(descSize), wasm.I32Load).Call(f.clearHelper()).Set(fuel)
@@ -121,6 +127,7 @@ func (f *function) refZero() {
 func (f *function) refAssign() {
 	dst, src, ok := f.arg(0), f.arg(1), f.temp(i32)
 	to, from := f.descriptor(dst[0]), f.descriptor(src[0])
+	f.checkRefWritable(dst, to)
 	f.flush()
 	f.loadLeaf(to.plus(descUnderlying), wasm.I32Load)
 	f.loadLeaf(from.plus(descUnderlying), wasm.I32Load).Op(wasm.I32Eq).If()

@@ -89,6 +89,7 @@ func (f *function) refCopy() {
 	f.push(f.lesser(dst.length, src.length)).I64(0)
 	f.push(dst.elem, src.elem).Op(wasm.I32Eq, wasm.Select)
 	n := f.pop(i64)
+	f.checkWritable(dst.p, n, dst.stride)
 	f.c.Get(fuel)
 	f.push(dst.p, src.p)
 	f.pushOffset(dst, n).Call(f.copyHelper()).Set(fuel)

@@ -23,6 +23,7 @@ var sliceOps = map[ir.Op]func(*function){
 	ir.OpArrayPtr:  (*function).arrayPtr,
 	ir.OpConcat:    (*function).concat,
 	ir.OpToString:  (*function).concat,
+	ir.OpView:      (*function).view,
 	ir.OpPeek:      (*function).peek,
 }
 
@@ -131,6 +132,9 @@ func (f *function) lesser(x, y operand) operand {
 func (f *function) copyOp() {
 	dst, src := f.arg(0), f.arg(1)
 	n := f.lesser(dst[1], src[1])
+	if !f.isWritable(0) {
+		f.checkWritable(dst[0], n)
+	}
 	f.c.Get(fuel)
 	f.push(dst[0], src[0])
 	f.pushBytes(n, f.size(f.elem(f.argType(0)))).Call(f.copyHelper()).Set(fuel)
@@ -139,6 +143,9 @@ func (f *function) copyOp() {
 
 func (f *function) clearOp() {
 	s := f.arg(0)
+	if !f.isWritable(0) {
+		f.checkWritable(s[0], s[1])
+	}
 	f.c.Get(fuel)
 	f.push(s[0])
 	f.pushBytes(s[1], f.size(f.elem(f.argType(0)))).Call(f.clearHelper()).Set(fuel)

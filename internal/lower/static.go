@@ -17,6 +17,8 @@ type static struct {
 	globals  []uint32
 	strings  map[string]uint32
 	closures map[ir.FuncID]uint32
+	// literalsEnd is above every string literal, and below all else that a kernel can point to, if it can write to strings.
+	literalsEnd uint32
 	// descriptors is the address of the table that reflection reads.
 	descriptors uint32
 }
@@ -29,6 +31,10 @@ func (l *lowerer) placeStatic() {
 	for _, s := range l.k.Strings {
 		l.stringAddr(s)
 	}
+	for i := 0; l.aliasing.writesStrings && i < len(l.k.Globals); i++ {
+		l.placeLiterals(l.k.Globals[i].Type, &l.k.Globals[i].Init)
+	}
+	l.static.literalsEnd = uint32(l.out.StaticSize)
 	l.placeDescriptors()
 	for id := range l.funcs {
 		if info := &l.funcs[id]; info.isValue && l.k.Funcs[id].Captures == 0 {
@@ -54,7 +60,7 @@ func (l *lowerer) placeStatic() {
 	var fixups []fixup
 	for _, round := range [][]int{early, huge, zero} {
 		for _, i := range round {
-			l.static.globals[i] = l.reserve(l.size(l.k.Globals[i].Type))
+			l.static.globals[i] = l.reserveObject(l.k.Globals[i].Type, 1)
 		}
 		for _, i := range round {
 			l.writeData(l.static.globals[i], l.k.Globals[i].Type, &l.k.Globals[i].Init, &fixups)
@@ -128,7 +134,7 @@ func (l *lowerer) poke(addr, size uint32, v uint64) {
 func (l *lowerer) stringAddr(s string) uint32 {
 	addr, ok := l.static.strings[s]
 	if !ok {
-		addr = l.reserve(uint32(len(s)))
+		addr = l.reserveObject(ir.TUint8, uint32(len(s)))
 		copy(l.staticBytes(addr, len(s)), s)
 		l.static.strings[s] = addr
 	}
@@ -175,7 +181,7 @@ func (l *lowerer) writeData(addr uint32, id ir.TypeID, d *ir.Data, fixups *[]fix
 		l.poke(addr, 4, uint64(abi.Handle(l.k, held)))
 		at := addr + layout.DataOffset
 		if !l.k.Kind(held).IsReference() {
-			box := l.reserve(l.size(held))
+			box := l.reserveObject(held, 1)
 			l.poke(at, 4, uint64(box))
 			l.addRoot(box, held) // reflection can write to it
 			at = box

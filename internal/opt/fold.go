@@ -24,6 +24,11 @@ func isPure(op ir.Op) bool {
 	return op >= ir.OpAdd && op <= ir.OpRotl
 }
 
+// readsString reports whether an instruction reads a string whose bytes may change.
+func (w *writer) readsString(op ir.Op, args []ir.Reg) bool {
+	return w.stringsChange && op == ir.OpIndex && w.Kind(w.regs[args[0]]) == ir.String
+}
+
 // value returns a register that holds the result of a pure instruction.
 func (w *writer) value(op ir.Op, aux uint64, t ir.TypeID, args ...ir.Reg) ir.Reg {
 	if r, ok := w.fold(op, aux, t, args); ok {

@@ -90,6 +90,8 @@ type optimizer struct {
 	funcs  []funcState
 	// growth is how many more instructions inlining may copy, and room how many more bytes.
 	growth, room int
+	// stringsChange says that a string may share its memory with what can be written.
+	stringsChange bool
 	scratch
 }
 
@@ -113,6 +115,7 @@ func Optimize(k *ir.Kernel, passes Pass) *Kernel {
 func Consume(ctx context.Context, k *ir.Kernel, passes Pass) (*Kernel, error) {
 	sources := len(k.Funcs)
 	o := &optimizer{Kernel: &Kernel{Kernel: *k}, passes: passes, funcs: make([]funcState, sources), growth: 1000, room: maxInlined}
+	o.stringsChange = k.Uses(ir.OpView, ir.OpSpan, ir.OpRefAt, ir.OpRefSpan)
 	k.Funcs = nil
 	o.Files = slices.Clone(k.Files)
 	o.origins = slices.Repeat([]origin{{fn: ir.NoFunc}}, len(k.Files))

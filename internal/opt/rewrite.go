@@ -150,7 +150,7 @@ func (w *writer) instruction(op ir.Op, aux uint64, args []ir.Reg, types []ir.Typ
 		if results := w.foldAssert(args[0], types); results != nil {
 			return results
 		}
-	case len(types) == 1 && isPure(op) && len(args) <= len(expr{}.args):
+	case len(types) == 1 && isPure(op) && !w.readsString(op, args) && len(args) <= len(expr{}.args):
 		result := w.list(1)
 		result[0] = w.value(op, aux, types[0], args...)
 		return result

@@ -3,6 +3,7 @@ package rules
 import (
 	"errors"
 	"flag"
+	"go/types"
 	"math/rand/v2"
 	"os"
 	"os/exec"
@@ -150,6 +151,9 @@ func TestDefaultsExist(t *testing.T) {
 	entry := regexp.MustCompile(`^pkg ([\w/]+), (?:method \(\*?(\w+)\) (\w+)|type (\w+) (?:struct|interface), (\w+)|\w+ (\w+))`)
 	symbols := []string{"net/http.noBody", "extern:a", "github.com/cordon/cordon/kernel.Host", "github.com/cordon/cordon/kernel/typelib.Find"}
 	symbols = append(symbols, "encoding/json/v2.Marshal", "uuid.Parse") // which Go 1.26 lacks
+	for _, name := range types.Unsafe.Scope().Names() {                 // which that list leaves out
+		symbols = append(symbols, "unsafe."+name)
+	}
 	for _, file := range files {
 		data, err := os.ReadFile(file)
 		if err != nil {

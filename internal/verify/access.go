@@ -43,6 +43,7 @@ type access struct {
 	forbidden []bool             // by type: the rules do not allow its symbol
 	mentioned []bool             // by type: plugin code uses it
 	flagged   map[ir.TypeID]bool // denied types already reported in this function or global
+	traced    map[ir.TypeID]bool // whether a value holds a reference, for the types that were asked about
 
 	// Wrappers have no positions, and take those of the plugin code that leads to them.
 	funcSites, boxSites map[uint64]ir.Pos

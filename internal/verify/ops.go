@@ -43,6 +43,8 @@ var ownRules = map[ir.Op]opRule{
 	ir.OpConcat:    {varies, 1, (*body).concat},
 	ir.OpToString:  {1, 1, (*body).toString},
 	ir.OpPeek:      {2, 1, (*body).peek},
+	ir.OpView:      {1, 1, (*body).view},
+	ir.OpSpan:      {2, 1, (*body).span},
 	ir.OpCall:      {varies, varies, (*body).call},
 	ir.OpClosure:   {varies, 1, (*body).closure},
 	ir.OpCallValue: {varies, varies, (*body).callValue},

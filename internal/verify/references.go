@@ -95,7 +95,9 @@ func (a *access) instr(f *ir.Func, in *ir.Instr, zeroes map[ir.Reg]bool) {
 			a.takeField("access.compose", f.Regs[in.Defs[0]], uint64(i))
 		}
 	}
-	if intrinsic(in.Op) {
+	if symbol := a.unsafeSymbol(f, in); symbol != "" {
+		a.take("access.unsafe", symbol)
+	} else if intrinsic(in.Op) {
 		a.take("access.intrinsic", "intrinsic."+in.Op.String())
 	}
 	switch in.Op {

@@ -190,14 +190,6 @@ var LinkedVar int32
 var Size, Plain = unsafe.Sizeof(0), 1
 
 func Fine() { os.Remove("x") }
-
-const debug = false
-
-func Dead(b []byte) {
-	if debug && unsafe.SliceData(b) != nil {
-		println(unsafe.SliceData(b))
-	}
-}
 -- dep/dep_wasm.s --
 -- c/c.go --
 package c
@@ -232,18 +224,18 @@ package dual
 func Fine() {}
 `, ".")
 	for symbol, want := range map[string]string{
-		"hello/dep.Unsafe":           "dep/dep.go:8:46: build.unsupported: dep.Unsafe uses unsafe.String (hello imports hello/dep)",
-		"hello/dep.Assembly":         "dep/dep.go:9:6: build.unsupported: dep.Assembly has no body in Go",
+		"hello/dep.Unsafe":           "",
+		"hello/dep.Assembly":         "dep/dep.go:9:6: build.unsupported: dep.Assembly has no body in Go: it is written in assembly (hello imports hello/dep)",
 		"hello/dep.Linked":           "dep/dep.go:11:1: build.unsupported: dep.Linked uses //go:linkname",
 		"hello/dep.LinkedVar":        "dep.LinkedVar uses //go:linkname",
-		"hello/dep.Size":             "dep.Size uses unsafe.Sizeof",
+		"hello/dep.Size":             "",
 		"hello/c.Cgo":                "c/c.go:9:34: build.unsupported: c.Cgo uses cgo (hello imports hello/c)",
 		"hello/c.Indirect":           "c.Indirect uses n, whose type comes from cgo",
 		"hello/user.Field":           "user.Field uses Point, whose type comes from cgo",
 		"hello/user.Fine":            "",
 		"runtime/coverage.WriteMeta": "runtime/coverage.WriteMeta is not available in a kernel; that needs go test",
 		"os.Remove":                  "", "os.Args": "", "runtime.ReadMemStats": "",
-		"hello/dep.Plain": "", "hello/dep.Fine": "", "hello/dep.Dead": "", "hello/c.Fine": "", "hello/dual.Fine": "", "os.IsNotExist": "", "os.Stdout": "",
+		"hello/dep.Plain": "", "hello/dep.Fine": "", "hello/c.Fine": "", "hello/dual.Fine": "", "os.IsNotExist": "", "os.Stdout": "",
 	} {
 		path, name, _ := strings.Cut(symbol, ".")
 		var err *diag.Error

@@ -18,7 +18,7 @@ type refusal struct {
 }
 
 const (
-	usePureGo = "a kernel is safe Go only: use a version in pure Go"
+	usePureGo = "a kernel is Go only: use a version in pure Go"
 	useOther  = "avoid it, or have the host offer it as a binding"
 )
 
@@ -125,9 +125,9 @@ func (u *unit) refuseFunc(decl *ast.FuncDecl) *refusal {
 	}
 }
 
-// inspect looks in root for unsafe, unless it is library code, and for what did not type-check.
+// inspect looks in root for what did not type-check.
 func (u *unit) inspect(root ast.Node) *refusal {
-	if !u.damaged && (u.library || !slices.Contains(u.types.Imports(), types.Unsafe)) {
+	if !u.damaged {
 		return nil
 	}
 	for n := range ast.Preorder(root) {
@@ -142,10 +142,7 @@ func (u *unit) inspect(root ast.Node) *refusal {
 				return &refusal{id.Pos(), "uses cgo", usePureGo}
 			}
 		default:
-			if obj.Pkg() == types.Unsafe && !u.library {
-				return &refusal{id.Pos(), "uses unsafe." + obj.Name(), usePureGo}
-			}
-			if _, builtin := obj.(*types.Builtin); u.damaged && !builtin && strings.Contains(obj.Type().String(), "invalid type") {
+			if _, builtin := obj.(*types.Builtin); !builtin && strings.Contains(obj.Type().String(), "invalid type") {
 				return &refusal{id.Pos(), "uses " + id.Name + ", whose type comes from cgo or from Go's own runtime", usePureGo}
 			}
 		}

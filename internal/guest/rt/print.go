@@ -37,7 +37,7 @@ func digits(n, base uint64) string {
 }
 
 // FormatPointer formats a pointer, map, channel or function as print does.
-func FormatPointer(p unsafe.Pointer) string { return "0x" + digits(uint64(AddrInt(p)), 16) }
+func FormatPointer(p unsafe.Pointer) string { return "0x" + digits(uint64(Position(p)), 16) }
 
 // FormatSlice formats a slice as print does.
 func FormatSlice(length, capacity int, p unsafe.Pointer) string {

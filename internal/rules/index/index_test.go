@@ -213,7 +213,7 @@ func survey(t *testing.T, goroot string) listing {
 	l.addExterns(t, "../../../kernel")
 	l.addExterns(t, "../../guest")
 	for op := ir.Op(1); op < ir.NumOps; op++ {
-		if op.Is(ir.Host) || op >= ir.OpRefOf && op <= ir.OpTypeInfo {
+		if forUnsafe := op >= ir.OpView && op <= ir.OpRefSpan; op.Is(ir.Host) && !forUnsafe || op >= ir.OpRefOf && op <= ir.OpTypeInfo {
 			l.add("intrinsic", op.String())
 		}
 	}

@@ -9,7 +9,7 @@ import (
 
 func (b *builder) statements(n int) {
 	for range n {
-		switch choice := b.IntN(22); {
+		switch choice := b.IntN(23); {
 		case choice < 3 && b.depth > 0:
 			b.depth--
 			b.construct()
@@ -30,6 +30,8 @@ func (b *builder) statements(n int) {
 			b.bySignature()
 		case choice < 19:
 			b.lifetime()
+		case choice < 20:
+			b.overlay()
 		default:
 			b.observe(b.ofKind(func(k ir.Kind) bool { return k >= ir.Array }), 2)
 		}
@@ -144,9 +146,9 @@ func (b *builder) sequence() {
 		n := pick[uint64](b.Rand, 0, 1, 1, 2, 9, 40, 1<<63)
 		b.try(n < 1<<63, ir.OpGrow, 0, regs(s, b.number(n)), b.typeOf(s))
 	case 1:
-		b.try(true, ir.OpCopy, 0, regs(s, b.value(b.slice(elem))), ir.TInt)
+		b.try(false, ir.OpCopy, 0, regs(s, b.value(b.slice(elem))), ir.TInt)
 	case 2:
-		b.try(true, ir.OpClear, 0, regs(s))
+		b.try(false, ir.OpClear, 0, regs(s))
 	case 3:
 		b.try(b.safe[s], ir.OpArrayPtr, 0, regs(s), b.pointer(b.array(elem, b.Uint64N(safeLen+1))))
 	case 4:
@@ -154,7 +156,7 @@ func (b *builder) sequence() {
 		b.try(false, ir.OpMakeSlice, 0, regs(n, b.number(b.Uint64N(4))), b.typeOf(s))
 	case 5:
 		dst := b.value(bytes)
-		b.try(true, ir.OpCopy, 0, regs(dst, b.value(ir.TString)), ir.TInt)
+		b.try(false, ir.OpCopy, 0, regs(dst, b.value(ir.TString)), ir.TInt)
 		b.try(true, ir.OpToString, 0, regs(dst), b.typeWhere(among(ir.String)))
 	case 6:
 		from := b.value(pick(b.Rand, bytes, ir.TString))
@@ -262,7 +264,7 @@ var classes = func() map[string]func(ir.Kind) bool {
 }()
 
 // unspecified lists the operations whose results may depend on addresses or on timing.
-var unspecified = []ir.Op{ir.OpAddrInt, ir.OpUnwound, ir.OpCallers, ir.OpSite, ir.OpAwait}
+var unspecified = []ir.Op{ir.OpAddrInt, ir.OpPosition, ir.OpUnwound, ir.OpCallers, ir.OpSite, ir.OpAwait}
 
 // bySignature emits any operation that needs no more than operands of the types in its signature.
 func (b *builder) bySignature() {

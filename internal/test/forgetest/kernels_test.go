@@ -157,8 +157,14 @@ func specified(k *ir.Kernel) bool {
 			switch in.Op {
 			case ir.OpRefOf:
 				inBox[in.Defs[0]] = true
-			case ir.OpConst, ir.OpTypeOf, ir.OpRefType:
+			case ir.OpConst, ir.OpZero, ir.OpTypeOf, ir.OpRefType:
 				isHandle[in.Defs[0]] = in.Aux>>abi.KindBits < uint64(len(k.Types))
+			case ir.OpAddr:
+				inBox[in.Defs[0]] = k.Kind(fn.Regs[in.Args[0]]) == ir.Interface
+			case ir.OpRefAt:
+				if !isHandle[in.Args[1]] {
+					return false
+				}
 			case ir.OpRefNew, ir.OpTypeName, ir.OpTypeInfo:
 				if !isHandle[in.Args[0]] {
 					return false

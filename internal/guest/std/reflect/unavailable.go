@@ -1,18 +1,6 @@
 package reflect
 
-import "unsafe"
-
 // The rest of Go's API. A build that reaches one of these functions is refused.
-
-type SliceHeader struct {
-	Data     uintptr
-	Len, Cap int
-}
-
-type StringHeader struct {
-	Data uintptr
-	Len  int
-}
 
 type SelectDir int
 
@@ -33,7 +21,4 @@ func FuncOf(in, out []Type, variadic bool) Type  { panic(0) }
 func MapOf(key, elem Type) Type                  { panic(0) }
 func StructOf([]StructField) Type                { panic(0) }
 func MakeFunc(Type, func([]Value) []Value) Value { panic(0) }
-func NewAt(Type, unsafe.Pointer) Value           { panic(0) }
-func SliceAt(Type, unsafe.Pointer, int) Value    { panic(0) }
 func Select([]SelectCase) (int, Value, bool)     { panic(0) }
-func (Value) InterfaceData() [2]uintptr          { panic(0) }

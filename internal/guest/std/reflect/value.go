@@ -285,7 +285,7 @@ func (v Value) address() unsafe.Pointer {
 
 const addressed = references | 1<<Slice | 1<<String
 
-// UnsafePointer returns what v refers to. Nothing converts it to another pointer.
+// UnsafePointer returns what v refers to.
 func (v Value) UnsafePointer() unsafe.Pointer {
 	v.need(addressed, "UnsafePointer")
 	return v.address()
@@ -297,8 +297,9 @@ func (v Value) Pointer() uintptr {
 		if code := rt.CodeAddress(v.ref); code != 0 {
 			return code
 		}
+		return rt.AddrInt(v.address()) // which runtime.FuncForPC knows
 	}
-	return rt.AddrInt(v.address())
+	return rt.Position(v.address())
 }
 
 // UnsafeAddr returns the address of v.
@@ -306,5 +307,5 @@ func (v Value) UnsafeAddr() uintptr {
 	if v.need(anyKind, "UnsafeAddr"); !v.CanAddr() {
 		panic("reflect.Value.UnsafeAddr of unaddressable value")
 	}
-	return rt.AddrInt(rt.RefAddr(v.ref))
+	return rt.Position(rt.RefAddr(v.ref))
 }
