@@ -78,7 +78,7 @@ func TestReproducible(t *testing.T) {
 				t.Fatal(err)
 			}
 			out := filepath.Join(t.TempDir(), "second.cordon")
-			if got := cordon(t, "build", "-o", out, filepath.Join(extract(t, archive), file)); got.status != 0 {
+			if got := runCordon(t, "build", "-o", out, filepath.Join(extract(t, archive), file)); got.status != 0 {
 				t.Fatal(got.stderr)
 			}
 			if !bytes.Equal(first, readFile(t, out)) {

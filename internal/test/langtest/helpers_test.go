@@ -105,7 +105,7 @@ var buildCordon = sync.OnceValues(func() ([]byte, error) {
 	return exec.Command("go", "build", "-buildvcs=false", "-o", binDir+string(filepath.Separator), "../../../cmd/cordon").CombinedOutput()
 })
 
-func cordon(t *testing.T, args ...string) result {
+func runCordon(t *testing.T, args ...string) result {
 	t.Helper()
 	if out, err := buildCordon(); err != nil {
 		t.Fatalf("building the cordon command: %v\n%s", err, out)

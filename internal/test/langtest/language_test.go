@@ -55,7 +55,7 @@ func TestPrograms(t *testing.T) {
 			if crashed := native.status != 0; crashed != (i < crashes) {
 				t.Fatalf("natively it exits with %d:\n%s", native.status, native.stderr)
 			}
-			compare(t, cordon(t, "run", target), native, home)
+			compare(t, runCordon(t, "run", target), native, home)
 			if i < crashes {
 				return
 			}
@@ -76,7 +76,7 @@ func TestModules(t *testing.T) {
 			t.Parallel()
 			dir := extract(t, readArchive(t, name))
 			native := execute(t, glob(t, filepath.Join(goBuild(t, dir, "."), "*"))[0])
-			compare(t, cordon(t, "run", dir), native, dir)
+			compare(t, runCordon(t, "run", dir), native, dir)
 		})
 	}
 }

@@ -26,7 +26,7 @@ func TestLimits(t *testing.T) {
 		t.Run(stem(test.file), func(t *testing.T) {
 			t.Parallel()
 			args := append(append([]string{"run"}, test.flags...), filepath.Join("testdata", "limits", test.file))
-			got := cordon(t, args...)
+			got := runCordon(t, args...)
 			if got.status != test.status || !regexp.MustCompile(test.stderr).MatchString(got.stderr) {
 				t.Errorf("exit status %d, with\n%.1000s\nwant %d, with %s", got.status, got.stderr, test.status, test.stderr)
 			}

@@ -27,7 +27,7 @@ func TestOrderOfEvaluation(t *testing.T) {
 				t.Fatalf("go build: %v\n%s", err, out)
 			}
 			want := strings.Split(execute(t, file+".exe").stderr, "\n")
-			got := strings.Split(cordon(t, "run", file).stderr, "\n")
+			got := strings.Split(runCordon(t, "run", file).stderr, "\n")
 			if len(want) != len(statements)+1 || len(got) != len(want) {
 				t.Fatalf("%d lines, and %d natively, for %d statements:\n%.2000s", len(got)-1, len(want)-1, len(statements), strings.Join(got, "\n"))
 			}
