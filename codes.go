@@ -27,6 +27,7 @@ const (
 	ErrBuildUnsupported Code = "build.unsupported" // Go that cannot run in a plugin
 	ErrBuildDirective   Code = "build.directive"   // a wrong //cordon: directive or contract
 	ErrBuildToolchain   Code = "build.toolchain"   // no Go toolchain, or an untested release
+	ErrBuildAbsent      Code = "build.absent"      // a warning: code can reach the operating system, which a kernel lacks
 )
 
 // The package does not verify, or does not link.

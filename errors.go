@@ -3,7 +3,6 @@ package cordon
 import (
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/cordon/cordon/internal/diag"
 	"github.com/cordon/cordon/internal/sandbox"
@@ -57,9 +56,12 @@ func (e *Error) Fix(format string, args ...any) *Error {
 
 // Error returns one line: the position, the code, the message and the remedy.
 // An error with a stack takes its position from the innermost frame.
-func (e *Error) Error() string {
+func (e *Error) Error() string { return e.summary().Error() }
+
+// summary holds what one line says of e.
+func (e *Error) summary() *diag.Error {
 	top := e.Stack[:min(1, len(e.Stack))]
-	return (&diag.Error{Code: diag.Code(e.Code), Pos: e.Pos, Message: e.Message, Remedy: e.Remedy, Stack: innerFrames(top)}).Error()
+	return &diag.Error{Code: diag.Code(e.Code), Pos: e.Pos, Message: e.Message, Remedy: e.Remedy, Stack: innerFrames(top), Cause: e.Cause}
 }
 
 // Traceback returns the stack, or those of the goroutines, in Go's style.
@@ -85,8 +87,8 @@ func (e *Error) Is(target error) bool {
 // [errors.Is] and [errors.As] look at each.
 type ErrorList []*Error
 
-// Error returns one line for each error.
-func (l ErrorList) Error() string { return strings.Join(convertAll(l, (*Error).Error), "\n") }
+// Error returns one line for each error, but only a few for each dependency of a plugin.
+func (l ErrorList) Error() string { return diag.List(convertAll(l, (*Error).summary)).Error() }
 
 // Unwrap returns the errors.
 func (l ErrorList) Unwrap() []error { return convertAll(l, func(e *Error) error { return e }) }

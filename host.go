@@ -51,6 +51,10 @@ func WithCacheSize(bytes int64) HostOption {
 //
 //	cordon.WithRules("@default\ncrypto/hmac.*\n!regexp.*")
 //
+// The sets @crypto, @reflect and @os each add to the defaults, and may share a line:
+//
+//	cordon.WithRules("@crypto,@reflect")
+//
 // A denial that matches nothing is [ErrRulesInvalid], with the likely spelling. For a
 // binding that this host does not register, begin the rule with "!extern:".
 //

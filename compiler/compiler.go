@@ -29,7 +29,7 @@ type config struct {
 }
 
 // WithRules has Build apply a host's access rules, given as the text of a rules
-// file, instead of the default ones. They decide whether the build succeeds, and
+// file or as sets such as "@crypto,@reflect", instead of the default ones. They decide whether the build succeeds, and
 // which of the library's methods a template or package reflect can call. Otherwise
 // the package is the same, and a host applies its own.
 func WithRules(text string) Option {

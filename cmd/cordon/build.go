@@ -13,7 +13,7 @@ import (
 func (a *app) buildCommand() *cobra.Command {
 	var output string
 	cmd := &cobra.Command{
-		Use:   "build [-o FILE] [--rules FILE] TARGET",
+		Use:   "build [-o FILE] [--rules RULES] TARGET",
 		Short: "Compile a plugin to a .cordon package",
 		Long: `Build compiles a plugin and writes its package. The same source and Go
 toolchain give the same bytes, in any directory.`,
@@ -23,7 +23,7 @@ toolchain give the same bytes, in any directory.`,
 		Args: operands(1, 1),
 	}
 	cmd.Flags().StringVarP(&output, "output", "o", "", "write the package to `FILE` (default: TARGET's name, ending in .cordon)")
-	readRules := rulesFlag(cmd)
+	readRules := a.rulesFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if filepath.Ext(outfile.Target(output)) == ".go" {
 			return usage(cmd, "the output %s would replace Go source", output).Fix("name a .cordon file")

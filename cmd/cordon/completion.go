@@ -53,7 +53,9 @@ func completerFor(placeholder string) cobra.CompletionFunc {
 	switch placeholder {
 	case "TARGET":
 		return cobra.FixedCompletions([]string{"cordon", "go"}, cobra.ShellCompDirectiveFilterFileExt)
-	case "FILE", "RECORDING":
+	case "SET":
+		return cobra.FixedCompletions(rules.SetNames, cobra.ShellCompDirectiveNoFileComp)
+	case "FILE", "RECORDING", "RULES":
 		return cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault)
 	case "DIR", "PACKAGE":
 		return cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs)

@@ -53,6 +53,9 @@ type app struct {
 	// status is the least exit status, for a command that has reported its own failures.
 	status int
 	tags   tagsFlag
+	// rules and allErrors are the values of the flags of those names.
+	rules     rulesChoice
+	allErrors bool
 }
 
 // execute runs a command line and returns its exit status.

@@ -63,11 +63,23 @@ func details(err error) diag.List {
 
 // report prints an error, if there is one.
 func (a *app) report(err error) {
-	for _, e := range details(err) {
+	all := details(err)
+	shown := a.abridge(all)
+	for _, e := range shown {
 		place, cause, _ := strings.Cut(e.Error(), string(e.Code)+":")
 		a.stderr.line(a.colors.paint(bold, "cordon: "+place) + a.colors.paint(red, string(e.Code)+":") + cause)
 		fmt.Fprint(a.stderr, e.Traceback())
 	}
+	if hint := a.admission(all, shown); hint != "" {
+		a.stderr.line(a.colors.paint(bold, "cordon: ") + diag.Escape(hint))
+	}
+}
+
+func (a *app) abridge(errs diag.List) diag.List {
+	if a.allErrors {
+		return errs
+	}
+	return diag.Abridge(errs)
 }
 
 // warn prints a problem that does not stop the command.

@@ -65,7 +65,7 @@ built for the sandbox is refused by name, and the others still run.`,
 	flags.IntVar(&t.Count, "count", 1, "run each test `N` times")
 	limits.register(cmd)
 	t.standard.register(cmd)
-	readRules := rulesFlag(cmd)
+	readRules := a.rulesFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		patterns, err := parseLikeGo(cmd, args)
 		if err != nil {
@@ -171,7 +171,7 @@ func (t *tester) testAll(ctx context.Context, patterns []string) error {
 // testPackage prints the outcome for one package, and returns its exit status.
 func (t *tester) testPackage(ctx context.Context, subject *load.Subject) int {
 	unbuilt := func(err error) int {
-		t.report(abridged(details(err)))
+		t.report(t.firstReasons(details(err)))
 		fmt.Fprintf(t.out, "FAIL\t%s [build failed]\n", subject.Path)
 		return status(err)
 	}
@@ -205,7 +205,7 @@ func (t *tester) testPackage(ctx context.Context, subject *load.Subject) int {
 	result, err := testrun.Run(ctx, k, t.Options, t.policy, out,
 		cordon.WithRules(t.rules.ForTests().ForAnyHost()), cordon.WithBindings(t.standard.bindings...))
 	if err = forCommandLine(err); status(err) == exitRefused && held.Len() == 0 && !result.Ran {
-		t.report(refusalOf(refusals))
+		t.report(t.refusalOf(refusals))
 		return unbuilt(err)
 	}
 	summary := fmt.Sprintf("%s\t%.3fs", subject.Path, time.Since(start).Seconds())
@@ -222,7 +222,7 @@ func (t *tester) testPackage(ctx context.Context, subject *load.Subject) int {
 	if t.report(err); t.local && result.Status != 0 {
 		fmt.Fprintln(t.out, "exit status", result.Status)
 	}
-	switch t.report(refusalOf(refusals)); {
+	switch t.report(t.refusalOf(refusals)); {
 	case len(refusals) > 0:
 		fmt.Fprintf(t.out, "FAIL\t%s [%d refused]\n", summary, len(refusals))
 		return max(code, exitRefused)
@@ -239,15 +239,16 @@ func (t *tester) testPackage(ctx context.Context, subject *load.Subject) int {
 // maxReasons bounds the errors shown for one package or test. A host's package, which ./... may take in, has hundreds.
 const maxReasons = 10
 
-func abridged(errs diag.List) diag.List {
-	if len(errs) <= maxReasons+1 {
-		return errs
+func (t *tester) firstReasons(all diag.List) diag.List {
+	errs := diag.Abridge(all)
+	if t.allErrors || len(errs) <= maxReasons+1 {
+		return all
 	}
-	return append(errs[:maxReasons:maxReasons], diag.Errorf(errs[maxReasons].Code, "and %d more", len(errs)-maxReasons))
+	return append(errs[:maxReasons:maxReasons], diag.Errorf(errs[maxReasons].Code, "and %d more", len(errs)-maxReasons).Fix("add --all-errors to list them"))
 }
 
 // refusalOf gives each reason once, with the tests that it keeps out, and then says how to skip them all.
-func refusalOf(refusals []frontend.Refusal) error {
+func (t *tester) refusalOf(refusals []frontend.Refusal) error {
 	if len(refusals) == 0 {
 		return nil
 	}
@@ -256,7 +257,11 @@ func refusalOf(refusals []frontend.Refusal) error {
 	tests := map[string][]string{} // by a reason's text
 	for _, r := range refusals {
 		all = append(all, r.Test)
-		for _, reason := range r.Reasons[:min(len(r.Reasons), maxReasons)] {
+		if !t.allErrors {
+			r.Reasons = diag.Abridge(r.Reasons)
+			r.Reasons = r.Reasons[:min(len(r.Reasons), maxReasons)]
+		}
+		for _, reason := range r.Reasons {
 			if tests[reason.Error()] == nil {
 				reasons = append(reasons, reason)
 			}
@@ -265,6 +270,7 @@ func refusalOf(refusals []frontend.Refusal) error {
 	}
 	for i, reason := range reasons {
 		named := *reason
+		named.Cause = nil // it is abridged already, and names its own remedy
 		named.Message = "in " + strings.Join(tests[reason.Error()], ", ") + ": " + reason.Message
 		reasons[i] = &named
 	}

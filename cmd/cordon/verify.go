@@ -29,7 +29,7 @@ type violation struct {
 func (a *app) verifyCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use:   "verify [--json] [--rules FILE] TARGET",
+		Use:   "verify [--json] [--rules RULES] TARGET",
 		Short: "Check a package as a host would",
 		Long: `Verify checks a package as a host would, apart from its bindings and policy,
 and lists every violation. No code of the plugin runs.`,
@@ -38,7 +38,7 @@ and lists every violation. No code of the plugin runs.`,
 		Args: operands(1, 1),
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the verdict as JSON")
-	readRules := rulesFlag(cmd)
+	readRules := a.rulesFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		access, err := readRules()
 		if err != nil {

@@ -36,7 +36,7 @@ func serveVet() {
 func (a *app) vetCommand() *cobra.Command {
 	var fix bool
 	cmd := &cobra.Command{
-		Use:   "vet [--fix] [--rules FILE] [PACKAGE...]",
+		Use:   "vet [--fix] [--rules RULES] [PACKAGE...]",
 		Short: "Report mistyped directives and blocked symbols",
 		Long: `Vet runs go vet with this program as its -vettool. It checks the //cordon:
 directives of every package, and reports all that would stop a plugin's build.
@@ -50,7 +50,7 @@ or the module has no host. Tests and files constrained to !cordon are left alone
 		Args: operands(0, math.MaxInt),
 	}
 	cmd.Flags().BoolVar(&fix, "fix", false, "first correct the directives whose right spelling is obvious")
-	readRules := rulesFlag(cmd)
+	readRules := a.rulesFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		access, err := readRules()
 		if err != nil {
@@ -63,6 +63,9 @@ or the module has no host. Tests and files constrained to !cordon are left alone
 		flags := []string{"vet", "-vettool=" + self}
 		if cmd.Flags().Changed("rules") {
 			flags = append(flags, "-cordon.rules="+strconv.Quote(access.text))
+		}
+		if a.allErrors {
+			flags = append(flags, "-cordon.all-errors")
 		}
 		if a.tags.given {
 			flags = append(flags, "-tags="+a.tags.list)

@@ -14,6 +14,7 @@ const (
 	BuildUnsupported Code = "build.unsupported" // Go that cannot run in a kernel
 	BuildDirective   Code = "build.directive"   // a wrong //cordon: directive or contract
 	BuildToolchain   Code = "build.toolchain"   // no Go toolchain, or an untested release
+	BuildAbsent      Code = "build.absent"      // a warning: code can reach the operating system, which a kernel lacks
 )
 
 // The package does not verify.

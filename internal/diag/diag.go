@@ -118,8 +118,9 @@ func ListOf(err error) List {
 	return List{Errorf(Internal, "%v", err)}
 }
 
-// Error returns one line for each error.
+// Error returns one line for each error, but only a few for each dependency of a plugin.
 func (l List) Error() string {
+	l = Abridge(l)
 	lines := make([]string, len(l))
 	for i, e := range l {
 		lines[i] = e.Error()

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"go/types"
 	"slices"
-	"strings"
 
 	"github.com/cordon/cordon/internal/diag"
 	"github.com/cordon/cordon/internal/frontend/load"
@@ -12,7 +11,7 @@ import (
 )
 
 // maxAbsent bounds the functions that the warning names.
-const maxAbsent = 5
+const maxAbsent = 4
 
 // absences returns one warning if plugin code names functions of the library that
 // lead to one marked //cordon:absent, which stands for the operating system.
@@ -41,11 +40,8 @@ func (t *translator) absences() diag.List {
 	if first == nil {
 		return nil
 	}
-	if len(names) > maxAbsent {
-		names = append(names[:maxAbsent-1], fmt.Sprintf("%d more", len(names)-maxAbsent+1))
-	}
-	warning := diag.Errorf("build.absent", "%s can reach the operating system%s, and will then fail as on a machine with no files, network or processes",
-		enumerate(names), t.importChain(t.prog.Lookup(t.k.Packages[first.Pkg].Path)))
+	warning := diag.Errorf(diag.BuildAbsent, "%s can reach the operating system%s, and will then fail as on a machine with no files, network or processes",
+		diag.Enumerate(names, maxAbsent), t.importChain(t.prog.Lookup(t.k.Packages[first.Pkg].Path)))
 	if at.File != 0 {
 		warning.Pos = fmt.Sprintf("%s:%d", t.k.Files[at.File], at.Line)
 	}
@@ -75,14 +71,6 @@ func (t *translator) leadingToAbsent() []bool {
 		}
 	}
 	return leads
-}
-
-// enumerate writes a, b and c.
-func enumerate(words []string) string {
-	if last := len(words) - 1; last > 0 {
-		return strings.Join(words[:last], ", ") + " and " + words[last]
-	}
-	return strings.Join(words, "")
 }
 
 // isInert reports whether nothing in the kernel makes a value of typ. That is so of the

@@ -14,8 +14,8 @@ import (
 // check verifies the kernel as a host with some access rules would, and returns
 // those errors together with the translator's own.
 //
-// A function that was refused is still declared, so the rules see each use of
-// it. On a line that has both errors the rules' is the one to act on.
+// A function that was refused is still declared, so the rules see each use of it.
+// On a line that has both errors, a wider rule would lead only to the refusal.
 func (t *translator) check(set *rules.Set) error {
 	for i, f := range t.k.Funcs {
 		if len(t.errs) > 0 && f.Regs == nil {
@@ -34,8 +34,8 @@ func (t *translator) check(set *rules.Set) error {
 	denials, _ := errors.AsType[diag.List](err)
 	// A refusal can leave a function ill-formed, which is not worth reporting.
 	denials = slices.DeleteFunc(denials, func(e *diag.Error) bool { return e.Code != diag.VerifyAccess })
-	others := slices.DeleteFunc(t.errs, func(e *diag.Error) bool {
-		return slices.ContainsFunc(denials, func(d *diag.Error) bool { return strings.HasPrefix(e.Pos+":", d.Pos+":") })
+	denials = slices.DeleteFunc(denials, func(d *diag.Error) bool {
+		return slices.ContainsFunc(t.errs, func(e *diag.Error) bool { return strings.HasPrefix(e.Pos+":", d.Pos+":") })
 	})
-	return append(denials, others...)
+	return append(denials, t.errs...)
 }

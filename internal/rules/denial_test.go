@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/cordon/cordon"
+	"github.com/cordon/cordon/internal/apierr"
 	"github.com/cordon/cordon/internal/rules"
 )
 
@@ -29,7 +30,7 @@ func readers(rule string) (host, command error) {
 
 func wantInvalid(t *testing.T, rule string, err error, want string) {
 	t.Helper()
-	if !errors.Is(err, cordon.ErrRulesInvalid) || !strings.HasPrefix(err.Error(), "rules:2: ") || !strings.Contains(err.Error(), want) {
+	if !errors.Is(apierr.Outward(err), cordon.ErrRulesInvalid) || !strings.HasPrefix(err.Error(), "rules:2: ") || !strings.Contains(err.Error(), want) {
 		t.Errorf("%s: got %v, want %s", rule, err, want)
 	}
 }

@@ -21,7 +21,7 @@ const maxErrors = 20
 // a reader that does not know the host's bindings, and so accepts a denial that could
 // be for one. An error is a diag.List, with positions in the file called name.
 func Parse(name, text string) (*Set, error) {
-	s, errs := parse(name, text, Default(), sync.OnceValue(func() *catalog { return newCatalog(nil, false) }))
+	s, errs := parse(name, text, sync.OnceValue(func() *catalog { return newCatalog(nil, false) }))
 	if len(errs) > 0 {
 		return nil, errs
 	}
@@ -34,7 +34,7 @@ func ForHost(texts, bindings []string) (*Set, diag.List) {
 	known := sync.OnceValue(func() *catalog { return newCatalog(bindings, true) })
 	s := Default()
 	for _, text := range texts {
-		next, errs := parse("rules", text, Default(), known)
+		next, errs := parse("rules", text, known)
 		if len(errs) > 0 {
 			return nil, errs
 		}
@@ -53,27 +53,24 @@ func ForHost(texts, bindings []string) (*Set, diag.List) {
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u0085", "\n", "\u2028", "\n", "\u2029", "\n")
 
 // parse calls known only if there is a denial to check.
-func parse(name, text string, defaults *Set, known func() *catalog) (*Set, diag.List) {
+func parse(name, text string, known func() *catalog) (*Set, diag.List) {
 	s := new(Set)
 	var errs diag.List
-	withDefaults := false
+	taken := map[string]bool{}
 	for i, line := range strings.Split(lineEnds.Replace(decode(text)), "\n") {
 		line, _, _ = strings.Cut(line, "#")
-		switch line = strings.TrimSpace(line); line {
-		case "":
-		case "@default":
-			withDefaults = true
-		default:
-			if err := s.add(line, known); err != nil {
-				errs = append(errs, err.At(fmt.Sprintf("%s:%d", name, i+1)))
-			}
+		var err *diag.Error
+		if line = strings.TrimSpace(line); strings.HasPrefix(line, "@") {
+			err = s.addSets(line, taken)
+		} else if line != "" {
+			err = s.add(line, known)
+		}
+		if err != nil {
+			errs = append(errs, err.At(fmt.Sprintf("%s:%d", name, i+1)))
 		}
 		if len(errs) == maxErrors {
 			break
 		}
-	}
-	if withDefaults {
-		s.allow, s.deny = append(s.allow, defaults.allow...), append(s.deny, defaults.deny...)
 	}
 	return newSet(s.allow, s.deny), errs
 }
@@ -109,7 +106,7 @@ func (s *Set) add(line string, known func() *catalog) *diag.Error {
 	body, isExtern := strings.CutPrefix(rule, Extern)
 	switch last := body[strings.LastIndexByte(body, '/')+1:]; {
 	case strings.HasPrefix(rule, "@"):
-		return invalid("is not a directive").Fix("the only one is @default, on a line of its own")
+		return invalid("denies a set").Fix("leave the set out, or deny its symbols")
 	case strings.HasPrefix(rule, "-"), strings.HasPrefix(rule, "~"):
 		return invalid("would deny nothing").Fix("write !%.80s", strings.TrimLeft(rule, "-~ "))
 	case strings.ContainsFunc(rule, unicode.IsSpace):

@@ -110,7 +110,11 @@ func TestPlugins(t *testing.T) {
 			t.Parallel()
 			p := readPlugin(t, name)
 			_, err := compiler.Build(t.Context(), p.dir, compiler.WithRules(p.rules))
-			p.expect(t, "build", err)
+			if p.unavailable {
+				p.expectUnavailable(t, err)
+			} else {
+				p.expect(t, "build", err)
+			}
 			if err != nil && !strings.Contains(err.Error(), p.chain) {
 				t.Errorf("no import chain %s in %v", p.chain, err)
 			}

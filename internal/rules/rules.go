@@ -7,28 +7,14 @@
 package rules
 
 import (
+	"cmp"
 	"crypto/sha256"
-	_ "embed"
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/cordon/cordon/internal/diag"
 )
-
-// DefaultText is the file of default rules.
-//
-//go:embed default.rules
-var DefaultText string
-
-// Default returns the default rules.
-func Default() *Set { return defaults() }
-
-var defaults = sync.OnceValue(func() *Set {
-	s, _ := parse("default.rules", DefaultText, nil, nil) // a test proves that there are no errors
-	return s
-})
 
 // All returns the rule *, which allows everything.
 func All() *Set { return newSet([]pattern{newPattern("*")}, nil) }
@@ -87,20 +73,24 @@ func (s *Set) Allows(symbol string) bool { return find(s.allow, symbol) != "" &&
 // Denies reports whether a symbol matches a rule that denies.
 func (s *Set) Denies(symbol string) bool { return find(s.deny, symbol) != "" }
 
-// Check returns nil if a symbol is allowed, or else an error without a position.
+// Check returns nil if a symbol is allowed, or else an error without a position, whose cause is a [*diag.Denial].
 func (s *Set) Check(symbol string) *diag.Error {
 	if s.Allows(symbol) {
 		return nil
 	}
 	name := strings.Replace(symbol, Extern, "the extern ", 1)
+	d := &diag.Denial{Symbol: symbol, Rule: find(s.deny, symbol), Set: setWith(symbol)}
 	e := diag.Errorf(diag.VerifyAccess, "%s is not allowed by the access rules", name).Fix("have the host add the rule %s", symbol)
-	if rule := find(s.deny, symbol); rule != "" {
-		e = diag.Errorf(diag.VerifyAccess, "%s is denied by the access rule !%s", name, rule).Fix("have the host remove that rule")
+	if e.Cause = d; d.Rule != "" {
+		e.Message, e.Remedy = name+" is denied by the access rule !"+d.Rule, "have the host remove that rule"
+	} else if d.Set != "" {
+		e.Remedy += " or the set " + d.Set
 	}
-	if advice := advise(symbol); advice != "" {
-		return e.Fix("%s, or %s", advice, e.Remedy)
+	if advice := advise("Never", symbol); advice != "" {
+		d.Futile = true
+		return e.Fix("no rule would help, since it cannot run in a kernel: %s", advice)
 	}
-	return e.Fix("do without it, or %s", e.Remedy)
+	return e.Fix("%s, or %s", cmp.Or(advise("Not", symbol), "do without it"), e.Remedy)
 }
 
 // Hash identifies the rules, whatever their order, comments and line endings.
@@ -154,12 +144,12 @@ func (s *Set) ForAnyHost() string {
 }
 
 // advise returns what to use instead of a symbol that the default rules leave out, or "".
-func advise(symbol string) string {
+func advise(kind, symbol string) string {
 	if Default().Allows(symbol) {
 		return ""
 	}
 	for line := range strings.Lines(DefaultText) {
-		line, isAdvice := strings.CutPrefix(line, "# Not ")
+		line, isAdvice := strings.CutPrefix(line, "# "+kind+" ")
 		symbols, advice, _ := strings.Cut(line, ": ")
 		if isAdvice && slices.ContainsFunc(strings.Fields(symbols), func(p string) bool { return newPattern(p).matches(symbol) }) {
 			return strings.TrimSpace(advice)

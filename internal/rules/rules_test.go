@@ -97,8 +97,9 @@ func TestHashAndWindowsFiles(t *testing.T) {
 
 func TestErrors(t *testing.T) {
 	for line, want := range map[string]string{
-		"@defaults":     "the only one is @default",
-		"!@default":     "is not a directive",
+		"@defaults":     "the sets are @default, @crypto",
+		"!@default":     "denies a set",
+		"@os fmt.*":     "a line of its own",
 		"fmt.* os.*":    "one rule to a line",
 		"!net/http":     "write net/http.* for the whole package",
 		"strings":       "write strings.* for",
@@ -121,9 +122,10 @@ func TestErrors(t *testing.T) {
 func TestMessages(t *testing.T) {
 	s := mustParse(t, "@default\n!reflect.TypeOf")
 	for symbol, want := range map[string]string{
-		"os.Stat":        "os.Stat is not allowed by the access rules; use fs.Stat on an fs.FS, or have the host add the rule os.Stat",
-		"os.Getpid":      "os.Getpid is not allowed by the access rules; do without it, or have the host add the rule os.Getpid",
-		"reflect.TypeOf": "reflect.TypeOf is denied by the access rule !reflect.TypeOf; do without it, or have the host remove that rule",
+		"os.Stat":               "os.Stat is not allowed by the access rules; use fs.Stat on an fs.FS, or have the host add the rule os.Stat or the set @os",
+		"os.Getpid":             "os.Getpid is not allowed by the access rules; do without it, or have the host add the rule os.Getpid or the set @os",
+		"testing/synctest.Wait": "testing/synctest.Wait is not allowed by the access rules; no rule would help, since it cannot run in a kernel: keep it to what go test runs",
+		"reflect.TypeOf":        "reflect.TypeOf is denied by the access rule !reflect.TypeOf; do without it, or have the host remove that rule",
 	} {
 		if got := s.Check(symbol).Error(); got != "verify.access: "+want {
 			t.Errorf("got %s\nwant %s", got, want)
@@ -149,7 +151,7 @@ func TestDefaultsExist(t *testing.T) {
 		t.Skip("this Go installation has no api directory")
 	}
 	entry := regexp.MustCompile(`^pkg ([\w/]+), (?:method \(\*?(\w+)\) (\w+)|type (\w+) (?:struct|interface), (\w+)|\w+ (\w+))`)
-	symbols := []string{"net/http.noBody", "extern:a", "github.com/cordon/cordon/kernel.Host", "github.com/cordon/cordon/kernel/typelib.Find"}
+	symbols := []string{"net/http.noBody", "net/http.contextKey", "log/syslog.Dial", "unsafe.Add", "unsafe.Slice", "unsafe.String", "extern:a", "github.com/cordon/cordon/kernel.Host", "github.com/cordon/cordon/kernel/typelib.Find"}
 	symbols = append(symbols, "encoding/json/v2.Marshal", "uuid.Parse") // which Go 1.26 lacks
 	for _, name := range types.Unsafe.Scope().Names() {                 // which that list leaves out
 		symbols = append(symbols, "unsafe."+name)
@@ -166,7 +168,7 @@ func TestDefaultsExist(t *testing.T) {
 			}
 		}
 	}
-	for _, p := range Default().allow {
+	for _, p := range mustParse(t, strings.Join(SetNames, ",")).allow {
 		if !slices.ContainsFunc(symbols, p.matches) {
 			t.Errorf("the rule %s matches nothing", p.text)
 		}

@@ -2,6 +2,8 @@ package verify
 
 import (
 	"cmp"
+	"errors"
+	"path"
 	"slices"
 	"strings"
 
@@ -28,6 +30,12 @@ type denial struct {
 	site
 }
 
+// A need is a library package of which another takes something that is not allowed.
+type need struct {
+	pkg     ir.PkgID
+	library string
+}
+
 // An access applies rules to a kernel: to what plugin code takes from
 // library packages, and to every extern.
 type access struct {
@@ -36,6 +44,7 @@ type access struct {
 	here    site
 	allowed map[string]bool
 	denials map[denial]check
+	needs   map[need]bool
 	steps   int
 
 	typeBases []string           // by type: the symbol of a library's named type, or ""
@@ -56,7 +65,7 @@ type access struct {
 func (v *verifier) access(set *rules.Set, describe func(ir.PkgID) string) {
 	k := v.k
 	a := &access{
-		verifier: v, rules: set, allowed: map[string]bool{}, denials: map[denial]check{},
+		verifier: v, rules: set, allowed: map[string]bool{}, denials: map[denial]check{}, needs: map[need]bool{},
 		typeBases: make([]string, len(k.Types)), funcNames: make([]string, len(k.Funcs)), mentioned: make([]bool, len(k.Types)),
 		forbidden: make([]bool, len(k.Types)),
 		funcSites: map[uint64]ir.Pos{}, boxSites: map[uint64]ir.Pos{}, converted: map[class][]ir.TypeID{}, flows: newFlows(),
@@ -152,7 +161,10 @@ func (a *access) take(id check, symbol string) {
 
 func (a *access) deny(id check, symbol string, at site) {
 	at.name = at.name[:min(len(at.name), maxSymbol)]
-	if len(a.denials) <= maxDenials {
+	// Past the limit, each package still shows each library package that it needs, so that the advice is whole.
+	need := need{at.pkg, rules.PackageOf(symbol)}
+	if len(a.denials) <= maxDenials || len(a.denials) < 2*maxDenials && !a.needs[need] {
+		a.needs[need] = true
 		d := denial{symbol, at}
 		a.denials[d] = cmp.Or(a.denials[d], id)
 	}
@@ -194,18 +206,39 @@ func (a *access) publish(describe func(ir.PkgID) string) {
 	})
 	a.at("", 0)
 	a.within("limit.access", a.steps, ir.MaxAccessSteps, "steps in following conversions for the access rules")
+	var foreign []bool
+	if len(denials) > 0 {
+		foreign = a.dependencies()
+	}
 	for i, d := range denials {
 		if i > 0 && d.pos.File != 0 && d.pos == denials[i-1].pos && d.symbol == denials[i-1].symbol {
 			continue // another instance of a generic function, or a wrapper
 		}
 		e := a.rules.Check(d.symbol).At(a.position(d.pos))
 		e.Message += ", and " + a.qualified(d.pkg, cmp.Or(d.name, "(static data)")) + " uses it"
+		cause, _ := errors.AsType[*diag.Denial](e)
 		if describe != nil {
-			e.Message += describe(d.pkg)
+			cause.Chain = describe(d.pkg)
+			e.Message += cause.Chain
+		}
+		if foreign[d.pkg] {
+			cause.Dependency = k.Packages[d.pkg].Path
 		}
 		a.errs, a.broken = append(a.errs, e), append(a.broken, a.denials[d])
 	}
 	if len(denials) > maxDenials {
 		a.errs = append(a.errs, diag.Errorf(diag.VerifyAccess, "too many violations: there may be more"))
 	}
+}
+
+// dependencies says of each package whether it is from another module than the plugin's.
+// The files of such a one go by its import path, and the plugin's own by their paths within its module.
+func (a *access) dependencies() []bool {
+	foreign := make([]bool, len(a.k.Packages))
+	for i := range a.k.Funcs {
+		if f := &a.k.Funcs[i]; !a.unsound[place{table: inFunc, index: i}] && !a.k.Packages[f.Pkg].Library {
+			foreign[f.Pkg] = foreign[f.Pkg] || path.Dir(clip(a.k.Files[f.Pos.File])) == a.k.Packages[f.Pkg].Path
+		}
+	}
+	return foreign
 }

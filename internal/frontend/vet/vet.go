@@ -26,12 +26,13 @@ import (
 
 // New returns the analyzer.
 func New() *analysis.Analyzer {
-	set := rules.Default()
+	set, all := rules.Default(), false
 	a := &analysis.Analyzer{
 		Name: "cordon",
 		Doc:  "report mistyped //cordon: directives, and symbols that a plugin may not use",
-		Run:  func(pass *analysis.Pass) (any, error) { return nil, run(pass, set) },
+		Run:  func(pass *analysis.Pass) (any, error) { return nil, run(pass, set, all) },
 	}
+	a.Flags.BoolVar(&all, "all-errors", false, "list each place in a dependency that breaks the access rules")
 	// The go command runs a tool in each package's directory and caches its results by its
 	// flags, so a file's name would be neither found nor read again after a change.
 	a.Flags.Func("rules", "the `text` of the access rules, to use instead of the default ones", func(text string) (err error) {
@@ -64,7 +65,7 @@ func loadOptions() []load.Option {
 	return nil
 }
 
-func run(pass *analysis.Pass, set *rules.Set) error {
+func run(pass *analysis.Pass, set *rules.Set, all bool) error {
 	p := subjectOf(pass)
 	if p == nil {
 		return nil
@@ -95,7 +96,11 @@ func run(pass *analysis.Pass, set *rules.Set) error {
 	}
 	// A package that exports nothing is no plugin, whatever it looked like.
 	exportsNothing := position(prog)(prog.Main.Files[0].Name.Pos())
-	p.reportAll(slices.DeleteFunc(diag.ListOf(err), func(e *diag.Error) bool {
+	errs := diag.ListOf(err)
+	if !all {
+		errs = diag.Abridge(errs)
+	}
+	p.reportAll(slices.DeleteFunc(errs, func(e *diag.Error) bool {
 		return e.Code == diag.BuildDirective && (!repaired || e.Pos == exportsNothing)
 	}), prog)
 	return nil
