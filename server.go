@@ -76,7 +76,8 @@ func NewServer(host *Host, policy Policy, opts ...ServerOption) (*Server, error)
 // plugin with a single instance never overlap: calls wait while the old one
 // finishes and stops, and the new one starts. If that fails, the old one starts
 // again with its state. Otherwise running calls finish on the old version, while
-// all others run on the new.
+// all others run on the new. A single instance likewise starts only once an
+// uninstalled plugin of its name has stopped, unless that plugin's binding installs it.
 //
 // Called from a binding of the single instance that it replaces, Install returns
 // once the package has loaded. A later failure is then a [NoticeRejected].

@@ -25,6 +25,8 @@ type change struct {
 
 	// old is the version that it found, or nil, and next the one that it is installing.
 	old, next *version
+	// founded is the tenant that it made, if the name had none.
+	founded *tenant
 	// report holds what initializing next has used, until that is billed.
 	report Report
 	// idle is old, if that had no calls when it was replaced.
@@ -49,7 +51,7 @@ func (s *Server) beginChange(ctx context.Context, name string, installs bool) (*
 	c.unarm = context.AfterFunc(s.aborted, func() { c.cancel(nil) })
 
 	s.mu.Lock()
-	earlier, t := s.changes[name], s.installed[name]
+	earlier := s.changes[name]
 	behindInstall := slices.ContainsFunc(earlier, func(other *change) bool { return other.installs })
 	if len(earlier) == 0 {
 		close(c.turn)
@@ -59,7 +61,7 @@ func (s *Server) beginChange(ctx context.Context, name string, installs bool) (*
 
 	var err error
 	switch {
-	case behindInstall && t != nil && t.isCalling(ctx):
+	case behindInstall && slices.ContainsFunc(s.tenantsNamed(name), func(t *tenant) bool { return t.isCalling(ctx) }):
 		err = diag.Errorf(diag.CallReentrant, "a binding of plugin %s would change it, while an installation may be waiting for that call", name).
 			Fix("make the change after the call returns")
 	case !await(c.ctx, c.turn) || !c.hold():
@@ -124,6 +126,9 @@ func (c *change) abandonNext() {
 func (c *change) end() {
 	s := c.server
 	defer func() {
+		if c.founded != nil && !c.promoted {
+			s.forget(c.founded)
+		}
 		s.mu.Lock()
 		changes := s.changes[c.name]
 		first := changes[0] == c

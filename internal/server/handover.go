@@ -78,6 +78,25 @@ func (c *change) handOver() error {
 	return c.startAndPromote()
 }
 
+// awaitUninstalled keeps a first version from overlapping those that had its name, and
+// have yet to save. It cannot wait for a plugin that the caller is inside.
+func (c *change) awaitUninstalled() error {
+	for _, t := range c.server.tenantsNamed(c.name) {
+		if t == c.next.tenant || t.isCalling(c.ctx) {
+			continue
+		}
+		for _, v := range t.allVersions() {
+			if v.excludes(c.next) && !await(c.ctx, v.closed) {
+				return diag.Canceled(c.ctx)
+			}
+		}
+	}
+	return nil
+}
+
+// excludes reports whether two versions must not overlap.
+func (v *version) excludes(other *version) bool { return v.config.single() || other.config.single() }
+
 // revive puts the old version back in service. A worker that had stopped starts again, with its state.
 func (c *change) revive(stopped []*worker) {
 	old := c.old
@@ -108,13 +127,13 @@ func (c *change) revive(stopped []*worker) {
 	}
 }
 
-// pauseCalls starts no more calls. The channels close when the current version has none running, and the earlier ones have gone.
+// pauseCalls starts no more calls. The channels close when the current version has none running, and the earlier ones have stopped.
 func (t *tenant) pauseCalls() (drained []chan struct{}) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.pause = make(chan struct{})
 	for _, v := range t.versions[:slices.Index(t.versions, t.current)] {
-		drained = append(drained, v.gone)
+		drained = append(drained, v.closed)
 	}
 	if v := t.current; v.running > 0 {
 		v.drained = make(chan struct{})

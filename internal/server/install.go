@@ -41,7 +41,10 @@ func (s *Server) install(ctx context.Context, name string, pkg []byte, opts []Op
 	if err := c.load(pkg, opts); err != nil {
 		return nil, c.explain(err)
 	}
-	if c.old == nil || !c.old.config.single() && !c.next.config.single() {
+	if err := c.awaitUninstalled(); err != nil {
+		return nil, c.explain(err)
+	}
+	if c.old == nil || !c.old.excludes(c.next) {
 		err := c.startAndPromote()
 		return c.idle, c.explain(err)
 	}
@@ -58,8 +61,11 @@ func (s *Server) install(ctx context.Context, name string, pkg []byte, opts []Op
 // load makes the version that is to come, which has no instance yet.
 func (c *change) load(pkg []byte, opts []Option) error {
 	s, config := c.server, c.server.defaults
-	t := &tenant{server: s, name: c.name, gone: make(chan struct{}), clients: map[sandbox.Key]bool{}}
-	if c.old != nil {
+	var t *tenant
+	if c.old == nil {
+		t = s.newTenant(c.name)
+		c.founded = t
+	} else {
 		t, config = c.old.tenant, c.old.config
 		config.Settings = c.old.settings.Load()
 	}
@@ -157,7 +163,7 @@ func (c *change) promote() error {
 	if old != nil && old.running == 0 {
 		c.idle = old
 	}
-	s.installed[t.name], s.live[t] = t, true
+	s.installed[t.name] = t
 	t.current, c.promoted = v, true
 	t.installs++
 	t.dispatch()

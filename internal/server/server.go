@@ -38,7 +38,7 @@ type Server struct {
 	// Lock mu before any tenant's mutex.
 	mu        sync.RWMutex
 	installed map[string]*tenant
-	live      map[*tenant]bool     // those, and the uninstalled that are still draining
+	live      map[string][]*tenant // those, the uninstalled that are still draining, and any that is being installed
 	changes   map[string][]*change // by name; the first is under way, and the rest wait
 }
 
@@ -63,7 +63,7 @@ func New(host *sandbox.Host, o Options) (*Server, error) {
 	s := &Server{
 		host: host, defaults: defaults, observers: o.Observers, ceiling: o.Ceiling,
 		gate: gate{empty: make(chan struct{})}, done: make(chan struct{}),
-		installed: map[string]*tenant{}, live: map[*tenant]bool{}, changes: map[string][]*change{},
+		installed: map[string]*tenant{}, live: map[string][]*tenant{}, changes: map[string][]*change{},
 	}
 	if err := s.declare(o.Topics); err != nil {
 		return nil, err
@@ -114,7 +114,9 @@ func (s *Server) Shutdown(ctx context.Context) error {
 	}
 	s.abort()
 	for _, t := range s.tenants() {
-		t.interrupt()
+		if t.latest() != nil { // a first installation ends with its context
+			t.interrupt()
+		}
 	}
 	return diag.Canceled(ctx)
 }
@@ -139,7 +141,32 @@ func (s *Server) drain() {
 func (s *Server) tenants() []*tenant {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	return slices.Collect(maps.Keys(s.live))
+	return slices.Concat(slices.Collect(maps.Values(s.live))...)
+}
+
+// tenantsNamed returns the live tenants of one name.
+func (s *Server) tenantsNamed(name string) []*tenant {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return slices.Clone(s.live[name])
+}
+
+func (s *Server) newTenant(name string) *tenant {
+	t := &tenant{server: s, name: name, gone: make(chan struct{}), clients: map[sandbox.Key]bool{}}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.live[name] = append(s.live[name], t)
+	return t
+}
+
+// forget drops a tenant that has no versions left.
+func (s *Server) forget(t *tenant) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.live[t.name] = slices.DeleteFunc(s.live[t.name], func(other *tenant) bool { return other == t })
+	if len(s.live[t.name]) == 0 {
+		delete(s.live, t.name)
+	}
 }
 
 // await reports whether done closes, waiting no longer than ctx lasts.

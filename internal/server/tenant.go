@@ -154,10 +154,13 @@ func (t *tenant) leaveQueue(w *waiter) bool {
 
 // isCalling reports whether the caller is inside one of the tenant's own calls.
 func (t *tenant) isCalling(ctx context.Context) bool {
+	return slices.ContainsFunc(t.allVersions(), func(v *version) bool { return v.plugin.Inside(ctx) })
+}
+
+func (t *tenant) allVersions() []*version {
 	t.mu.Lock()
-	versions := slices.Clone(t.versions)
-	t.mu.Unlock()
-	return slices.ContainsFunc(versions, func(v *version) bool { return v.plugin.Inside(ctx) })
+	defer t.mu.Unlock()
+	return slices.Clone(t.versions)
 }
 
 // dispatch starts or refuses the queued calls that need wait no longer. The caller holds t.mu.

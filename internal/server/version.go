@@ -20,7 +20,9 @@ type version struct {
 	config   Config
 	handlers map[*topic]*handler
 	settings atomic.Pointer[Settings]
-	gone     chan struct{} // closes when it has retired
+	// closed closes when its last hook has run, and gone when the observers have been told so too.
+	// A change must wait only for the first, since an observer may be waiting for that change.
+	closed, gone chan struct{}
 
 	// The tenant's mutex guards the rest.
 	running       int
@@ -49,7 +51,7 @@ type worker struct {
 }
 
 func newVersion(t *tenant, plugin *sandbox.Plugin, config Config) *version {
-	v := &version{tenant: t, plugin: plugin, config: config, gone: make(chan struct{}), fuel: new(bucket)}
+	v := &version{tenant: t, plugin: plugin, config: config, closed: make(chan struct{}), gone: make(chan struct{}), fuel: new(bucket)}
 	v.settings.Store(config.Settings)
 	return v
 }
@@ -196,6 +198,7 @@ func (v *version) close(ctx context.Context) (failures []error) {
 		defer t.mu.Unlock()
 		t.versions = slices.DeleteFunc(t.versions, func(other *version) bool { return other == v })
 		v.last = t.removed && len(t.versions) == 0
+		close(v.closed)
 	}()
 	for _, w := range v.idle {
 		if err := v.stopIdle(ctx, w); err != nil {
@@ -227,9 +230,7 @@ func (v *version) retire() {
 		}
 		if v.last {
 			t.notify(Uninstalled, nil)
-			s.mu.Lock()
-			delete(s.live, t)
-			s.mu.Unlock()
+			s.forget(t)
 			close(t.gone)
 		}
 	}()
