@@ -61,7 +61,7 @@ type app struct {
 // execute runs a command line and returns its exit status.
 func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	a := &app{stdout: stdout, stderr: &lineWriter{w: stderr}, colors: paletteFor(stderr)}
-	err := apierr.Inward(a.dispatch(ctx, args))
+	err := a.dispatch(ctx, args)
 	if err != nil && ctx.Err() != nil && !errors.Is(err, diag.CallCanceled) {
 		err = diag.Errorf(diag.CallCanceled, "interrupted")
 	}
@@ -96,6 +96,7 @@ func (a *app) dispatch(ctx context.Context, args []string) (err error) {
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 	cmd, err := root.ExecuteContextC(ctx)
+	err = apierr.Inward(err)
 	if err != nil && len(details(err)) == 0 {
 		return usage(cmd, "%v", err) // cobra's own
 	}
