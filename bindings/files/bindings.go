@@ -8,6 +8,7 @@ import (
 
 	"github.com/cordon/cordon"
 	"github.com/cordon/cordon/bindings/internal/report"
+	"github.com/cordon/cordon/internal/sandbox"
 )
 
 // Costs in fuel. Those of a change allow for syncing.
@@ -120,6 +121,10 @@ func resource(mount, name string) string {
 func (ms *Mounts) perform(ctx context.Context, mount, name string, work func(*operation) error) report.Failure {
 	start := time.Now()
 	op := &operation{ctx: ctx, call: cordon.HostCallFrom(ctx)}
+	if call := sandbox.HostCallFrom(ctx); call != nil {
+		// A plugin must be able to save after its caller has left, and within the same limits.
+		op.ctx = call.RunContext()
+	}
 	err := ms.prepare(op, mount, name)
 	if err == nil {
 		defer op.store.close()
