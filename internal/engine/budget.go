@@ -29,9 +29,6 @@ type Budget struct {
 	Detached bool
 }
 
-// Charge spends fuel, and now and then checks the deadline and the context.
-func (r *Run) Charge(fuel int64) { r.in.heap.Charge(fuel) }
-
 // Fuel returns what is left of the run's fuel.
 func (r *Run) Fuel() int64 { return r.in.heap.Fuel + r.reserve }
 
@@ -65,12 +62,16 @@ func (r *Run) checkFuel() {
 
 // checkBudget catches what ran out after the last check of a call.
 func (r *Run) checkBudget() {
-	r.checkFuel()
-	r.checkAllocated(0)
+	if r.Fuel() < 0 || r.allocatedSoFar() > r.budget.Allocated {
+		r.checkFuel()
+		r.checkAllocated(0)
+	}
 }
 
+func (r *Run) allocatedSoFar() int64 { return int64(r.in.heap.Allocated() - r.allocated) }
+
 func (r *Run) checkAllocated(more uint64) {
-	if int64(r.in.heap.Allocated()-r.allocated+more) > r.budget.Allocated {
+	if r.allocatedSoFar()+int64(more) > r.budget.Allocated {
 		r.Stop(diag.Errorf(diag.LimitMemory, "the call allocated more than its %d bytes", r.budget.Allocated).Fix("allocate less in one call, or raise that limit"))
 	}
 }

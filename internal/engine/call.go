@@ -22,8 +22,7 @@ func (in *Instance) Init(r *Run) (image *Image, err error) {
 	if in.err != nil {
 		return nil, in.err
 	}
-	defer in.recoverFailure(&err)
-	defer r.end()
+	defer in.leave(r, &err)
 	r.begin(in)
 	in.threads.enter(abi.EntryInit)
 	r.checkBudget()
@@ -43,8 +42,7 @@ func (in *Instance) Call(r *Run, export int, x Exchange) (err error) {
 	if in.err != nil {
 		return in.err
 	}
-	defer in.recoverFailure(&err)
-	defer r.end()
+	defer in.leave(r, &err)
 	r.begin(in)
 	at := &in.p.module.Exchange[export]
 	clear(in.heap.View(at.Args, int(at.Size)))
@@ -57,4 +55,13 @@ func (in *Instance) Call(r *Run, export int, x Exchange) (err error) {
 	in.threads.enter(abi.EntryExport + export)
 	r.checkBudget()
 	return x.Take(r, at.Results)
+}
+
+// leave is deferred around a run, and ends it. It frees an instance that has failed.
+func (in *Instance) leave(r *Run, err *error) {
+	failed := recover()
+	r.end()
+	if failed != nil {
+		*err = in.abandon(failed)
+	}
 }

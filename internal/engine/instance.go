@@ -70,7 +70,11 @@ func (p *Program) NewInstance(cfg Config) (_ *Instance, err error) {
 	}
 	in.threads.start(in)
 
-	defer in.recoverFailure(&err)
+	defer func() {
+		if failed := recover(); failed != nil {
+			err = in.abandon(failed)
+		}
+	}()
 	// No kernel code directs this work, so it is not metered.
 	in.run = &Run{in: in, budget: Budget{Allocated: math.MaxInt64}}
 	in.heap.Fuel = math.MaxInt64
@@ -120,15 +124,13 @@ func (in *Instance) fail(err error) {
 	panic(failure{})
 }
 
-// recoverFailure is deferred around all work on an instance. It frees one that has failed.
-func (in *Instance) recoverFailure(err *error) {
-	if r := recover(); r != nil {
-		if in.err == nil {
-			in.err = crashError(r)
-		}
-		*err = in.err
-		in.Close()
+// abandon frees an instance whose work has left by a panic, and returns the reason.
+func (in *Instance) abandon(failed any) error {
+	if in.err == nil {
+		in.err = crashError(failed)
 	}
+	in.Close()
+	return in.err
 }
 
 // crashError describes a panic that is no failure, or the error that a back end made of one.

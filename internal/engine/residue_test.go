@@ -30,12 +30,13 @@ func TestNewInstanceHasNoOldBytes(t *testing.T) {
 func TestSnapshotCanBeInterrupted(t *testing.T) {
 	in := start(t, runaway, ping)
 	ctx, cancel := context.WithCancel(t.Context())
-	NewRun(ctx, ample).begin(in)
+	run := NewRun(ctx, ample)
+	run.begin(in)
 	in.heap.Alloc(in.p.k.Globals[0].Type, 500_000)
 	cancel()
 	var err error
 	func() {
-		defer in.recoverFailure(&err)
+		defer in.leave(run, &err)
 		in.snapshot()
 	}()
 	if !errors.Is(err, diag.CallCanceled) {

@@ -76,7 +76,7 @@ func (r *Run) begin(in *Instance) {
 func (r *Run) end() {
 	in := r.in
 	r.usage.Fuel = r.budget.Fuel - max(r.Fuel(), 0)
-	r.usage.Allocated = int64(in.heap.Allocated() - r.allocated)
+	r.usage.Allocated = r.allocatedSoFar()
 	r.usage.Memory = in.heap.Size()
 	if r.helper != nil {
 		close(r.helper.ops)
@@ -90,6 +90,9 @@ func (r *Run) end() {
 	r.ctx, in.run = nil, nil
 	in.heap.Unpin()
 }
+
+// Budget returns what the run may use.
+func (r *Run) Budget() Budget { return r.budget }
 
 // Usage returns what the run used, once it has ended.
 func (r *Run) Usage() *Usage { return &r.usage }

@@ -24,7 +24,7 @@ type hole struct{ from, to Addr }
 func (h hole) size() uint32 { return h.to - h.from }
 
 func (h *Heap) bufferBounds() (next, end Addr) {
-	both := binary.LittleEndian.Uint64(h.mem[abi.AddrHeapNext:])
+	both := binary.LittleEndian.Uint64(h.mem[abi.AddrHeapNext : abi.AddrHeapNext+8])
 	return Addr(both), Addr(both >> 32)
 }
 

@@ -107,6 +107,11 @@ func (p *Policy) Budget() Budget {
 	return Budget{p.Limit(Fuel), time.Duration(p.Limit(WallTime)), p.Limit(HostCalls), p.Limit(Allocated), p.Limit(Output)}
 }
 
+// IsZero reports whether b sets no limit. Unlike ==, it makes no call.
+func (b *Budget) IsZero() bool {
+	return b.Fuel|int64(b.WallTime)|b.HostCalls|b.Allocated|b.Output == 0
+}
+
 // Or returns b, with each part that is zero taken from another budget.
 func (b Budget) Or(other Budget) Budget {
 	return Budget{

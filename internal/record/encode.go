@@ -35,7 +35,7 @@ func (t Types) encode(run *engine.Run, tuple Tuple, room int) (_ Values, ok bool
 	if slices.Equal(allocated, e.objects) {
 		return v, true
 	}
-	run.Charge(stepFuel * int64(len(allocated)))
+	run.Heap().Charge(stepFuel * int64(len(allocated)))
 	index := make(map[engine.Addr]int, len(e.objects))
 	for i, addr := range e.objects {
 		index[addr] = i

@@ -169,7 +169,7 @@ func (p *player) apply(run *engine.Run, step *record.Step, written record.Tuple)
 	if step.Failed && step.Kind == record.Take {
 		owed = min(owed, run.Fuel()) // the export had returned, so the instance lives on
 	}
-	run.Charge(owed)
+	run.Heap().Charge(owed)
 	return !step.Failed
 }
 

@@ -105,15 +105,15 @@ type Call struct {
 
 // Open prepares a zero Call to run a plugin on the instance that a lease gives.
 func (c *Call) Open(ctx context.Context, p *Plugin, opts Options, hangUp HangUp, lease Lease) {
-	c.open(ctx, p, opts)
+	c.open(ctx, p, &opts)
 	c.lease, c.hangUp = lease, hangUp
 	// Even a call that can be stopped may first wait for its lease.
 	c.detaches = ctx.Done() != nil
 }
 
-func (c *Call) open(ctx context.Context, p *Plugin, opts Options) {
+func (c *Call) open(ctx context.Context, p *Plugin, opts *Options) {
 	c.ctx, c.plugin, c.budget, c.usageTo = ctx, p, p.budget, opts.Usage
-	if opts.Budget != (policy.Budget{}) {
+	if !opts.Budget.IsZero() {
 		c.budget = opts.Budget.Or(p.budget)
 	}
 	c.usage, c.err = audit.Usage{}, nil
@@ -151,6 +151,10 @@ func (c *Call) acquire() error {
 	if c.instance != nil {
 		return nil
 	}
+	return c.borrow()
+}
+
+func (c *Call) borrow() error {
 	in, err := c.lease.Instance()
 	if err == nil {
 		err = in.enter(c.ctx)
@@ -209,14 +213,13 @@ func (c *Call) execute(export int, x engine.Exchange) (err error) {
 		}
 	}()
 	e := in.engine.Load()
-	budget := engine.Budget{Fuel: b.Fuel, Time: b.WallTime, HostCalls: b.HostCalls, Allocated: b.Allocated, Detached: c.told}
+	c.engine.Reset(c.ctx, engine.Budget{Fuel: b.Fuel, Time: b.WallTime, HostCalls: b.HostCalls, Allocated: b.Allocated, Detached: c.told})
+	c.engine.Owner = c
 	c.guarded.Exchange = x
 	x = &c.guarded
 	if in.recorder != nil {
-		x = in.recorder.Begin(export, budget, x)
+		x = in.recorder.Begin(export, c.engine.Budget(), x)
 	}
-	c.engine.Reset(c.ctx, budget)
-	c.engine.Owner = c
 	if export == initExport {
 		var image *engine.Image
 		image, err = e.Init(&c.engine)
@@ -245,14 +248,19 @@ func (c *Call) execute(export int, x engine.Exchange) (err error) {
 
 // conclude ends the run, and adds to its error what only the host may know.
 func (c *Call) conclude(err error) error {
-	if c.shared {
-		c.usage.Output = min(c.output.Load(), c.budget.Output)
-		err = c.explain(err)
-		if c.plugin.host.sink != nil {
-			err = c.auditSummary(err)
-		}
-		c.unshare()
+	if !c.shared {
+		return err
 	}
+	return c.concludeShared(err)
+}
+
+func (c *Call) concludeShared(err error) error {
+	c.usage.Output = min(c.output.Load(), c.budget.Output)
+	err = c.explain(err)
+	if c.plugin.host.sink != nil {
+		err = c.auditSummary(err)
+	}
+	c.unshare()
 	return err
 }
 

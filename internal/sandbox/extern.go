@@ -106,9 +106,9 @@ func (c *Call) admit(l *link, run *engine.Run, args engine.Addr, f *frame) (size
 	if err := copier.Load(l.plan.Args, args, f.in); err != nil {
 		return 0, c.badArguments(l, err)
 	}
-	run.Charge(addFuel(l.Cost.Fixed, copier.Size, l.Cost.PerByteIn))
+	run.Heap().Charge(addFuel(l.Cost.Fixed, copier.Size, l.Cost.PerByteIn))
 	if l.Audit >= AuditCalls {
-		run.Charge(auditFuel(copier.Size) + quoteFuel*min(l.resource.quoted(f.in), redactBytes))
+		run.Heap().Charge(auditFuel(copier.Size) + quoteFuel*min(l.resource.quoted(f.in), redactBytes))
 	}
 	if l.counted {
 		err = c.count(l)
@@ -212,7 +212,7 @@ func (c *Call) callFunc(l *link, f *frame, o *outcome) {
 // reply charges what a function owes, and copies its results or its error into the plugin.
 func (c *Call) reply(l *link, run *engine.Run, results engine.Addr, f *frame, o *outcome) error {
 	if o.fuel > 0 {
-		run.Charge(o.fuel)
+		run.Heap().Charge(o.fuel)
 	}
 	if o.reserved > 0 {
 		c.instance.letGo(o.reserved)
@@ -232,7 +232,7 @@ func (c *Call) reply(l *link, run *engine.Run, results engine.Addr, f *frame, o 
 		// The other results stay zero: beside an error they may be half made, or secret.
 		c.shareWithBinding(run)
 		c.remember(o.failure)
-		run.Charge(failureFuel + auditFuel(o.size))
+		run.Heap().Charge(failureFuel + auditFuel(o.size))
 		code, message := string(o.failure.Code), failedMessage
 		if o.public != nil {
 			code, message = cmp.Or(o.public.Code, code), o.public.Message
@@ -243,7 +243,7 @@ func (c *Call) reply(l *link, run *engine.Run, results engine.Addr, f *frame, o 
 		return c.badResults(l, err)
 	}
 	if l.Cost.PerByteOut > 0 {
-		run.Charge(addFuel(0, copier.Size, l.Cost.PerByteOut))
+		run.Heap().Charge(addFuel(0, copier.Size, l.Cost.PerByteOut))
 	}
 	return nil
 }

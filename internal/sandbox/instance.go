@@ -79,7 +79,7 @@ func (in *Instance) Begin(ctx context.Context, _ Name, opts Options) (*Call, err
 	if c == nil {
 		c = new(Call)
 	}
-	c.open(ctx, in.plugin, opts)
+	c.open(ctx, in.plugin, &opts)
 	c.instance, c.hangUp = in, in.hangUp
 	c.detaches = in.hangUp != Stop && ctx.Done() != nil
 	in.spare = c

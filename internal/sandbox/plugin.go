@@ -77,7 +77,7 @@ type InstanceOptions struct {
 func (p *Plugin) NewInstance(ctx context.Context, opts InstanceOptions) (*Instance, error) {
 	in := &Instance{plugin: p, hangUp: opts.HangUp, links: make([]linkState, len(p.links)), grants: make([]callCount, p.policy.NumGrants())}
 	c := &Call{instance: in}
-	c.open(ctx, p, Options{Usage: opts.Usage})
+	c.open(ctx, p, &Options{Usage: opts.Usage})
 	c.report()
 	if ctx.Err() != nil {
 		return nil, diag.Canceled(ctx)
