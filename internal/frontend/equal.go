@@ -10,6 +10,10 @@ import (
 
 // emitEquality translates x == y, or x != y if same is false.
 func (f *function) emitEquality(x, y ssa.Value, same bool) ir.Reg {
+	// go/ssa gives y the interface type of x, even where that asks for more methods.
+	if change, ok := y.(*ssa.ChangeInterface); ok {
+		y = change.X
+	}
 	if isNil(x) || !isNil(y) && boxesBasic(x) {
 		x, y = y, x
 	}

@@ -97,6 +97,9 @@ func main() {
 	derived.Grow(d, 1)
 	println(early(), late(), sizer.Size(d), (*base).Size(d.base), grown[base]().n)
 	n, later := sizeOf(of(1.5, 2.5))
+	var wide both = d
+	var narrow sizer = d
+	println(wide == narrow, narrow == wide, wide != sizer(nil))
 	println(n, later(), local[int]() == local[int](), local[int]() == local[uint]())
 
 outer:
