@@ -115,6 +115,10 @@ func (l *listing) start(p *packages.Package) *unit {
 		if err == nil {
 			err = u.parse(sources)
 		}
+		patched := false
+		if err == nil {
+			patched, err = u.patchDependency(sources)
+		}
 		if err != nil {
 			return err
 		}
@@ -131,7 +135,7 @@ func (l *listing) start(p *packages.Package) *unit {
 			switch {
 			case imports[path] != nil:
 				return imports[path]
-			case l.lib.offers(path):
+			case l.lib.offers(path), patched && path == RuntimePath:
 				return l.lib.get(path)
 			case p.Imports[path] != nil:
 				return &unit{err: diag.Errorf(diag.BuildLoad, "use of internal package %s not allowed", path)}

@@ -1,0 +1,68 @@
+package load
+
+import (
+	"go/ast"
+	"io/fs"
+	"path"
+	"slices"
+
+	"github.com/cordon/cordon/internal/guest"
+)
+
+// patchDependency applies the change that a parsed package has in guest.DependencyChanges,
+// and reports whether it did. In a version that was not tested, it refuses what the patch would supersede.
+func (u *unit) patchDependency(sources []sourceFile) (patched bool, err error) {
+	change := guest.DependencyChanges[u.path]
+	var texts [][]byte
+	for _, name := range change.Files {
+		if i := slices.IndexFunc(sources, func(s sourceFile) bool { return path.Base(s.name) == name }); i >= 0 {
+			texts = append(texts, sources[i].text)
+		}
+	}
+	if len(texts) == 0 {
+		return false, nil
+	}
+	dir, theirs := guest.DependencyPatch(u.path), len(u.files)
+	names, _ := fs.Glob(dir, "*.go") // they are embedded
+	var patch []sourceFile
+	for _, name := range names {
+		text, _ := fs.ReadFile(dir, name)
+		patch = append(patch, sourceFile{path.Join(u.path, "cordon_"+name), text})
+	}
+	if err := u.parse(patch); err != nil {
+		return false, err
+	}
+	if change.Tested[guest.Fingerprint(texts...)] == "" {
+		u.refuseSuperseded(theirs, change)
+		u.files = u.files[:theirs]
+		return false, nil
+	}
+	u.supersede(theirs)
+	for _, f := range u.files[:theirs] {
+		if slices.Contains(change.Files, path.Base(u.fset.File(f.FileStart).Name())) {
+			dropUnusedImports(f)
+		}
+	}
+	return true, nil
+}
+
+// refuseSuperseded refuses the functions in u's first n files that the later ones declare again.
+func (u *unit) refuseSuperseded(n int, change guest.DependencyChange) {
+	patched := map[string]bool{}
+	for _, f := range u.files[n:] {
+		for _, decl := range f.Decls {
+			for _, name := range declared(decl) {
+				patched[name] = true
+			}
+		}
+	}
+	for _, f := range u.files[:n] {
+		for _, decl := range f.Decls {
+			if fn, ok := decl.(*ast.FuncDecl); ok && patched[funcKey(fn)] {
+				u.refuse(fn.Name, &refusal{
+					fn.Name.Pos(), change.Reason + ", and Cordon's replacement was not tested with this version", "run go get " + change.Newest,
+				})
+			}
+		}
+	}
+}
