@@ -46,27 +46,6 @@ func TestPrograms(t *testing.T) {
 	}
 }
 
-// TestLibraries does the same for plugins with popular dependencies, which it downloads.
-func TestLibraries(t *testing.T) {
-	if os.Getenv("CORDON_LONG") == "" {
-		t.Skip("set CORDON_LONG=1 to download the libraries and run them")
-	}
-	t.Parallel()
-	if out, err := exec.Command("go", "-C", "testdata/libraries", "mod", "download").CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, out)
-	}
-	for name, wider := range map[string]string{"semver": "", "decimal": "", "glob": "", "uuid": "", "yaml": "reflect.*"} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			set, err := rules.Parse("rules", "@default\n"+wider)
-			if err != nil {
-				t.Fatal(err)
-			}
-			matchNative(t, filepath.Join("testdata", "libraries", name, "main.go"), set, "console.write")
-		})
-	}
-}
-
 func matchNative(t *testing.T, file string, set *rules.Set, needs ...string) {
 	native := exec.Command("go", "run", filepath.Base(file))
 	native.Dir, native.Env = filepath.Dir(file), append(os.Environ(), "TZ=UTC")

@@ -1,7 +1,9 @@
-package main
+package libraries
 
 import (
+	"errors"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -13,8 +15,8 @@ type exception struct{ outcome, reason string }
 
 var allocates = exception{"SKIP", "AllocsPerRun: the function allocates"}
 
-// librarySuites holds, for Go 1.26 and 1.27, every test of five libraries that does not pass.
-var librarySuites = map[string]map[string]exception{
+// suites holds, for each package whose own tests run under cordon test, every one that does not pass with Go 1.26 and 1.27.
+var suites = map[string]map[string]exception{
 	"strings": {
 		"TestBuilderAllocs": allocates, "TestBuilderGrow": allocates, "TestBuilderGrowSizeclasses": allocates,
 		"TestIndexRune": allocates, "TestReplace": allocates,
@@ -22,10 +24,11 @@ var librarySuites = map[string]map[string]exception{
 	"strconv": {"TestCountMallocs": allocates, "TestAllocationsFromBytes": allocates},
 	"regexp":  {"TestRE2Exhaustive": {"left out", "it passes, but its 5.7 million cases take half a minute"}},
 	"encoding/json": {
-		"TestHTTPDecoding":    {"refused", "a kernel has no network"},
+		"TestHTTPDecoding":    {"left out", "it listens on a port"},
 		"TestSynctestMarshal": {"refused", "testing/synctest.Test cannot run in a kernel"},
 		"TestTimeDurations":   {"SKIP", ""}, // in Go 1.27, where it skips itself at once
 	},
+	"github.com/golang-jwt/jwt/v5": {},
 	"github.com/shopspring/decimal": {
 		"TestDecimal_ExtremeValues": {"left out", "it abandons goroutines that compute for ever, and nothing preempts them"},
 	},
@@ -39,21 +42,20 @@ var (
 	refusalLine = regexp.MustCompile(`(?m)^cordon: .*?: in (\w+): `)
 )
 
-func TestLibrarySuites(t *testing.T) {
-	if os.Getenv("CORDON_LONG") == "" {
-		t.Skip("set CORDON_LONG=1 to run five libraries' own tests in the sandbox")
+// cordonCommand runs the command, and returns all that it prints. A failure shows there.
+func cordonCommand(t *testing.T, args ...string) string {
+	out, err := exec.CommandContext(t.Context(), "go", append([]string{"tool", "cordon"}, args...)...).CombinedOutput()
+	if _, exited := errors.AsType[*exec.ExitError](err); err != nil && !exited {
+		t.Fatal(err)
 	}
-	const module = "../../internal/guest/testdata/libraries"
-	if out, status := combined(t, module, "go", "mod", "download"); status != 0 {
-		t.Fatal(out)
-	}
-	rules, policy := filepath.Join(t.TempDir(), "rules"), filepath.Join(t.TempDir(), "policy.json")
-	for name, text := range map[string]string{rules: "*", policy: widePolicy} {
-		if err := os.WriteFile(name, []byte(text), 0o666); err != nil {
-			t.Fatal(err)
-		}
-	}
-	for path, exceptions := range librarySuites {
+	return string(out)
+}
+
+func TestSuites(t *testing.T) {
+	t.Parallel()
+	policy := filepath.Join(t.TempDir(), "policy.json")
+	check(t, os.WriteFile(policy, []byte(widePolicy), 0o666))
+	for path, exceptions := range suites {
 		t.Run(path, func(t *testing.T) {
 			t.Parallel()
 			outcomes, skip := map[string]string{}, "^$"
@@ -62,7 +64,7 @@ func TestLibrarySuites(t *testing.T) {
 					outcomes[name], skip = e.outcome, skip+"|^"+name+"$"
 				}
 			}
-			out, _ := combined(t, module, "cordon", "test", "-v", "--rules", rules, "--policy", policy, "--grant", "*", "-skip", skip, path)
+			out := cordonCommand(t, "test", "-v", "--rules", "testdata/all.rules", "--policy", policy, "--grant", "*", "-skip", skip, path)
 			counts := map[string]int{}
 			for _, m := range refusalLine.FindAllStringSubmatch(out, -1) {
 				outcomes[m[1]] = "refused"
@@ -76,8 +78,7 @@ func TestLibrarySuites(t *testing.T) {
 					outcomes[m[2]] = m[1]
 				}
 			}
-			listing, _ := combined(t, module, "cordon", "test", "-list", "^[^B]", path)
-			listing, _, ok := strings.Cut(listing, "ok  \t")
+			listing, _, ok := strings.Cut(cordonCommand(t, "test", "-list", "^[^B]", path), "ok  \t")
 			if !ok || listing == "" {
 				t.Fatalf("no tests are listed: %s", listing)
 			}
