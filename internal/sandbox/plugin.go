@@ -82,8 +82,7 @@ func (p *Plugin) NewInstance(ctx context.Context, opts InstanceOptions) (*Instan
 	if ctx.Err() != nil {
 		return nil, diag.Canceled(ctx)
 	}
-	in.turn.tryLock(goroutine.Current())
-	if !p.instances.add(in, func() { p.host.cache.Retain(p.code) }) {
+	if !p.adopt(in) {
 		return nil, diag.Closed("plugin")
 	}
 	if err := in.start(c, opts); err != nil {
@@ -92,16 +91,28 @@ func (p *Plugin) NewInstance(ctx context.Context, opts InstanceOptions) (*Instan
 	return in, nil
 }
 
+// adopt takes a new instance's turn and makes it the plugin's, unless that is closed.
+func (p *Plugin) adopt(in *Instance) bool {
+	in.turn.tryLock(goroutine.Current())
+	return p.instances.add(in, func() { p.host.cache.Retain(p.code) })
+}
+
 // InitCallsHost reports whether initialization calls a binding. It finds out on an instance that may call none.
 func (p *Plugin) InitCallsHost(ctx context.Context) bool {
-	if len(p.externs) == 0 {
+	in := &Instance{plugin: p}
+	if len(p.externs) == 0 || !p.adopt(in) {
 		return false
 	}
+	defer in.leave()
+	defer in.closed.Store(true)
 	e, err := p.code.Program().NewInstance(engine.Config{Limits: p.engineLimits(), Externs: p.externs})
 	if err != nil {
 		return false
 	}
-	defer e.Close()
+	in.engine.Store(e)
+	if in.closed.Load() {
+		return false
+	}
 	b := p.budget
 	_, err = e.Init(engine.NewRun(ctx, engine.Budget{Fuel: b.Fuel, Time: b.WallTime, Allocated: b.Allocated}))
 	return diag.CodeOf(err) == diag.LimitHostCalls
