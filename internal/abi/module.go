@@ -21,12 +21,18 @@ type Module struct {
 	// Closures gives the contents of each closure's object, as a tuple. The Shape
 	// of the first is len(Kernel.Types).
 	Closures [][]ir.TypeID
-	Sites    []Site
-	Frames   []Frame // parallel to Kernel.Funcs
+	// MadeTypes is the address of two words that locate the descriptors of the types
+	// that are made at run time. It is 0 if the kernel makes none.
+	MadeTypes Addr
+	Sites     []Site
+	Frames    []Frame // parallel to Kernel.Funcs
 	// Probes and SiteProbes, which is parallel to Sites, are set by lower.WithProbes.
 	Probes     []Probe
 	SiteProbes []ProbeID
 }
+
+// FirstMade returns the id of the first type that is made at run time, which is also its Shape.
+func (m *Module) FirstMade(k *ir.Kernel) ir.TypeID { return ir.TypeID(len(k.Types) + len(m.Closures)) }
 
 // Footprint returns the bytes of memory that m holds.
 func (m *Module) Footprint() int {

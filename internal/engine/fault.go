@@ -39,7 +39,7 @@ func (t *thread) lastFault() (ir.Cause, string) {
 	}
 	x, y := t.heap.Load64(abi.AddrFaultX), t.heap.Load64(abi.AddrFaultY)
 	if site.Fault == abi.FaultAssertion {
-		return ir.CauseAssertion, "interface conversion: " + t.failedAssertion(&t.in.p.instrs[id], x)
+		return ir.CauseAssertion, "interface conversion: " + t.failedAssertion(&t.in.p.instrs[id], uint32(x))
 	}
 	texts, ok := faultTexts[site.Fault]
 	if !ok {
@@ -53,28 +53,13 @@ func (t *thread) lastFault() (ir.Cause, string) {
 	return ir.CauseFault, "runtime error: " + text
 }
 
-// typeOf returns the type with a handle that a kernel gave, or ir.NoType.
-func (p *Program) typeOf(handle uint64) ir.TypeID {
-	if id := handle >> abi.KindBits; id < uint64(len(p.k.Types)) {
-		return ir.TypeID(id)
-	}
-	return ir.NoType
-}
-
-func (p *Program) typeName(handle uint64) string {
-	if id := p.typeOf(handle); id != ir.NoType {
-		return p.k.TypeString(id)
-	}
-	return "nil"
-}
-
-func (t *thread) failedAssertion(instr *siteInstr, handle uint64) string {
-	p, k := t.in.p, t.in.p.k
-	have, want := p.typeOf(handle), instr.to
-	haveName, wantName := p.typeName(handle), k.TypeString(want)
+func (t *thread) failedAssertion(instr *siteInstr, handle uint32) string {
+	types, k := &t.in.types, t.in.p.k
+	have, want := types.ByHandle(handle), instr.to
+	haveName, wantName := t.typeName(handle, maxTypeInMessage), k.TypeString(want)
 	if k.Kind(want) == ir.Interface {
 		t.heap.Fuel -= 4 * int64(len(k.Under(want).Requires)) // not by Charge, which may leave by a panic
-		if sel, missing := k.Missing(have, want); missing && have != ir.NoType {
+		if sel, missing := types.Missing(have, want); missing && have != ir.NoType {
 			return haveName + " is not " + wantName + ": missing method " + clip(k.Selectors[sel].Name)
 		}
 		return "interface is nil, not " + wantName
@@ -83,7 +68,7 @@ func (t *thread) failedAssertion(instr *siteInstr, handle uint64) string {
 	switch {
 	case haveName != wantName:
 		return s
-	case k.Types[have].Pkg != k.Types[want].Pkg:
+	case types.Type(have).Pkg != k.Types[want].Pkg:
 		return s + " (types from different packages)"
 	default:
 		return s + " (types from different scopes)"

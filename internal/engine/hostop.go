@@ -35,7 +35,7 @@ var hostOps = [ir.NumOps]func(hostOp){
 		op.heap.Store64(op.results+16, uint64(frame.Line))
 	},
 	ir.OpTypeName: func(op hostOp) {
-		name := op.in.p.typeName(uint64(op.heap.Load32(op.args)))
+		name := op.typeName(op.heap.Load32(op.args), maxTypeName)
 		op.heap.Charge(int64(len(name)))
 		op.storeText(op.results, name)
 	},
@@ -60,6 +60,9 @@ var hostOps = [ir.NumOps]func(hostOp){
 	ir.OpPosition: hostOp.position,
 	ir.OpRefAt:    hostOp.refAt,
 	ir.OpRefSpan:  hostOp.refSpan,
+
+	ir.OpMakeType:   hostOp.makeType,
+	ir.OpMakeStruct: hostOp.makeStruct,
 }
 
 // loadSlice returns the address and length of a slice's elements.

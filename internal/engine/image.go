@@ -10,6 +10,7 @@ import (
 type Image struct {
 	heap  *heap.Image
 	stack segment
+	types madeTypes
 }
 
 // snapshot leaves the instance in the state that it returns, so that the same
@@ -27,10 +28,12 @@ func (in *Instance) snapshot() *Image {
 	in.owner.collect()
 	in.resolver = nil // what it has learned would make this instance cheaper to run than the copies
 	stack := main.segments[0]
-	return &Image{in.heap.Snapshot(stack.base, stack.size), stack}
+	in.types.Share()
+	return &Image{in.heap.Snapshot(stack.base, stack.size), stack, in.types}
 }
 
 func (in *Instance) restore(image *Image) {
 	in.heap.Restore(image.heap)
+	in.types = image.types
 	in.threads.main.segments = []segment{image.stack}
 }

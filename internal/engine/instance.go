@@ -40,6 +40,7 @@ type Instance struct {
 	native  backend.Instance // nil once it is closed
 	heap    heap.Heap
 	owner   heapOwner
+	types   madeTypes
 	threads threads
 	async   async
 	run     *Run // nil between runs
@@ -55,7 +56,7 @@ var errClosed = errors.New("engine: the instance is closed")
 
 // NewInstance makes an instance. No kernel code runs.
 func (p *Program) NewInstance(cfg Config) (_ *Instance, err error) {
-	in := &Instance{p: p, cfg: cfg}
+	in := &Instance{p: p, cfg: cfg, types: madeTypes{Table: p.types.Table()}}
 	in.owner.in, in.async.wake = in, make(chan struct{}, 1)
 	limit := min(cfg.Limits.Memory, abi.MaxMemory) / abi.PageSize * abi.PageSize
 	in.heap.Init(heap.Config{Owner: &in.owner, Shapes: p.shapes, Limit: limit, CollectAlways: p.opts.CollectAlways})
@@ -108,7 +109,7 @@ func (in *Instance) Close() {
 	in.async.stop()
 	in.threads.stop()
 	in.native.Close()
-	in.native, in.heap, in.threads = nil, heap.Heap{}, threads{}
+	in.native, in.heap, in.threads, in.types = nil, heap.Heap{}, threads{}, madeTypes{}
 }
 
 // failure is the panic that leaves a finished instance. The reason is in Instance.err.

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"sync"
 
 	"github.com/cordon/cordon/internal/abi"
 	"github.com/cordon/cordon/internal/backend"
@@ -14,6 +13,7 @@ import (
 	"github.com/cordon/cordon/internal/lower"
 	"github.com/cordon/cordon/internal/opt"
 	"github.com/cordon/cordon/internal/overlay"
+	"github.com/cordon/cordon/internal/typetable"
 	"github.com/cordon/cordon/internal/verify"
 )
 
@@ -51,8 +51,7 @@ type Program struct {
 	goSizes overlay.Sizes
 	// spawns says that the kernel can start coroutines.
 	spawns bool
-	// derived finds unnamed pointer and slice types by their element.
-	derived func() map[derivation]ir.TypeID
+	types  *typetable.Static
 
 	code backend.Code // nil until it is compiled
 }
@@ -99,12 +98,12 @@ func Lower(ctx context.Context, k *ir.Kernel, opts Options) (*Lowered, error) {
 	for _, e := range k.Externs {
 		p.results = append(p.results, p.layout.Tuple(k.Under(e.Sig).Results).Size)
 	}
+	p.types = typetable.NewStatic(k, p.layout, p.module.FirstMade(k))
 	p.spawns = k.Uses(ir.OpSpawn)
 	if k.Uses(ir.OpSpan, ir.OpOffset, ir.OpPosition, ir.OpRefAt, ir.OpRefSpan) {
-		p.goSizes = overlay.NewSizes(programTypes{k, p.layout}, len(k.Types))
+		p.goSizes = overlay.NewSizes(new(p.types.Table()), len(k.Types))
 	}
 	p.dropCode()
-	p.derived = sync.OnceValue(p.indexDerived)
 	return &Lowered{p}, nil
 }
 

@@ -15,11 +15,11 @@ type ref struct {
 const refSize = 8
 
 func (op hostOp) loadRef(at Addr) ref {
-	return ref{op.in.p.typeOf(uint64(op.heap.Load32(at))), op.heap.Load32(at + layout.DataOffset)}
+	return ref{op.loadType(at), op.heap.Load32(at + layout.DataOffset)}
 }
 
 func (op hostOp) storeRef(at Addr, r ref) {
-	op.heap.Store64(at, uint64(r.addr)<<32|uint64(abi.Handle(op.in.p.k, r.typ)))
+	op.heap.Store64(at, uint64(r.addr)<<32|uint64(op.in.types.Handle(r.typ)))
 }
 
 func (op hostOp) ref(n Addr) ref { return op.loadRef(op.args + n*refSize) }
@@ -31,11 +31,11 @@ func (op hostOp) succeed(ok bool) {
 	op.heap.Store(op.results, 1, flag(ok))
 }
 
-func (op hostOp) sizeOf(t ir.TypeID) uint32 { return op.in.p.layout.Of(t).Size }
+func (op hostOp) sizeOf(t ir.TypeID) uint32 { return op.in.types.Layout(t).Size }
 
-// box returns the words of an interface that holds r's target.
+// box returns the words of an interface that holds r's target. Nothing may be allocated before they are stored.
 func (op hostOp) box(r ref) ref {
-	switch kind := op.in.p.k.Kind(r.typ); {
+	switch kind := op.in.types.Kind(r.typ); {
 	case r.typ == ir.NoType:
 		return ref{}
 	case kind == ir.Interface:
@@ -43,7 +43,7 @@ func (op hostOp) box(r ref) ref {
 	case kind.IsReference():
 		return ref{r.typ, op.heap.Load32(r.addr)}
 	}
-	box := op.heap.Alloc(r.typ, 1)
+	box := op.heap.New(uint64(op.sizeOf(r.typ)), abi.Shape(r.typ))
 	op.heap.Move(box, r.addr, op.sizeOf(r.typ))
 	return ref{r.typ, box}
 }
@@ -55,9 +55,9 @@ func (op hostOp) refAssign() {
 	ok := dst.typ != ir.NoType && src.typ != ir.NoType
 	switch {
 	case !ok:
-	case op.in.p.sameRepresentation(dst.typ, src.typ):
+	case op.in.types.Convertible(dst.typ, src.typ, op.heap.Charge):
 		op.heap.Move(dst.addr, src.addr, op.sizeOf(dst.typ))
-	case op.in.p.k.Kind(dst.typ) == ir.Interface:
+	case op.in.types.Kind(dst.typ) == ir.Interface:
 		held := op.box(src)
 		ok = held.typ == ir.NoType || op.implements(held.typ, dst.typ)
 		if ok {
@@ -71,29 +71,21 @@ func (op hostOp) refAssign() {
 
 func (op hostOp) implements(t, iface ir.TypeID) bool {
 	op.heap.Charge(4 * int64(len(op.in.p.k.Under(iface).Requires)))
-	_, missing := op.in.p.k.Missing(t, iface)
+	_, missing := op.in.types.Missing(t, iface)
 	return !missing
 }
 
-// sameRepresentation reports whether a value of one type is safe as one of the other.
-func (p *Program) sameRepresentation(a, b ir.TypeID) bool {
-	k := p.k
-	x, y := k.Under(a), k.Under(b)
-	switch {
-	case x == y:
-		return true
-	case x.Kind == ir.Pointer && y.Kind == ir.Pointer:
-		return k.Under(x.Elem) == k.Under(y.Elem)
-	case x.Kind == ir.Chan && y.Kind == ir.Chan:
-		return x.Elem == y.Elem && x.Rep == y.Rep
-	}
-	return false
-}
-
 func (op hostOp) refPoint() {
-	k, dst, target := op.in.p.k, op.ref(0), op.ref(1)
-	t := k.Under(dst.typ)
-	ok := t.Kind == ir.Pointer && k.Under(t.Elem) == k.Under(target.typ)
+	types, dst, target := &op.in.types, op.ref(0), op.ref(1)
+	t := types.Type(types.Representation(dst.typ))
+	ok := t.Kind == ir.Pointer
+	if array, slice := types.Under(t.Elem), types.Under(target.typ); ok && array.Kind == ir.Array && slice.Kind == ir.Slice {
+		var n uint32
+		target.addr, n = op.loadSlice(target.addr)
+		ok = array.Elem == slice.Elem && array.Len <= uint64(n)
+	} else {
+		ok = ok && types.Alike(t.Elem, target.typ, op.heap.Charge)
+	}
 	if ok {
 		op.heap.Store32(dst.addr, target.addr)
 	}

@@ -1,28 +1,27 @@
 package engine
 
 import (
-	"github.com/cordon/cordon/internal/abi"
+	"math"
+
 	"github.com/cordon/cordon/internal/ir"
+	"github.com/cordon/cordon/internal/typetable"
 )
 
-// A derivation describes an unnamed pointer or slice type.
-type derivation struct {
-	kind ir.Kind
-	elem ir.TypeID
-}
+// maxTypeName bounds the spelling of a type that a kernel asks for, and maxTypeInMessage that in a fault's message.
+const (
+	maxTypeName      = 256 << 10
+	maxTypeInMessage = 4 << 10
+)
 
-func (p *Program) indexDerived() map[derivation]ir.TypeID {
-	index := map[derivation]ir.TypeID{}
-	for id := range p.k.Types {
-		if t := &p.k.Types[id]; !t.Named() && (t.Kind == ir.Pointer || t.Kind == ir.Slice) {
-			index[derivation{t.Kind, t.Elem}] = ir.TypeID(id)
-		}
+func (t *thread) typeName(handle uint32, limit int) string {
+	if id := t.in.types.ByHandle(handle); id != ir.NoType {
+		return t.in.types.String(id, limit)
 	}
-	return index
+	return "nil"
 }
 
 func (op hostOp) typeInfo() {
-	n, text := op.answer(op.in.p.typeOf(uint64(op.heap.Load32(op.args))), ir.Query(op.int(1)), op.int(2))
+	n, text := op.answer(op.loadType(op.args), ir.Query(op.int(1)), op.int(2))
 	op.heap.Store64(op.results, n)
 	op.storeText(op.results+8, text)
 }
@@ -43,21 +42,25 @@ func item[T any](list []T, i uint64) (x T) {
 }
 
 func (op hostOp) answer(id ir.TypeID, q ir.Query, i uint64) (uint64, string) {
-	k := op.in.p.k
-	named, t := &k.Types[id], k.Under(id)
-	handle := func(id ir.TypeID) uint64 { return uint64(abi.Handle(k, id)) }
+	k, types := op.in.p.k, &op.in.types
+	named, t := types.Type(id), types.Under(id)
+	handle := func(id ir.TypeID) uint64 { return uint64(types.Handle(id)) }
+	methods := named.Methods
+	if promoter := types.Promoter(id); promoter != ir.NoType {
+		methods = k.Types[promoter].Methods
+	}
 	var method ir.Selector
 	if i < uint64(len(t.Requires)) {
 		method = k.Selectors[t.Requires[i]]
-	} else if i < uint64(len(named.Methods)) {
-		method = k.Selectors[named.Methods[i].Selector]
+	} else if i < uint64(len(methods)) {
+		method = k.Selectors[methods[i].Selector]
 	}
 	field := item(t.Fields, i)
 	switch q {
 	case ir.QueryName:
-		return handle(k.Underlying(id)), named.Name
+		return handle(types.Underlying(id)), named.Name
 	case ir.QueryPkg:
-		return 0, k.Packages[named.Pkg].Path
+		return 0, k.PackagePath(named.Pkg)
 	case ir.QueryElem:
 		return handle(t.Elem), ""
 	case ir.QueryKey:
@@ -71,7 +74,9 @@ func (op hostOp) answer(id ir.TypeID, q ir.Query, i uint64) (uint64, string) {
 	case ir.QueryFieldTag:
 		return flag(field.Embedded), field.Tag
 	case ir.QueryFieldPkg:
-		return 0, k.Packages[field.Pkg].Path
+		if i < uint64(len(t.Fields)) {
+			return 0, types.FieldPackage(id, int(i))
+		}
 	case ir.QueryNumParam:
 		return uint64(len(t.Params)), ""
 	case ir.QueryParam:
@@ -83,18 +88,20 @@ func (op hostOp) answer(id ir.TypeID, q ir.Query, i uint64) (uint64, string) {
 	case ir.QueryVariadic:
 		return flag(t.Variadic), ""
 	case ir.QueryNumMethod:
-		return uint64(len(t.Requires) + len(named.Methods)), ""
+		return uint64(len(t.Requires) + len(methods)), ""
 	case ir.QueryMethod:
 		return handle(method.Sig), method.Name
 	case ir.QueryMethodPkg:
-		return 0, k.Packages[method.Pkg].Path
+		return 0, k.PackagePath(method.Pkg)
 	case ir.QueryImplements:
-		iface := op.in.p.typeOf(i)
-		return flag(k.Kind(iface) == ir.Interface && op.implements(id, iface)), ""
+		iface := types.ByHandle(uint32(min(i, math.MaxUint32)))
+		return flag(types.Kind(iface) == ir.Interface && op.implements(id, iface)), ""
 	case ir.QueryPointerTo:
-		return handle(op.in.p.derived()[derivation{ir.Pointer, id}]), ""
+		return handle(types.Find(&typetable.Spec{Kind: ir.Pointer, Parts: []ir.TypeID{id}})), ""
 	case ir.QuerySliceOf:
-		return handle(op.in.p.derived()[derivation{ir.Slice, id}]), ""
+		return handle(types.Find(&typetable.Spec{Kind: ir.Slice, Parts: []ir.TypeID{id}})), ""
+	case ir.QueryPromoter:
+		return handle(types.Promoter(id)), ""
 	}
 	return 0, ""
 }

@@ -3,7 +3,6 @@ package engine
 import (
 	"sort"
 
-	"github.com/cordon/cordon/internal/abi"
 	"github.com/cordon/cordon/internal/ir"
 	"github.com/cordon/cordon/internal/layout"
 	"github.com/cordon/cordon/internal/overlay"
@@ -30,33 +29,17 @@ func (op hostOp) place(p Addr) place {
 			return place{overlay.Object{Type: o.Type, Size: o.Size}, o.Addr, p - o.Addr}
 		}
 	} else if o, ok := op.heap.Find(p); ok {
-		if t := op.in.shapeType(o.Shape); t != ir.NoType {
+		if t := ir.TypeID(o.Shape); op.in.types.Has(t) {
 			return place{overlay.Object{Type: t, Size: o.Size}, o.Addr, p - o.Addr}
 		}
 	}
 	return place{overlay.Object{Type: ir.TUint8}, p, 0}
 }
 
-// shapeType returns the type of the values in an object, or ir.NoType.
-func (in *Instance) shapeType(s abi.Shape) ir.TypeID {
-	if int(s) < len(in.p.k.Types) {
-		return ir.TypeID(s)
-	}
-	return ir.NoType
-}
-
-// programTypes is the overlay.Types of a program.
-type programTypes struct {
-	*ir.Kernel
-	layout *layout.Table
-}
-
-func (t programTypes) Layout(id ir.TypeID) *layout.Layout { return t.layout.Of(id) }
-
 func (op hostOp) resolver() *overlay.Resolver {
 	in := op.in
 	if in.resolver == nil {
-		in.resolver = overlay.NewResolver(programTypes{in.p.k, in.p.layout}, in.p.goSizes, in.heap.Charge)
+		in.resolver = overlay.NewResolver(&in.types, in.p.goSizes, in.heap.Charge)
 	}
 	return in.resolver
 }
@@ -104,7 +87,7 @@ func (op hostOp) position() {
 func (op hostOp) refAt() {
 	var found ref
 	var into uint64
-	p, t := op.heap.Load32(op.args), op.in.p.typeOf(uint64(op.heap.Load32(op.args+4)))
+	p, t := op.heap.Load32(op.args), op.loadType(op.args+4)
 	if t == ir.NoType {
 		at := op.place(p)
 		if cell, ok := op.resolver().CellAt(at.Object, at.offset); ok {
@@ -121,7 +104,7 @@ func (op hostOp) refSpan() {
 	dst, p := op.ref(0), op.heap.Load32(op.args+refSize)
 	length, capacity := int64(op.int(2)), int64(op.int(3))
 	var ok bool
-	switch t := op.in.p.k.Under(dst.typ); t.Kind {
+	switch t := op.in.types.Under(dst.typ); t.Kind {
 	case ir.String:
 		if ok = int64(op.count(p, ir.TUint8, length)) == length; ok {
 			op.heap.Store32(dst.addr, p)

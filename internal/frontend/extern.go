@@ -95,6 +95,12 @@ func (b *builder) intrinsic(name string, sig ir.Type, args []ir.Reg) []ir.Reg {
 		return []ir.Reg{b.refTo(args[0])}
 	case "next":
 		return b.asAll(b.callRep(args[0], "Next", args[1]), sig.Results)
+	case "sendcase":
+		return b.callRep(args[0], "SendCase", args[1:]...)
+	case "recvcase":
+		k := b.callRep(args[0], "RecvCase", args[1])[0]
+		value := b.t.k.Under(b.under(k).Elem).Fields[0].Type
+		return b.asAll(b.emit(ir.OpFieldAddr, 0, []ir.TypeID{b.t.pointerTo(value)}, k), sig.Results)
 	case "try":
 		returned := b.op(ir.OpVar, ir.TBool)
 		b.open(ir.OpGuard)

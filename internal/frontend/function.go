@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/ssa"
@@ -111,6 +112,10 @@ func (t *translator) declareFunc(fn *ssa.Function, pkg ir.PkgID) ir.FuncID {
 
 func (t *translator) isWrapper(fn *ssa.Function) bool {
 	if fn.Syntax() == nil && fn.Object() != nil {
+		return true
+	}
+	if obj := fn.Object(); obj != nil && t.isLibrary(obj.Pkg()) &&
+		slices.ContainsFunc(t.prog.Directives(obj), func(d load.Directive) bool { return d.Name == "wrapper" }) {
 		return true
 	}
 	// The runtime finds a deferring function on the stack, so that must show.

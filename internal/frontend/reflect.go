@@ -15,9 +15,11 @@ type reflection struct {
 	boxes     bool // it puts the values that it finds in interfaces
 	points    bool // it takes their addresses
 	slices    bool // it slices arrays
-	sliceOf   bool // it asks for the slice of any type
 	methods   bool // it lists methods and makes values of them
 	calls     bool // it calls functions
+	wraps     bool // it makes functions
+	// makes tells the kinds of unnamed type that it builds from their parts.
+	makes [ir.Ref]bool
 	// open says that code outside the library reflects. The library's own reflection
 	// keeps to exported fields, and looks at methods and functions only to call them.
 	open bool
@@ -34,8 +36,11 @@ func (t *translator) reflect() bool {
 	triggers := map[string]*bool{
 		"reflect.meet": &r.describes, "internal/reflectlite.Type.Implements": &r.describes,
 		"reflect.Value.box": &r.boxes, "reflect.(*rtype).pointerTo": &r.points,
-		"reflect.(*rtype).sliceOf": &r.slices, "reflect.SliceOf": &r.sliceOf,
-		"runtime.Method": &r.methods, "runtime.Call": &r.calls,
+		"reflect.(*rtype).sliceOf": &r.slices,
+		"reflect.SliceOf":          &r.makes[ir.Slice], "reflect.ArrayOf": &r.makes[ir.Array], "reflect.StructOf": &r.makes[ir.Struct],
+		"reflect.MapOf": &r.makes[ir.Map], "reflect.ChanOf": &r.makes[ir.Chan], "reflect.FuncOf": &r.makes[ir.Signature],
+		"reflect.MakeFunc": &r.wraps,
+		"runtime.Method":   &r.methods, "runtime.Call": &r.calls,
 	}
 	for id := range t.k.Funcs {
 		if flag := triggers[t.k.FuncName(ir.FuncID(id))]; flag != nil {
@@ -57,6 +62,7 @@ func (t *translator) reflect() bool {
 		if r.methods {
 			t.offerMethods()
 		}
+		r.exposeMakeable()
 	}
 	t.described = slices.DeleteFunc(r.order, func(typ boxedType) bool { return t.isBoxed[typ.id] })
 	// Reflection reads a map or a channel even where it may not box it.
@@ -82,10 +88,12 @@ func (r *reflection) visit(typ types.Type, exposed bool) {
 		return
 	}
 	r.reached[id] = exposed
-	if r.sliceOf && t.k.Kind(id) != ir.Slice {
-		t.typeID(types.NewSlice(typ))
-	}
 	if types.IsInterface(typ) {
+		for _, m := range t.methodsOf(typ) {
+			if r.wraps && m.Obj().Exported() {
+				r.visit(m.Type(), exposed)
+			}
+		}
 		return
 	}
 	if !seen {
@@ -101,7 +109,7 @@ func (r *reflection) visit(typ types.Type, exposed bool) {
 		if (r.open || r.methods) && m.Obj().Exported() {
 			t.selectorID(m.Obj().(*types.Func))
 			if r.open && r.methods {
-				r.visit(m.Type(), false)
+				r.visit(m.Type(), r.wraps && exposed)
 			}
 		}
 	}
@@ -131,75 +139,4 @@ func (r *reflection) visitParts(typ types.Type, exposed bool) {
 	case interface{ Elem() types.Type }:
 		r.visit(under.Elem(), exposed)
 	}
-}
-
-// refTo is rt.RefTo.
-func (b *builder) refTo(p ir.Reg) ir.Reg {
-	return b.op(ir.OpRefElem, ir.TRef, b.op(ir.OpRefOf, ir.TRef, b.op(ir.OpBox, b.t.anyType(), p)))
-}
-
-// accessTypes names the runtime's generic type whose methods are the hidden ones of each kind.
-var accessTypes = map[ir.Kind]string{ir.Map: "mapAccess", ir.Chan: "chanAccess", ir.Slice: "sliceAccess"}
-
-// isAccessor reports whether m is one of the hidden methods that serve reflection.
-func (t *translator) isAccessor(m *types.Func) bool {
-	return m.Pkg() == t.prog.Runtime.Types && (m.Name() == "apply" || m.Name() == "method" ||
-		t.accesses(ir.Map, m) || t.accesses(ir.Chan, m) || t.accesses(ir.Slice, m))
-}
-
-func (t *translator) accesses(kind ir.Kind, m *types.Func) bool {
-	if accessTypes[kind] == "" {
-		return false
-	}
-	obj, _, _ := types.LookupFieldOrMethod(t.runtimeObject(accessTypes[kind]).Type(), false, m.Pkg(), m.Name())
-	return obj != nil
-}
-
-func (t *translator) hasAccessor(id ir.TypeID, m *types.Func) bool {
-	switch m.Name() {
-	case "apply":
-		return t.k.Kind(id) == ir.Signature
-	case "method":
-		return slices.ContainsFunc(t.methodsOf(t.goTypes[id]), func(m *types.Selection) bool { return m.Obj().Exported() })
-	}
-	return t.accesses(t.k.Kind(id), m)
-}
-
-// accessor makes a hidden method for reflection.
-func (t *translator) accessor(id ir.TypeID, selector ir.SelectorID) ir.FuncID {
-	name, sig := t.k.Selectors[selector].Name, t.k.Types[t.k.Selectors[selector].Sig]
-	b := t.newWrapper(t.runtimePkg(), "value."+name, t.signature(append([]ir.TypeID{id}, sig.Params...), sig.Results, false))
-	switch name {
-	case "apply":
-		b.applyRefs(b.params[0], b.params[1], b.params[2])
-	case "method":
-		return t.findMethod(b)
-	default:
-		under := t.goTypes[id].Underlying()
-		args := []types.Type{under.(interface{ Elem() types.Type }).Elem()}
-		if m, ok := under.(*types.Map); ok {
-			args = slices.Insert(args, 0, m.Key())
-		}
-		access, err := types.Instantiate(nil, t.runtimeObject(accessTypes[t.k.Kind(id)]).Type(), args, false)
-		if err != nil {
-			panic(err)
-		}
-		b.ret(b.call(t.method(access, t.prog.Runtime.Types, name), b.params...)...)
-	}
-	return b.finish()
-}
-
-// applyRefs calls fn with the targets of args, and puts refs to its results in results.
-func (b *builder) applyRefs(fn, args, results ir.Reg) {
-	sig, operands := *b.under(fn), []ir.Reg{fn}
-	for i, param := range sig.Params {
-		arg := b.load(b.elemAddr(args, b.int(int64(i))))
-		operands = append(operands, b.load(b.op(ir.OpRefCast, b.t.pointerTo(param), arg)))
-	}
-	for i, result := range b.emit(ir.OpCallValue, 0, sig.Results, operands...) {
-		cell := b.alloc(b.typeOf(result))
-		b.store(cell, result)
-		b.store(b.elemAddr(results, b.int(int64(i))), b.refTo(cell))
-	}
-	b.ret()
 }

@@ -143,11 +143,11 @@ func TestAllowedFunctionsBuild(t *testing.T) {
 func TestRuntimeAgreesWithIR(t *testing.T) {
 	got := []int{
 		rt.AbortPanic, rt.AbortDeadlock, rt.AbortFatal, rt.AbortValue,
-		rt.QueryName, rt.QueryLen, rt.QueryNumField, rt.QueryNumParam, rt.QueryNumMethod, rt.QueryImplements, rt.QuerySliceOf,
+		rt.QueryName, rt.QueryLen, rt.QueryNumField, rt.QueryNumParam, rt.QueryNumMethod, rt.QueryImplements, rt.QueryPromoter,
 	}
 	want := []int{
 		int(ir.AbortPanic), int(ir.AbortDeadlock), int(ir.AbortFatal), int(ir.AbortValue),
-		int(ir.QueryName), int(ir.QueryLen), int(ir.QueryNumField), int(ir.QueryNumParam), int(ir.QueryNumMethod), int(ir.QueryImplements), int(ir.QuerySliceOf),
+		int(ir.QueryName), int(ir.QueryLen), int(ir.QueryNumField), int(ir.QueryNumParam), int(ir.QueryNumMethod), int(ir.QueryImplements), int(ir.QueryPromoter),
 	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)

@@ -85,7 +85,11 @@ func capabilities(k *ir.Kernel) (names []string) {
 
 // run runs a kernel's first export. Its clock moves only when it is read or slept on.
 func run(t *testing.T, k *ir.Kernel, write func(stream int, text string)) error {
-	prog, err := engine.Compile(t.Context(), k, engine.Options{})
+	return runWith(t, k, engine.Options{}, write)
+}
+
+func runWith(t *testing.T, k *ir.Kernel, opts engine.Options, write func(stream int, text string)) error {
+	prog, err := engine.Compile(t.Context(), k, opts)
 	if err != nil {
 		return err
 	}

@@ -33,7 +33,7 @@ type Replacement struct {
 var Replacements = map[string]Replacement{
 	// Go's own runtime, and what is built on it.
 	"runtime":              {Whole: true, Reason: "manages threads and raw memory"},
-	"reflect":              {Whole: true, Reason: "reads Go's type descriptors and raw memory", Instead: "a kernel cannot make types or functions as it runs; write them in the source"},
+	"reflect":              {Whole: true, Reason: "reads Go's type descriptors and raw memory"},
 	"sync":                 {Whole: true, Reason: "parks goroutines in Go's scheduler"},
 	"sync/atomic":          {Reason: "is assembly, and casts pointers", Omit: []string{"value.go"}},
 	"iter":                 {Reason: "Pull switches coroutines in Go's scheduler"},

@@ -26,10 +26,14 @@ func (h *Heap) Collect(markRoots func()) {
 	for _, p := range h.pinned {
 		h.Mark(p)
 	}
+	for _, p := range h.kept {
+		h.Mark(p)
+	}
 	markRoots()
 	for at, ok := h.grey.pop(); ok; at, ok = h.grey.pop() {
 		header := h.Load64(at)
-		s, size := h.cfg.Shapes.objects[header>>32], uint32(header)-abi.HeaderSize
+		s, _ := h.shape(header >> 32)
+		size := uint32(header) - abi.HeaderSize
 		if size < 2*s.size {
 			h.Scan(at+abi.HeaderSize, s, 1)
 		} else {
@@ -80,16 +84,17 @@ func (h *Heap) Mark(p Addr) {
 	}
 	first := h.starts.last(g)
 	header := binary.LittleEndian.Uint64(h.mem[first*granule:])
-	size, shape := uint32(roundUp(uint64(uint32(header)))), header>>32
+	size := uint32(roundUp(uint64(uint32(header))))
+	shape, known := h.shape(header >> 32)
 	end := first + size/granule
-	if end <= g || int(end) > len(h.marks)*64 || shape >= uint64(len(h.cfg.Shapes.objects)) {
+	if end <= g || int(end) > len(h.marks)*64 || !known {
 		panic(Corruption("an object has a bad header"))
 	}
 	// Marking all of an object answers later pointers into it without a search.
 	h.marks.setRange(first, end)
 	h.live += uint64(size)
 	h.spend(cost + int64(size/granule/64))
-	if h.cfg.Shapes.objects[shape] != nil {
+	if shape != nil {
 		h.grey.push(first * granule)
 	}
 }

@@ -72,10 +72,14 @@ type state struct {
 	total uint64
 	// live is the size of what the last collection kept. The next is due when total passes due.
 	live, due uint64
+	// made holds the shapes that follow those of Config.Shapes, and kept the objects that are never freed.
+	made []*Shape
+	kept []Addr
 }
 
 func (s state) clone() state {
 	s.used, s.starts = slices.Clone(s.used), slices.Clone(s.starts)
+	s.made, s.kept = slices.Clip(s.made), slices.Clip(s.kept) // they only grow
 	for class := range s.holes {
 		s.holes[class] = slices.Clone(s.holes[class])
 	}

@@ -72,32 +72,45 @@ func (ss *Shapes) compute(id ir.TypeID) *Shape {
 	if !l.Traced || ss.objects[id] != nil {
 		return ss.objects[id]
 	}
+	if t.Named() {
+		ss.objects[id] = ss.compute(t.Underlying)
+	} else {
+		ss.objects[id] = compose(t, l, ss.compute)
+	}
+	return ss.objects[id]
+}
+
+// compose returns the shape of an unnamed type, given those of the types that it contains.
+func compose(t *ir.Type, l *layout.Layout, of func(ir.TypeID) *Shape) *Shape {
+	if !l.Traced {
+		return nil
+	}
 	s := &Shape{size: l.Size}
-	switch {
-	case t.Named():
-		s = ss.compute(t.Underlying)
-	case t.Kind == ir.Struct:
-		s = ss.Tuple(layout.Parts(t))
-	case t.Kind == ir.Array:
-		s.add(0, uint32(min(t.Len, layout.MaxSize)), ss.compute(t.Elem))
-	case t.Kind == ir.Interface || t.Kind == ir.Ref:
+	switch t.Kind {
+	case ir.Struct:
+		return tuple(layout.Parts(t), l, of)
+	case ir.Array:
+		s.add(0, uint32(min(t.Len, layout.MaxSize)), of(t.Elem))
+	case ir.Interface, ir.Ref:
 		s.refs = []uint32{layout.DataOffset}
 	default:
 		s.refs = []uint32{0}
 	}
-	ss.objects[id] = s
 	return s
 }
 
 // Tuple returns the shape of a list of values, as layout.Table.Tuple places them.
 func (ss *Shapes) Tuple(ids []ir.TypeID) *Shape {
-	l := ss.layout.Tuple(ids)
+	return tuple(ids, new(ss.layout.Tuple(ids)), ss.compute)
+}
+
+func tuple(ids []ir.TypeID, l *layout.Layout, of func(ir.TypeID) *Shape) *Shape {
 	if !l.Traced {
 		return nil
 	}
 	s := &Shape{size: l.Size}
 	for i, id := range ids {
-		s.add(l.Offsets[i], 1, ss.compute(id))
+		s.add(l.Offsets[i], 1, of(id))
 	}
 	return s
 }

@@ -188,6 +188,18 @@ func (k *Kernel) Missing(id, iface TypeID) (sel SelectorID, missing bool) {
 	return 0, false
 }
 
+// Promotes reports whether a struct from OpMakeStruct has a method that its first field
+// has. The runtime's hidden methods are for one type alone.
+func (k *Kernel) Promotes(sel SelectorID) bool { return !k.Packages[k.Selectors[sel].Pkg].Support }
+
+// PackagePath returns a package's path as reflection gives it.
+func (k *Kernel) PackagePath(id PkgID) string {
+	if k.Packages[id].Name == "main" {
+		return "main"
+	}
+	return k.Packages[id].Path
+}
+
 // FuncName returns a function's qualified name, as in a Go traceback.
 func (k *Kernel) FuncName(id FuncID) string {
 	f := &k.Funcs[id]

@@ -130,6 +130,9 @@ const (
 	OpRefAt
 	OpRefSpan
 
+	OpMakeType
+	OpMakeStruct
+
 	// NumOps is one more than the greatest operation.
 	NumOps
 )

@@ -121,10 +121,10 @@ var ops = [NumOps]OpInfo{
 	OpRefNew:    {"refnew", AuxNone, "uint32 -> ref", Collects, "A new zero value of the type with a handle."},
 	OpRefBox:    {"refbox", AuxNone, "ref -> any", Host, "A copy of the target in an interface. A target that is an interface gives what it holds."},
 	OpRefZero:   {"refzero", AuxNone, "ref ->", Faults | Writes, "Zeroes the target."},
-	OpRefAssign: {"refassign", AuxNone, "ref ref -> bool", Faults | Host, "Copies to the first target from the second, if their underlying types are identical, or they are pointers to such types, or channels that differ in direction, or the first is an interface that the second's value implements."},
-	OpRefPoint:  {"refpoint", AuxNone, "ref ref -> bool", Host, "Makes the first target, a pointer, point to the second."},
+	OpRefAssign: {"refassign", AuxNone, "ref ref -> bool", Faults | Host, "Copies to the first target from the second, if their underlying types are identical but for struct tags, or they are pointers to such types, or channels that differ in direction, or the first is an interface that the second's value implements."},
+	OpRefPoint:  {"refpoint", AuxNone, "ref ref -> bool", Host, "Makes the first target, a pointer, point to the second, or as an array to the elements of a slice that has enough."},
 	OpRefMake:   {"refmake", AuxNone, "ref int int -> bool", Collects | Writes, "Sets the target to a new slice with a length and capacity."},
-	OpRefSlice:  {"refslice", AuxNone, "ref ref int int int -> bool", Writes, "Sets the first target to a slice of the second, a slice or array, with three bounds."},
+	OpRefSlice:  {"refslice", AuxNone, "ref ref int int int -> bool", Writes, "Sets the first target to a slice of the second, a slice or array whose elements have the same underlying type, with three bounds."},
 	OpRefCopy:   {"refcopy", AuxNone, "ref ref -> int", Faults | Writes, "Copies elements between slices or arrays, to the first from the second. Gives the count."},
 	OpTypeInfo:  {"typeinfo", AuxNone, "uint32 int int -> int string", Host, "Answers a query about the type with a handle. The last operand is the query's index."},
 
@@ -135,4 +135,8 @@ var ops = [NumOps]OpInfo{
 	OpPosition: {"position", AuxNone, "opaque -> uintptr", Host, "The number of an address. Those within one object differ by their distance in bytes."},
 	OpRefAt:    {"refat", AuxNone, "opaque uint32 -> ref int", Host, "The memory at an address as the type with a handle, if that fits. For 0, the innermost value that covers the address, and how many bytes into it that lies."},
 	OpRefSpan:  {"refspan", AuxNone, "ref opaque int int -> bool", Host, "Makes the target, a reference, string or slice, refer to an address, if that fits. A slice has the length, and as much of the capacity as fits."},
+
+	// Types made at run time. Each gives the handle of the one unnamed type that fits, which it makes if it must, or 0 if none does.
+	OpMakeType:   {"maketype", AuxNone, "int int []uint32 uint32 -> uint32", Host, "The type with a kind, a number and some parts. The number is an array's length, a channel's direction, or a function's count of parameters, negated if it is variadic. A map, channel or function type is made only if the last operand is a pointer, map or channel type of the kernel's: it is then never one of the kernel's, and has that type's values."},
+	OpMakeStruct: {"makestruct", AuxNone, "[]uint32 []string -> uint32", Host, "The struct type whose fields each have two numbers (the type, and 1 if it is embedded) and three strings (the name, its package's path, the tag). One that is made has the methods of its first field, if that is embedded."},
 }

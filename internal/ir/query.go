@@ -8,7 +8,7 @@ type Query int
 // two and those about methods look at the underlying type.
 const (
 	QueryName       Query = iota // the underlying type; the name
-	QueryPkg                     // the path of the declaring package, as the string
+	QueryPkg                     // the path of the declaring package, or "main", as the string
 	QueryElem                    // the element type
 	QueryKey                     // a map's key type
 	QueryLen                     // an array's length, or a channel's direction
@@ -25,6 +25,7 @@ const (
 	QueryMethod                  // method i's signature; its name
 	QueryMethodPkg               // the path of method i's package, if it is unexported, as the string
 	QueryImplements              // 1 if the type implements the interface whose handle is i
-	QueryPointerTo               // the unnamed pointer to the type, if the kernel has it
-	QuerySliceOf                 // the unnamed slice of the type, if the kernel has it
+	QueryPointerTo               // the unnamed pointer to the type, if it exists
+	QuerySliceOf                 // the unnamed slice of the type, if it exists
+	QueryPromoter                // the type whose methods a struct has from OpMakeStruct
 )

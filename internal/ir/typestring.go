@@ -12,19 +12,26 @@ const maxTypeString = 4096
 
 // TypeString spells a type as reflect does. A very long spelling is cut short.
 func (k *Kernel) TypeString(id TypeID) string {
-	w := typeWriter{k: k}
+	return k.Spell(id, func(id TypeID) *Type { return &k.Types[id] }, maxTypeString)
+}
+
+// Spell is TypeString for a table of types that may extend the kernel's, with a limit on the length.
+func (k *Kernel) Spell(id TypeID, table func(TypeID) *Type, limit int) string {
+	w := typeWriter{k: k, table: table, limit: limit}
 	w.typ(id)
-	return diag.Clip(w.String(), maxTypeString)
+	return diag.Clip(w.String(), limit)
 }
 
 type typeWriter struct {
 	strings.Builder
-	k *Kernel
+	k            *Kernel
+	table        func(TypeID) *Type
+	limit, depth int
 }
 
 func (w *typeWriter) put(parts ...string) {
 	for _, s := range parts {
-		w.WriteString(s[:min(len(s), max(0, maxTypeString+1-w.Len()))])
+		w.WriteString(s[:min(len(s), max(0, w.limit+1-w.Len()))])
 	}
 }
 
@@ -36,10 +43,16 @@ func (w *typeWriter) name(pkg PkgID, name string) {
 }
 
 func (w *typeWriter) typ(id TypeID) {
-	if w.Len() > maxTypeString {
+	if w.Len() > w.limit {
 		return
 	}
-	t := &w.k.Types[id]
+	if w.depth == maxTypeString {
+		w.put("...")
+		return
+	}
+	w.depth++
+	defer func() { w.depth-- }()
+	t := w.table(id)
 	if t.Named() {
 		w.name(t.Pkg, t.Name)
 		return
@@ -85,7 +98,7 @@ func (w *typeWriter) channel(t *Type) {
 		w.put("chan<- ")
 	default:
 		w.put("chan ")
-		if elem := &w.k.Types[t.Elem]; !elem.Named() && elem.Kind == Chan && elem.Dir == RecvDir {
+		if elem := w.table(t.Elem); !elem.Named() && elem.Kind == Chan && elem.Dir == RecvDir {
 			w.put("(")
 			defer w.put(")")
 		}
@@ -105,7 +118,7 @@ func (w *typeWriter) field(f Field) {
 
 func (w *typeWriter) braces(keyword string, n int, item func(int)) {
 	w.put(keyword, " {")
-	for i := 0; i < n && w.Len() <= maxTypeString; i++ {
+	for i := 0; i < n && w.Len() <= w.limit; i++ {
 		if i > 0 {
 			w.put(";")
 		}
@@ -133,14 +146,17 @@ func (w *typeWriter) signature(t *Type) {
 
 func (w *typeWriter) tuple(ids []TypeID, variadic bool) {
 	w.put("(")
-	for i := 0; i < len(ids) && w.Len() <= maxTypeString; i++ {
+	for i := 0; i < len(ids) && w.Len() <= w.limit; i++ {
 		if i > 0 {
 			w.put(", ")
 		}
 		id := ids[i]
 		if variadic && i == len(ids)-1 {
 			w.put("...")
-			id = w.k.Under(id).Elem
+			if w.table(id).Named() {
+				id = w.table(id).Underlying
+			}
+			id = w.table(id).Elem
 		}
 		w.typ(id)
 	}

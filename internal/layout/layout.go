@@ -59,11 +59,13 @@ func (t *Table) Footprint() int {
 }
 
 // Tuple lays out a list of values, such as a call's arguments or results.
-func (t *Table) Tuple(ids []ir.TypeID) Layout {
+func (t *Table) Tuple(ids []ir.TypeID) Layout { return tuple(ids, t.compute) }
+
+func tuple(ids []ir.TypeID, of func(ir.TypeID) *Layout) Layout {
 	l := Layout{Align: 1, Offsets: make([]uint32, len(ids))}
 	var size uint64
 	for i, id := range ids {
-		part := t.compute(id)
+		part := of(id)
 		size = min(alignUp(size, part.Align), MaxSize)
 		l.Offsets[i] = uint32(size)
 		size += uint64(part.Size)
@@ -89,28 +91,34 @@ func (t *Table) compute(id ir.TypeID) *Layout {
 	if l.Align != 0 {
 		return l
 	}
-	switch typ := &t.k.Types[id]; {
-	case typ.Named():
+	if typ := &t.k.Types[id]; typ.Named() {
 		*l = *t.compute(typ.Underlying)
-	case typ.Kind == ir.Struct || typ.Kind.IsComplex():
-		*l = t.Tuple(Parts(typ))
-	case typ.Kind == ir.Array:
-		elem := t.compute(typ.Elem)
-		size := min(min(typ.Len, MaxSize)*uint64(elem.Size), MaxSize)
-		*l = Layout{Size: uint32(size), Align: elem.Align, Traced: elem.Traced && size > 0}
-	case typ.Kind.IsReference():
-		*l = Layout{Size: 4, Align: 4, Traced: true}
-	case typ.Kind == ir.String || typ.Kind == ir.Interface || typ.Kind == ir.Ref:
-		*l = Layout{Size: 8, Align: 4, Traced: true}
-	case typ.Kind == ir.Slice:
-		*l = Layout{Size: 12, Align: 4, Traced: true}
-	case typ.Kind == ir.Bool || typ.Kind == ir.Invalid:
-		*l = Layout{Size: 1, Align: 1}
-	default:
-		size := uint32(typ.Kind.Bits() / 8)
-		*l = Layout{Size: size, Align: size}
+	} else {
+		*l = Compose(typ, t.compute)
 	}
 	return l
+}
+
+// Compose lays out an unnamed type, given the layouts of the types that it contains.
+func Compose(typ *ir.Type, of func(ir.TypeID) *Layout) Layout {
+	switch {
+	case typ.Kind == ir.Struct || typ.Kind.IsComplex():
+		return tuple(Parts(typ), of)
+	case typ.Kind == ir.Array:
+		elem := of(typ.Elem)
+		size := min(min(typ.Len, MaxSize)*uint64(elem.Size), MaxSize)
+		return Layout{Size: uint32(size), Align: elem.Align, Traced: elem.Traced && size > 0}
+	case typ.Kind.IsReference():
+		return Layout{Size: 4, Align: 4, Traced: true}
+	case typ.Kind == ir.String || typ.Kind == ir.Interface || typ.Kind == ir.Ref:
+		return Layout{Size: 8, Align: 4, Traced: true}
+	case typ.Kind == ir.Slice:
+		return Layout{Size: 12, Align: 4, Traced: true}
+	case typ.Kind == ir.Bool || typ.Kind == ir.Invalid:
+		return Layout{Size: 1, Align: 1}
+	}
+	size := uint32(typ.Kind.Bits() / 8)
+	return Layout{Size: size, Align: size}
 }
 
 func alignUp(n uint64, align uint32) uint64 {

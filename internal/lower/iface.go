@@ -125,6 +125,7 @@ func (l *lowerer) implementsHelper(iface ir.TypeID) wasm.Func {
 			_, missing := l.k.Missing(t, iface)
 			return missing
 		})
+		l.promote(c, 0, requires, func(*function) {})
 		l.search(c, 0, types, func(ir.TypeID) { c.I32(1).Op(wasm.Return) })
 		c.I32(0)
 	})
@@ -142,6 +143,10 @@ func (l *lowerer) dispatchHelper(sel ir.SelectorID) wasm.Func {
 		types := slices.DeleteFunc(slices.Clone(l.implementers[sel]), func(t ir.TypeID) bool {
 			m, _ := l.k.Method(t, sel)
 			return m.Func == ir.NoFunc
+		})
+		l.promote(c, handle, []ir.SelectorID{sel}, func(f *function) {
+			f.pushIsKind(operand{typ: i32, local: handle}, referenceKinds...).If()
+			c.Get(data).Mem(wasm.I32Load, 0).Set(data).End()
 		})
 		l.search(c, handle, types, func(t ir.TypeID) {
 			c.Get(fuel, stack)

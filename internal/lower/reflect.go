@@ -57,7 +57,7 @@ func (f *function) refCast() {
 	r := f.arg(0)
 	d := f.descriptor(r[0])
 	f.push(r[1]).I32(0)
-	f.loadLeaf(d.plus(descUnderlying), wasm.I32Load).I32(uint32(f.k.Underlying(f.elem(f.defType())))).Op(wasm.I32Eq, wasm.Select)
+	f.loadLeaf(d.plus(abi.DescUnderlying), wasm.I32Load).I32(uint32(f.k.Underlying(f.elem(f.defType())))).Op(wasm.I32Eq, wasm.Select)
 	f.defTop()
 }
 
@@ -66,9 +66,9 @@ func (f *function) refField() {
 	f.pushIsKind(r[0], ir.Struct).If()
 	d := f.descriptor(r[0])
 	f.push(i)
-	f.loadLeaf(d.plus(descCount), wasm.I64Load32U).Op(wasm.I64LtU).If()
-	f.loadLeaf(d.plus(descFields), wasm.I32Load)
-	f.pushBytes(i, 1<<fieldShift).Op(wasm.I32Add)
+	f.loadLeaf(d.plus(abi.DescCount), wasm.I64Load32U).Op(wasm.I64LtU).If()
+	f.loadLeaf(d.plus(abi.DescFields), wasm.I32Load)
+	f.pushBytes(i, 1<<abi.FieldShift).Op(wasm.I32Add)
 	field := f.pop(i32)
 	f.loadLeaf(field.plus(4), wasm.I32Load).Set(v[0].local)
 	f.push(r[1])
@@ -80,7 +80,7 @@ func (f *function) refElem() {
 	r, v := f.arg(0), f.zeroTemps(ir.TRef)
 	f.pushIsKind(r[0], ir.Pointer).If()
 	f.loadLeaf(r[1], wasm.I32Load).Tee(v[1].local).If()
-	f.loadLeaf(f.descriptor(r[0]).plus(descElem), wasm.I32Load).Set(v[0].local).End().End()
+	f.loadLeaf(f.descriptor(r[0]).plus(abi.DescElem), wasm.I32Load).Set(v[0].local).End().End()
 	f.def(v...)
 }
 
@@ -100,10 +100,10 @@ func (f *function) refHeader() {
 func (f *function) refNew() {
 	given := f.arg(0)[0]
 	f.push(given).I32(0)
-	f.push(given).I32(uint32(len(f.k.Types))<<abi.KindBits).Op(wasm.I32LtU, wasm.Select)
+	f.pushIsHandle(given).Op(wasm.Select)
 	d := f.descriptor(f.pop(i32))
-	handle := f.load(d.plus(descHandle), ir.TUint32)[0]
-	f.loadLeaf(d.plus(descSize), wasm.I64Load32U)
+	handle := f.load(d.plus(abi.DescHandle), ir.TUint32)[0]
+	f.loadLeaf(d.plus(abi.DescSize), wasm.I64Load32U)
 	f.push(f.allocateBytes(f.pop(i64), f.shapeOf(handle))).I32(0)
 	f.push(handle).Op(wasm.Select)
 	f.def(handle, f.pop(i32))
@@ -120,7 +120,7 @@ func (f *function) refZero() {
 	f.checkRefWritable(r, d)
 	f.c.Get(fuel)
 	f.push(r[1])
-	f.loadLeaf(d.plus(descSize), wasm.I32Load).Call(f.clearHelper()).Set(fuel)
+	f.loadLeaf(d.plus(abi.DescSize), wasm.I32Load).Call(f.clearHelper()).Set(fuel)
 }
 
 // refAssign leaves the engine only the types whose underlying types differ.
@@ -129,11 +129,11 @@ func (f *function) refAssign() {
 	to, from := f.descriptor(dst[0]), f.descriptor(src[0])
 	f.checkRefWritable(dst, to)
 	f.flush()
-	f.loadLeaf(to.plus(descUnderlying), wasm.I32Load)
-	f.loadLeaf(from.plus(descUnderlying), wasm.I32Load).Op(wasm.I32Eq).If()
+	f.loadLeaf(to.plus(abi.DescUnderlying), wasm.I32Load)
+	f.loadLeaf(from.plus(abi.DescUnderlying), wasm.I32Load).Op(wasm.I32Eq).If()
 	f.c.Get(fuel)
 	f.push(dst[1], src[1])
-	f.loadLeaf(to.plus(descSize), wasm.I32Load).Call(f.copyHelper()).Set(fuel)
+	f.loadLeaf(to.plus(abi.DescSize), wasm.I32Load).Call(f.copyHelper()).Set(fuel)
 	f.push(dst[0]).I32(0).Op(wasm.I32Ne).Set(ok.local).Op(wasm.Else)
 	before := f.mark()
 	f.hostOp()

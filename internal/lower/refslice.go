@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"github.com/cordon/cordon/internal/abi"
 	"github.com/cordon/cordon/internal/ir"
 	"github.com/cordon/cordon/internal/layout"
 	"github.com/cordon/cordon/internal/wasm"
@@ -19,13 +20,13 @@ func (f *function) sequence(r value) sequence {
 		value{constant(i32, 0), constant(i32, 0), constant(i32, 0), constant(i64, 0), constant(i64, 0)})
 	f.pushIsKind(r[0], ir.Array, ir.Slice).If()
 	d := f.descriptor(r[0])
-	f.loadLeaf(d.plus(descStride), wasm.I32Load).Set(s.stride.local)
-	f.loadLeaf(d.plus(descElem), wasm.I32Load).Set(s.elem.local)
+	f.loadLeaf(d.plus(abi.DescStride), wasm.I32Load).Set(s.stride.local)
+	f.loadLeaf(d.plus(abi.DescElem), wasm.I32Load).Set(s.elem.local)
 	f.pushIsKind(r[0], ir.Slice).If()
 	f.loadLeaf(r[1].plus(layout.CapOffset), wasm.I64Load32U).Set(s.capacity.local)
 	f.loadLeaf(r[1].plus(layout.LenOffset), wasm.I64Load32U).Set(s.length.local)
 	f.loadLeaf(r[1], wasm.I32Load).Set(s.p.local).Op(wasm.Else)
-	f.loadLeaf(d.plus(descCount), wasm.I64Load32U).Tee(s.length.local).Set(s.capacity.local)
+	f.loadLeaf(d.plus(abi.DescCount), wasm.I64Load32U).Tee(s.length.local).Set(s.capacity.local)
 	f.push(r[1]).Set(s.p.local).End().End()
 	return s
 }
@@ -69,8 +70,10 @@ func (f *function) refMake() {
 func (f *function) refSlice() {
 	dst, src := f.arg(0), f.sequence(f.arg(1))
 	low, high, limit := f.arg(2)[0], f.arg(3)[0], f.arg(4)[0]
-	f.loadLeaf(f.descriptor(dst[0]).plus(descElem), wasm.I32Load)
-	f.push(src.elem).Op(wasm.I32Eq)
+	elem := f.load(f.descriptor(dst[0]).plus(abi.DescElem), ir.TUint32)[0]
+	to, from := f.descriptor(elem), f.descriptor(src.elem)
+	f.loadLeaf(to.plus(abi.DescUnderlying), wasm.I32Load)
+	f.loadLeaf(from.plus(abi.DescUnderlying), wasm.I32Load).Op(wasm.I32Eq)
 	f.pushIsKind(dst[0], ir.Slice).Op(wasm.I32And)
 	for _, pair := range []value{{low, high}, {high, limit}, {limit, src.capacity}} {
 		f.push(pair...).Op(wasm.I64LeU, wasm.I32And)

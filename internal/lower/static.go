@@ -21,6 +21,8 @@ type static struct {
 	literalsEnd uint32
 	// descriptors is the address of the table that reflection reads.
 	descriptors uint32
+	// promotes says that a type that is made may have methods.
+	promotes bool
 }
 
 // placeStatic lays out memory below the heap. What starts as zero comes last,

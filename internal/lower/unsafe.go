@@ -113,7 +113,7 @@ func (f *function) checkWritable(p operand, size ...operand) {
 // checkRefWritable is checkWritable for the target of a ref, whose descriptor is d.
 func (f *function) checkRefWritable(r value, d operand) {
 	if f.aliasing.writesStrings {
-		f.checkWritable(r[1], f.load(d.plus(descSize), ir.TUint32)...)
+		f.checkWritable(r[1], f.load(d.plus(abi.DescSize), ir.TUint32)...)
 	}
 }
 

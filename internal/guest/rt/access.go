@@ -115,8 +115,38 @@ func (c chanAccess[T]) receive(wait bool) (value Ref, ok bool) {
 	}
 }
 
+// AddSend adds the case c <- value to s.
+func AddSend(c any, s *Select, value Ref) { c.(interface{ addSend(*Select, Ref) }).addSend(s, value) }
+
+func (c chanAccess[T]) addSend(s *Select, value Ref) { sendCase(c, s, *RefCast[T](value)) }
+
+// AddReceive adds the case <-c to s. Once that is chosen, the result gives what it received.
+func AddReceive(c any, s *Select) func() Ref {
+	return c.(interface{ addReceive(*Select) func() Ref }).addReceive(s)
+}
+
+func (c chanAccess[T]) addReceive(s *Select) func() Ref {
+	value := recvCase(c, s)
+	return func() Ref { return RefTo(value) }
+}
+
+// sendCase is [Chan.SendCase].
+//
+//cordon:intrinsic sendcase
+func sendCase[T any](c chan T, s *Select, v T) { kernelOnly() }
+
+// recvCase is [Chan.RecvCase], and points to the case's value.
+//
+//cordon:intrinsic recvcase
+func recvCase[T any](c chan T, s *Select) (_ *T) { kernelOnly(); return }
+
 // Swapper returns a function that swaps two elements of a slice.
-func Swapper(s any) func(i, j int) { return s.(interface{ swapper() func(i, j int) }).swapper() }
+func Swapper(s any) func(i, j int) {
+	if s, ok := s.(interface{ swapper() func(i, j int) }); ok {
+		return s.swapper()
+	}
+	return MadeSwapper(s)
+}
 
 func (s sliceAccess[T]) swapper() func(i, j int) {
 	return func(i, j int) { s[i], s[j] = s[j], s[i] }
@@ -125,6 +155,25 @@ func (s sliceAccess[T]) swapper() func(i, j int) {
 // Call calls the function f, and fills results. The translator derives apply for each type of function.
 func Call(f any, args, results []Ref) {
 	f.(interface{ apply(args, results []Ref) }).apply(args, results)
+}
+
+// A Body is what a function that reflection makes does with its arguments. It fills results.
+type Body = func(args, results []Ref)
+
+// Wrap returns a function of like's type that runs body, or nil if that type lacks the hidden method.
+func Wrap(like any, body Body) any {
+	if f, ok := like.(interface{ wrap(Body) any }); ok {
+		return f.wrap(body)
+	}
+	return nil
+}
+
+// WrapYield is Wrap for the types that an iterator can take. The others then need no wrapper.
+func WrapYield(like any, body Body) any {
+	if f, ok := like.(interface{ wrapYield(Body) any }); ok {
+		return f.wrapYield(body)
+	}
+	return nil
 }
 
 // Method returns x's exported method of a name, as a method expression and as a

@@ -29,7 +29,7 @@ func byAddress(handle uint32) bool {
 // Comparable reports whether == applies to the type of x.
 func Comparable(x any) bool {
 	_, ok := x.(equaler)
-	return ok || byAddress(TypeOf(x))
+	return ok || byAddress(TypeOf(x)) || madeComparable(x)
 }
 
 // Overlap reports whether a and b share memory.
@@ -49,11 +49,13 @@ func EqualInterface(x, y any) bool {
 	case byAddress(t):
 		return Addr(x) == Addr(y)
 	}
-	e, ok := x.(equaler)
-	if !ok {
+	if e, ok := x.(equaler); ok {
+		return e.equal(y)
+	}
+	if !madeComparable(x) {
 		Fail("runtime error: comparing uncomparable type " + TypeName(t))
 	}
-	return e.equal(y)
+	return MadeEqual(x, y)
 }
 
 // HashInterface mixes the value in x into seed. It panics if that has no equality.
@@ -62,11 +64,13 @@ func HashInterface(seed uint64, x any) uint64 {
 	if t == 0 || byAddress(t) {
 		return HashWord(seed+uint64(t), uint64(AddrInt(Addr(x))))
 	}
-	h, ok := x.(hasher)
-	if !ok {
+	if h, ok := x.(hasher); ok {
+		return h.hash(HashWord(seed, uint64(t)))
+	}
+	if !madeComparable(x) {
 		Fail("runtime error: hash of unhashable type " + TypeName(t))
 	}
-	return h.hash(HashWord(seed, uint64(t)))
+	return MadeHash(HashWord(seed, uint64(t)), x)
 }
 
 // golden is 2⁶⁴ divided by the golden ratio.

@@ -122,4 +122,5 @@ const (
 	QueryImplements
 	QueryPointerTo
 	QuerySliceOf
+	QueryPromoter
 )

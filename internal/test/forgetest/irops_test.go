@@ -264,7 +264,7 @@ var classes = func() map[string]func(ir.Kind) bool {
 }()
 
 // unspecified lists the operations whose results may depend on addresses or on timing.
-var unspecified = []ir.Op{ir.OpAddrInt, ir.OpPosition, ir.OpUnwound, ir.OpCallers, ir.OpSite, ir.OpAwait}
+var unspecified = []ir.Op{ir.OpAddrInt, ir.OpPosition, ir.OpUnwound, ir.OpCallers, ir.OpSite, ir.OpAwait, ir.OpMakeType, ir.OpMakeStruct}
 
 // bySignature emits any operation that needs no more than operands of the types in its signature.
 func (b *builder) bySignature() {
@@ -280,7 +280,7 @@ func (b *builder) bySignature() {
 	types := map[string]ir.TypeID{
 		"bool": ir.TBool, "int": ir.TInt, "uint32": ir.TUint32, "uint64": ir.TUint64, "uintptr": ir.TUintptr, "string": ir.TString,
 		"opaque": ir.TOpaque, "ref": ir.TRef, "any": b.named["Any"],
-		"[]uintptr": b.slice(ir.TUintptr), "[]uint32": b.slice(ir.TUint32), "[]uint8": b.named["Bytes"],
+		"[]uintptr": b.slice(ir.TUintptr), "[]uint32": b.slice(ir.TUint32), "[]string": b.slice(ir.TString), "[]uint8": b.named["Bytes"],
 	}
 	var args []ir.Reg
 	var results []ir.TypeID

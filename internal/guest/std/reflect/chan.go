@@ -13,7 +13,7 @@ func MakeChan(typ Type, buffer int) Value {
 		panic("reflect.MakeChan: unidirectional channel type")
 	}
 	c := Zero(typ)
-	rt.Make(c.box(), c.ref, buffer)
+	rt.Make(c.access(), c.ref, buffer)
 	return c
 }
 
@@ -23,7 +23,7 @@ func (v Value) channel(dir ChanDir, method, complaint string) any {
 	if v.use(method); v.t.ChanDir()&dir == 0 {
 		panic("reflect: " + complaint + " channel")
 	}
-	return v.box()
+	return v.access()
 }
 
 // Close is close(v).

@@ -39,7 +39,7 @@ func (t *rtype) assignable(u *rtype) bool {
 	case t.kind == Chan && t.ChanDir() == BothDir:
 		return t.elem == u.load().elem
 	}
-	return t.handle != 0 && t.under == u.load().under
+	return t.under == u.load().under
 }
 
 // alike reports whether two types are identical but for struct tags.
@@ -125,16 +125,17 @@ func (t *rtype) ConvertibleTo(u Type) bool {
 // CanConvert reports whether Convert would succeed.
 func (v Value) CanConvert(t Type) bool {
 	switch v.need(anyKind, "Type").conversionTo(t.common()) {
-	case impossible, toArrayPointer:
+	case impossible:
 		return false
+	case toArrayPointer:
+		return t.Elem().Len() <= v.Len()
 	case toArray:
 		return t.Len() <= v.Len()
 	}
 	return true
 }
 
-// Convert is t(v). A kernel cannot convert a slice to a pointer to an array this
-// way, nor change the struct tags behind a reference.
+// Convert is t(v).
 func (v Value) Convert(t Type) Value {
 	u := t.common()
 	out, ok := Value{u, u.variable(), addressable}, true
@@ -142,7 +143,7 @@ func (v Value) Convert(t Type) Value {
 	case impossible:
 		panic("reflect.Value.Convert: value of type " + v.t.String() + " cannot be converted to type " + u.String())
 	case sameValue:
-		ok = v.storeAlike(out)
+		ok = v.store(out.ref, u)
 	case numeric:
 		out.setNumber(v)
 	case fromRune:
@@ -156,35 +157,14 @@ func (v Value) Convert(t Type) Value {
 			panic("reflect: cannot convert slice with length " + rt.FormatInt(int64(v.Len())) + " to array with length " + rt.FormatInt(int64(u.length)))
 		}
 	case toArrayPointer:
-		ok = false
+		if !rt.RefPoint(out.ref, v.ref) {
+			panic("reflect: cannot convert slice with length " + rt.FormatInt(int64(v.Len())) + " to pointer to array with length " + rt.FormatInt(int64(u.elem.length)))
+		}
 	}
-	if !ok {
+	if !ok { // a map or channel type that was made, and one of the source that differs from it in struct tags
 		panic("reflect.Value.Convert: a kernel cannot convert " + v.t.String() + " to " + u.String() + " by reflection")
 	}
 	return Value{u, out.ref, v.flags.inherited()}
-}
-
-// storeAlike is like store, and goes part by part where tags differ.
-func (v Value) storeAlike(dst Value) bool {
-	if v.store(dst.ref, dst.t) {
-		return true
-	}
-	var n int
-	part := Value.Index
-	switch v.t.kind {
-	case Struct:
-		part, n = Value.Field, v.NumField()
-	case Array:
-		n = v.Len()
-	default:
-		return v.IsNil()
-	}
-	for i := range n {
-		if !part(v, i).storeAlike(part(dst, i)) {
-			return false
-		}
-	}
-	return true
 }
 
 func numberAs[T int64 | uint64 | float64](v Value) T {

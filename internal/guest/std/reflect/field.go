@@ -51,11 +51,7 @@ func (t *rtype) Field(i int) StructField {
 		panic("reflect: Field index out of bounds")
 	}
 	f := &fields[i]
-	pkg := f.pkg
-	if pkg != "" && pkg == t.text(rt.QueryPkg, 0) {
-		pkg = t.PkgPath()
-	}
-	return StructField{f.name, pkg, f.t, StructTag(f.tag), f.offset, []int{i}, f.embedded}
+	return StructField{f.name, f.pkg, f.t, StructTag(f.tag), f.offset, []int{i}, f.embedded}
 }
 
 func (t *rtype) Fields() iter.Seq[StructField] {

@@ -81,7 +81,14 @@ func (v Value) call(in []Value, method string) []Value {
 		}
 		args[i] = x.as(sig.in[i], method)
 	}
-	rt.Call(v.box(), args, results)
+	switch made := rt.RefCast[*madeFunc](v.ref); {
+	case made == nil:
+		rt.Call(v.box(), args, results)
+	case (*made).body == nil:
+		return (*made).promoted.call(append([]Value{Value{t: sig.in[0], ref: args[0]}.promoting()}, in[1:]...), method)
+	default:
+		(*made).body(args, results)
+	}
 	out := make([]Value, len(results))
 	for i, r := range results {
 		out[i] = Value{t: sig.out[i], ref: r}
@@ -152,18 +159,27 @@ func (t *rtype) Method(i int) Method {
 	if t.kind == Interface {
 		return found
 	}
-	if expression, _ := rt.Method(Zero(t).box(), m.name); expression != nil {
+	expression, _ := rt.Method(Zero(t).promoting().box(), m.name)
+	if expression != nil && !t.promotes {
 		found.Func, found.Type = ValueOf(expression), TypeOf(expression)
 		return found
 	}
-	sig, receiver := *m.t.signature("Method"), t.String()
-	if len(sig.in) > 0 {
-		receiver += ", "
+	sig := m.t.signature("Method")
+	typ := funcOf(append([]*rtype{t}, sig.in...), sig.out, sig.variadic)
+	if found.Type = typ; expression == nil {
+		found.Func = withhold(typ, t, m.name)
+	} else {
+		found.Func = (&madeFunc{promoted: ValueOf(expression)}).as(typ)
 	}
-	sig.in = append([]*rtype{t}, sig.in...)
-	found.Type = &rtype{kind: Func, loaded: true, sig: &sig, spelling: "func(" + receiver + m.t.String()[len("func("):]}
-	found.Func = withhold(found.Type.common(), t, m.name)
 	return found
+}
+
+// promoting returns what v has its methods from: v, unless its type was made with an embedded field.
+func (v Value) promoting() Value {
+	for v.t.promotes {
+		v = v.Field(0)
+	}
+	return v
 }
 
 // withhold returns a stand-in of type t for a method of recv that the kernel lacks. Using it panics.
@@ -188,7 +204,7 @@ func (v Value) Method(i int) Value {
 	if uint(i) >= uint(v.need(anyKind, "Method").NumMethod()) {
 		panic("reflect: Method index out of range")
 	}
-	receiver, name := v.box(), v.t.methods[i].name
+	receiver, name := v.promoting().box(), v.t.methods[i].name
 	if receiver == nil {
 		panic("reflect: Method on nil interface value")
 	}

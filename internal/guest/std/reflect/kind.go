@@ -3,9 +3,7 @@
 // It is safe Go over the IR's reflective instructions, which check every type
 // themselves. A mistake here can give a wrong answer, but never break a type.
 //
-// A kernel's types are fixed when it is built. Pointer types that it lacks are
-// imitated, since no other code could name them; the functions that would make
-// other types are in unavailable.go.
+// A type that the kernel lacks is made by the engine: see make.go.
 package reflect
 
 import "strconv"

@@ -11,7 +11,7 @@ func MakeMapWithSize(typ Type, n int) Value {
 		panic("reflect.MakeMapWithSize of non-map type")
 	}
 	m := Zero(typ)
-	rt.Make(m.box(), m.ref, n)
+	rt.Make(m.access(), m.ref, n)
 	return m
 }
 
@@ -26,7 +26,7 @@ func entry(r rt.Ref, flags flags) Value {
 // MapIndex returns v[key], or the zero Value if it is absent.
 func (v Value) MapIndex(key Value) Value {
 	k := key.as(v.need(1<<Map, "MapIndex").key(), "reflect.Value.MapIndex")
-	return entry(rt.MapGet(v.box(), k), v.flags|key.flags)
+	return entry(rt.MapGet(v.access(), k), v.flags|key.flags)
 }
 
 // SetMapIndex sets v[key], or deletes it if elem is the zero Value.
@@ -40,7 +40,7 @@ func (v Value) SetMapIndex(key, elem Value) {
 		elem.use(method)
 		value = elem.as(t.load().elem, context)
 	}
-	rt.MapSet(v.box(), k, value)
+	rt.MapSet(v.access(), k, value)
 }
 
 // MapKeys lists a map's keys.
@@ -81,7 +81,7 @@ func (it *MapIter) Next() bool {
 	case !it.m.IsValid():
 		panic("MapIter.Next called on an iterator that does not have an associated map Value")
 	case it.boxed == nil:
-		it.boxed = it.m.box()
+		it.boxed = it.m.access()
 	default:
 		it.check("MapIter.Next")
 	}

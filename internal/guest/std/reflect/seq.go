@@ -1,6 +1,10 @@
 package reflect
 
-import "iter"
+import (
+	"iter"
+
+	"github.com/cordon/cordon/internal/guest/rt"
+)
 
 // yields reports whether t is an iterator function that yields n values at a time.
 func (t *rtype) yields(n int) bool {
@@ -20,13 +24,21 @@ func (t *rtype) CanSeq() bool {
 }
 func (t *rtype) CanSeq2() bool { return t.indexed() || t.yields(2) }
 
-// Seq yields what a range with one variable would. A kernel cannot range over a function this way.
+// iterate calls the iterator function v.
+func (v Value) iterate(yield func(in []Value) bool) {
+	f := implementation{v.t.sig.in[0], func(in []Value) []Value { return []Value{ValueOf(yield(in))} }}
+	v.Call([]Value{f.value(rt.WrapYield(Zero(f.t).box(), f.run))})
+}
+
+// Seq yields what a range with one variable would.
 func (v Value) Seq() iter.Seq[Value] {
-	if v.t == nil || !v.t.CanSeq() || v.t.kind == Func {
+	if v.t == nil || !v.t.CanSeq() {
 		panic("reflect: " + v.Type().String() + " cannot produce iter.Seq[Value]")
 	}
 	return func(yield func(Value) bool) {
 		switch kind := v.t.kind; {
+		case kind == Func:
+			v.iterate(func(in []Value) bool { return yield(in[0]) })
 		case kind == Chan:
 			for x, ok := v.Recv(); ok && yield(x); x, ok = v.Recv() {
 			}
@@ -42,13 +54,15 @@ func (v Value) Seq() iter.Seq[Value] {
 	}
 }
 
-// Seq2 yields what a range with two variables would. A kernel cannot range over a function this way.
+// Seq2 yields what a range with two variables would.
 func (v Value) Seq2() iter.Seq2[Value, Value] {
-	if v.t == nil || !v.t.indexed() {
+	if v.t == nil || !v.t.CanSeq2() {
 		panic("reflect: " + v.Type().String() + " cannot produce iter.Seq2[Value, Value]")
 	}
 	return func(yield func(Value, Value) bool) {
 		switch v.t.kind {
+		case Func:
+			v.iterate(func(in []Value) bool { return yield(in[0], in[1]) })
 		case Map:
 			for it := v.MapRange(); it.Next() && yield(it.key, it.value); {
 			}

@@ -11,7 +11,7 @@ func (v Value) Len() int {
 	case String:
 		return len(*rt.RefCast[string](v.ref))
 	case Map, Chan:
-		return rt.Len(v.box())
+		return rt.Len(v.access())
 	}
 	return v.arrayLen("Len")
 }
@@ -22,7 +22,7 @@ func (v Value) Cap() int {
 	case Slice:
 		return v.capacity()
 	case Chan:
-		return rt.ChanCap(v.box())
+		return rt.ChanCap(v.access())
 	}
 	return v.arrayLen("Cap")
 }
@@ -100,6 +100,16 @@ func (v Value) slice(i, j, k int, method string) Value {
 	return Value{t, part, v.flags.inherited()}
 }
 
+// sliceOf returns the type []t, where t is the element of an array. The translator sees to it
+// that the kernel has that type, as ArrayOf does, so slicing links nothing that makes types.
+func (t *rtype) sliceOf() *rtype {
+	s := t.related(rt.QuerySliceOf, 0)
+	if s == nil {
+		panic("reflect: this kernel lacks the type []" + t.String() + "; name it, or make it with SliceOf")
+	}
+	return s
+}
+
 // SetLen sets a slice's length.
 func (v Value) SetLen(n int) {
 	if v.change(1<<Slice, "SetLen"); !rt.RefSlice(v.ref, v.ref, 0, n, v.capacity()) {
@@ -146,7 +156,11 @@ func (v Value) grow(n int) {
 	case length+n < 0:
 		panic("reflect.Value.Grow: slice overflow")
 	case length+n > capacity:
-		bigger := MakeSlice(v.t, capacity, max(length+n, capacity+min(capacity, capacity/4+192)))
+		room := max(length+n, capacity+min(capacity, capacity/4+192))
+		if size := int(kindSizes[v.t.load().elem.kind]); size > 0 && size < 8 && room < 1<<31 {
+			room = int(alignUp(uintptr(room), 8/size)) // append too fills the last word
+		}
+		bigger := MakeSlice(v.t, capacity, room)
 		rt.RefSlice(v.ref, v.ref, 0, capacity, capacity)
 		rt.RefCopy(bigger.ref, v.ref)
 		rt.RefSlice(v.ref, bigger.ref, 0, length, bigger.capacity())
@@ -164,6 +178,7 @@ func (v Value) longer(n int) Value {
 // Append is append(s, x...).
 func Append(s Value, x ...Value) Value {
 	s.need(1<<Slice, "Append")
+	s.use("Append")
 	grown, n := s.longer(len(x)), s.Len()
 	for i, elem := range x {
 		grown.Index(n + i).Set(elem)
@@ -174,6 +189,7 @@ func Append(s Value, x ...Value) Value {
 // AppendSlice is append(s, t...).
 func AppendSlice(s, t Value) Value {
 	sameElem("reflect.AppendSlice", s.need(1<<Slice, "AppendSlice"), t.need(1<<Slice, "AppendSlice"))
+	s.use("AppendSlice")
 	grown := s.longer(t.Len())
 	Copy(grown.Slice(s.Len(), grown.Len()), t)
 	return grown
@@ -213,48 +229,42 @@ func (v Value) fill(b []byte) int {
 	return n
 }
 
-// Bytes returns a slice or an array variable of bytes. If the elements have a
-// type of another name, it returns a copy.
+// Bytes returns a slice or an array variable of bytes.
 func (v Value) Bytes() []byte {
-	switch t := v.need(sequences, "Bytes"); {
-	case t.load().elem.kind != Uint8:
+	t, limit := v.need(sequences, "Bytes").load(), v.capacity()
+	switch {
+	case t.elem.kind != Uint8:
 		panic("reflect.Value.Bytes of non-byte " + t.kind.String())
 	case t.kind == Array && !v.CanAddr():
 		panic("reflect.Value.Bytes of unaddressable byte array")
+	case t.kind == Array:
+		limit = t.length
 	}
 	if p := rt.RefCast[[]byte](v.ref); p != nil {
 		return *p
 	}
 	var b []byte
-	if n := v.Len(); !rt.RefSlice(rt.RefTo(&b), v.ref, 0, n, n) && (v.t.kind == Array || !v.IsNil()) {
-		b = make([]byte, n)
-		for i := range b {
-			b[i] = *rt.RefCast[byte](rt.RefIndex(v.ref, i))
-		}
-	}
+	rt.RefSlice(rt.RefTo(&b), v.ref, 0, v.Len(), limit)
 	return b
 }
 
-// SetBytes sets a slice of bytes. If its elements have a type of another name, it copies x.
+// SetBytes sets a slice of bytes.
 func (v Value) SetBytes(x []byte) {
 	if v.change(1<<Slice, "SetBytes"); v.t.load().elem.kind != Uint8 {
 		panic("reflect.Value.SetBytes of non-byte slice")
 	}
-	switch p := rt.RefCast[[]byte](v.ref); {
-	case p != nil:
+	if p := rt.RefCast[[]byte](v.ref); p != nil {
 		*p = x
-	case x == nil:
-		rt.RefZero(v.ref)
-	default:
-		rt.RefMake(v.ref, len(x), len(x))
-		v.fill(x)
+	} else {
+		named := x
+		rt.RefSlice(v.ref, rt.RefTo(&named), 0, len(x), cap(x))
 	}
 }
 
 // Clear is clear(v).
 func (v Value) Clear() {
 	if v.need(1<<Map|1<<Slice, "Clear").kind == Map {
-		rt.MapClear(v.box())
+		rt.MapClear(v.access())
 		return
 	}
 	for i := range v.Len() {

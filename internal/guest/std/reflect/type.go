@@ -60,8 +60,7 @@ type Type interface {
 // An rtype is the one description of a type. It remembers the engine's answers,
 // since each question is a call out of the kernel's code.
 type rtype struct {
-	kind Kind
-	// handle is 0 for an imitation: a pointer type, or the type of a method expression.
+	kind   Kind
 	handle uint32
 
 	loaded   bool // the next four are set
@@ -74,6 +73,10 @@ type rtype struct {
 	fields   []field
 	methods  []method
 	sig      *signature
+	// adapt returns what has the hidden methods for a map or channel whose type was made.
+	adapt func(rt.Ref) any
+	// promotes says that it is a struct that was made, and has the methods of its first field.
+	promotes bool
 }
 
 // known holds the types that have been met, by id.
@@ -132,9 +135,6 @@ func (t *rtype) load() *rtype {
 
 // TypeOf returns the dynamic type of i, or nil.
 func TypeOf(i any) Type {
-	if p, ok := i.(imitation); ok {
-		return p.t
-	}
 	if i == nil {
 		return nil
 	}
@@ -152,23 +152,9 @@ func PtrTo(t Type) Type { return PointerTo(t) }
 
 func (t *rtype) pointerTo() *rtype {
 	if t.pointer == nil {
-		if t.pointer = t.related(rt.QueryPointerTo, 0); t.pointer == nil {
-			t.pointer = &rtype{kind: Pointer, loaded: true, elem: t}
-		}
+		t.pointer = makeType(Pointer, 0, 0, t.handle)
 	}
 	return t.pointer
-}
-
-// SliceOf returns the type []t. A kernel that calls it has that type for every t
-// that its source leads to, but not for those that reflection made.
-func SliceOf(t Type) Type { return t.common().sliceOf() }
-
-func (t *rtype) sliceOf() *rtype {
-	s := t.related(rt.QuerySliceOf, 0)
-	if s == nil {
-		panic("reflect: the type []" + t.String() + " cannot be made in a kernel")
-	}
-	return s
 }
 
 func (t *rtype) common() *rtype { return t }
@@ -176,25 +162,17 @@ func (t *rtype) Kind() Kind     { return t.kind }
 func (t *rtype) Name() string   { return t.load().name }
 
 func (t *rtype) String() string {
-	switch {
-	case t.spelling != "":
-	case t.handle == 0:
-		t.spelling = "*" + t.elem.String()
-	default:
+	if t.spelling == "" {
 		t.spelling = rt.TypeName(t.handle)
 	}
 	return t.spelling
 }
 
 func (t *rtype) PkgPath() string {
-	path := t.text(rt.QueryPkg, 0)
-	switch s := t.String(); {
-	case s == "unsafe.Pointer":
+	if t.kind == UnsafePointer && t.String() == "unsafe.Pointer" {
 		return "unsafe"
-	case path != "" && len(s) > len("main.") && s[:len("main.")] == "main.":
-		return "main"
 	}
-	return path
+	return t.text(rt.QueryPkg, 0)
 }
 
 // need panics unless t has one of some kinds.

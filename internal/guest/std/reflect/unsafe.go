@@ -22,7 +22,7 @@ type StringHeader struct {
 func NewAt(typ Type, p unsafe.Pointer) Value {
 	t := typ.common()
 	target, _ := rt.RefAt(p, t.handle)
-	if p != nil && (t.handle == 0 || isZero(target)) {
+	if p != nil && isZero(target) {
 		rt.Misfit(p, t.String(), 1)
 	}
 	return Value{t.pointerTo(), target, direct}

@@ -9,8 +9,7 @@ import (
 // A Value is a Go value of any type. The zero Value is no value.
 type Value struct {
 	t *rtype
-	// ref refers to the value, which never changes unless it is addressable. A
-	// variable of an imitated pointer type is a Ref.
+	// ref refers to the value, which never changes unless it is addressable.
 	ref   rt.Ref
 	flags flags
 }
@@ -35,29 +34,13 @@ func (f flags) inherited() flags {
 	return 0
 }
 
-// An imitation is how an interface holds a pointer whose type the kernel lacks.
-type imitation struct {
-	t      *rtype
-	target rt.Ref
-}
-
 func isZero(r rt.Ref) bool { return rt.RefType(r) == 0 }
 
 // ValueOf returns the value in i.
-func ValueOf(i any) Value {
-	if p, ok := i.(imitation); ok {
-		return Value{p.t, p.target, direct}
-	}
-	return Value{t: typeAt(rt.TypeOf(i)), ref: rt.RefOf(i)}
-}
+func ValueOf(i any) Value { return Value{t: typeAt(rt.TypeOf(i)), ref: rt.RefOf(i)} }
 
 // variable returns a new variable of type t.
-func (t *rtype) variable() rt.Ref {
-	if t.handle == 0 {
-		return rt.RefTo(new(rt.Ref))
-	}
-	return rt.RefNew(t.handle)
-}
+func (t *rtype) variable() rt.Ref { return rt.RefNew(t.handle) }
 
 // Zero returns the zero value of a type.
 func Zero(typ Type) Value {
@@ -140,11 +123,8 @@ func (v Value) Addr() Value {
 
 // target returns what a pointer points to.
 func (v Value) target() rt.Ref {
-	switch {
-	case v.flags&direct != 0:
+	if v.flags&direct != 0 {
 		return v.ref
-	case v.t.handle == 0:
-		return *rt.RefCast[rt.Ref](v.ref)
 	}
 	return rt.RefElem(v.ref)
 }
@@ -182,9 +162,6 @@ func (v Value) Interface() (i any) {
 
 func (v Value) box() any {
 	v.checkPresent()
-	if v.t.handle == 0 {
-		return imitation{v.t, v.target()}
-	}
 	if v.flags&direct != 0 {
 		return rt.RefBox(v.copyAs(v.t))
 	}
@@ -192,6 +169,14 @@ func (v Value) box() any {
 		return *p
 	}
 	return rt.RefBox(v.ref)
+}
+
+// access returns what has the hidden methods of a map or a channel.
+func (v Value) access() any {
+	if v.t.adapt != nil {
+		return v.t.adapt(v.ref)
+	}
+	return v.box()
 }
 
 // TypeAssert is v.Interface().(T).
@@ -210,12 +195,10 @@ func TypeAssert[T any](v Value) (T, bool) {
 func (v Value) store(dst rt.Ref, t *rtype) bool {
 	v.checkPresent()
 	switch {
-	case v.flags&direct == 0 && v.t.handle != 0:
+	case v.flags&direct == 0:
 		return rt.RefAssign(dst, v.ref)
 	case t.kind == Interface:
 		return rt.RefAssign(dst, rt.RefOf(v.box()))
-	case t.handle == 0:
-		*rt.RefCast[rt.Ref](dst) = v.target()
 	case isZero(v.target()):
 		rt.RefZero(dst)
 	default:
