@@ -44,9 +44,9 @@ func TestHostLinksNoCompiler(t *testing.T) {
 
 // layers lists the folders of internal, and the root as ".". Each imports only itself and those before it.
 var layers = strings.Fields(`
-	diag bytesize goroutine jsondoc origin outfile outlet redact spelling waitq wasm xattr
+	diag bytesize goroutine jsondoc origin xattr outfile outlet redact spelling waitq wasm
 	ir rules verify inspect
-	layout overlay abi opt lower
+	layout overlay abi typetable opt lower
 	backend
 	heap engine
 	marshal record replay stub
