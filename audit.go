@@ -29,7 +29,8 @@ func (f AuditFunc) Record(ctx context.Context, e AuditEvent) error { return f(ct
 // An AuditEvent is one record of the audit log. Its text is redacted, bounded and
 // escaped, so that it holds no line break or control character.
 type AuditEvent struct {
-	// RunID identifies a run: one call of an export, one initialization, or one refused load.
+	// RunID identifies a run: one call of an export, one initialization, one turn of
+	// background work, or one refused load.
 	RunID string
 	// Sequence numbers the events of a run, from 1.
 	Sequence int64
@@ -40,7 +41,7 @@ type AuditEvent struct {
 
 	Plugin                  string
 	PackageHash, PolicyHash string
-	// Export is the export that was called, or "init".
+	// Export is the export that was called, "init" or "background".
 	Export string
 
 	// These are set if the event concerns one binding.

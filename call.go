@@ -29,6 +29,8 @@ type Usage struct {
 	Allocated int64 // bytes
 	Output    int64 // bytes
 	Memory    int64 // the instance's size in bytes when the call ended
+	// Recording is the fuel of the host's work in recording the call. No budget bounds it, but a server's fuel rate does.
+	Recording int64
 }
 
 // A CallOption configures one call.

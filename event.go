@@ -27,6 +27,8 @@ type Delivery struct {
 	Handled int
 	// Failures has the others in order, those that the event never reached included.
 	Failures []DeliveryFailure
+	// Deferred names the plugins whose own calls published the event. Each gets it once that call has ended.
+	Deferred []string
 	// AnsweredBy is the plugin that answered a result hook, or empty if none did.
 	AnsweredBy string
 }
@@ -39,7 +41,7 @@ type DeliveryFailure struct {
 
 func publishDelivery(d server.Delivery) Delivery {
 	failures := convertAll(d.Failures, func(f server.Failure) DeliveryFailure { return DeliveryFailure{f.Plugin, publish(f.Err)} })
-	return Delivery{d.Handled, failures, d.AnsweredBy}
+	return Delivery{d.Handled, failures, d.Deferred, d.AnsweredBy}
 }
 
 // Publish gives each subscriber its own copy of an event, one after another: by
@@ -48,6 +50,9 @@ func publishDelivery(d server.Delivery) Delivery {
 //
 // If ctx has a deadline, the next subscriber waits for at most half of the time
 // that is left, and a slow one goes on beside it.
+//
+// A plugin that caused the event, through a binding, gets it after that call. Such a
+// chain is cut with [ErrCallReentrant] at 8 events in depth or 1,024 in all.
 //
 // A plugin's failure is in the Delivery, and does not stop the others. The error
 // is for the caller's own: an undeclared event, a closed server or an ended context.

@@ -83,7 +83,7 @@ func WithRank(rank int) InstallOption {
 
 // WithRecordedInstances gives each of a plugin's instances a [Recording] with a
 // limit in bytes, which observers find in [CallReport]. Recordings do not count
-// toward the server's memory ceiling, nor their work toward the fuel rate. The
+// toward the server's memory ceiling, but their work counts toward the fuel rate. The
 // default is 0, for none.
 func WithRecordedInstances(limit int64) InstallOption {
 	return InstallOption{func(c *server.Config) error {

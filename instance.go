@@ -9,6 +9,12 @@ import (
 
 // An Instance is a running plugin. It keeps its state between calls, and runs
 // one call at a time: other callers wait their turn, or until their context ends.
+// If the plugin declares //cordon:concurrent, other calls enter while one waits,
+// and neither a cancellation nor time that passes in waiting finishes the instance.
+//
+// Goroutines and timers that outlive a call go on in background runs, each with the
+// policy's budget: when they are due under [Policy.AllowAsync], and otherwise just
+// before the next call, or while that waits.
 //
 // A limit, a refused host call, an unrecovered panic or a cancellation during a
 // call finishes the instance, since its state may be half-written. An error that

@@ -13,6 +13,8 @@ type Manifest struct {
 	Effects      Effects       // of all the bindings and subscriptions
 	// Subscriptions are the events that it handles on a [Server], in order of id.
 	Subscriptions []Subscription
+	// Concurrent says that it declares //cordon:concurrent, so its calls overlap on one instance.
+	Concurrent bool
 }
 
 // An Export is a function of a plugin's that a host may call.
@@ -57,7 +59,7 @@ type Subscription struct {
 
 func publishManifest(m code.Manifest) Manifest {
 	return Manifest{
-		Name: m.Name, Hash: m.Hash, Capabilities: m.Capabilities, Effects: Effects(m.Effects),
+		Name: m.Name, Hash: m.Hash, Capabilities: m.Capabilities, Effects: Effects(m.Effects), Concurrent: m.Concurrent,
 		Exports: convertAll(m.Exports, func(e code.Export) Export {
 			return Export{e.Name, e.Extension, e.Receiver, e.Signature, Role(e.Role)}
 		}),

@@ -28,7 +28,7 @@ type CallInfo struct {
 	// Topic is the id of a [Topic], if an event is being delivered.
 	Topic string
 	// Lifecycle marks work that belongs to no call, and that [PluginUsage.Calls]
-	// leaves out. Export is then "(start)", "(stop)" or "(settings)".
+	// leaves out. Export is then "(start)", "(stop)", "(settings)" or "(background)".
 	Lifecycle bool
 }
 

@@ -54,7 +54,13 @@ func (p Policy) WithMaxCallDepth(frames int) Policy { return p.with(policy.CallD
 // besides the one that runs calls. The default is 10,000.
 func (p Policy) WithMaxGoroutines(n int) Policy { return p.with(policy.Goroutines, int64(n)) }
 
-// AllowAsync lets the plugin link to async bindings, which take goroutines of the host's.
+// WithMaxConcurrentCalls bounds the calls that one instance of a plugin with
+// //cordon:concurrent has at a time. Others wait their turn. The default is 1,024.
+// No more enter while their stacks take half of the memory limit.
+func (p Policy) WithMaxConcurrentCalls(n int) Policy { return p.with(policy.ConcurrentCalls, int64(n)) }
+
+// AllowAsync lets the plugin use goroutines of the host's. It may then link to async
+// bindings, and its background work runs when that is due, and not only before a call.
 func (p Policy) AllowAsync() Policy { return Policy(p.inner().AllowAsync()) }
 
 // A GrantOption narrows a grant.
@@ -103,7 +109,7 @@ func (p Policy) Validate() error { return publish(p.inner().Validate()) }
 // give it. It is empty if the policy is not valid.
 func (p Policy) Hash() string { return p.inner().Hash() }
 
-// MarshalJSON writes the policy in the form that [ParsePolicy] reads, with every limit spelled out.
+// MarshalJSON writes the policy in the form that [ParsePolicy] reads, with the limits spelled out.
 func (p Policy) MarshalJSON() ([]byte, error) {
 	text, err := p.inner().MarshalJSON()
 	return text, publish(err)

@@ -15,7 +15,7 @@ import (
 //	err = server.Install(ctx, "scores", packageBytes)
 //	scorer, err := weather.NewScorerClient(server.Plugin("scores"))
 //
-// It has no goroutines of its own while nothing is being called.
+// It has no goroutines of its own while no plugin has anything to do.
 type Server struct {
 	host  *Host
 	inner *server.Server

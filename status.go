@@ -29,8 +29,10 @@ type PluginUsage struct {
 	// whose arguments were refused.
 	Calls              int64
 	Failures, Refusals map[Code]int64
-	// These include initialization, hooks and settings. Allocated and Output are bytes.
+	// These include initialization, hooks, settings and background work. Allocated and Output are bytes.
 	Fuel, HostCalls, Allocated, Output int64
+	// Recording is the fuel of the host's work in recording it.
+	Recording int64
 	// Memory is the size in bytes of its instances together, and PeakMemory the most that it has been.
 	Memory, PeakMemory int64
 	// Busy is the time that Calls ran for, and Waited the time that they were queued.
@@ -52,7 +54,7 @@ func publishStatus(s server.Status) PluginStatus {
 		Instances: s.Instances, Running: s.Running, Queued: s.Queued, QuarantinedUntil: s.QuarantinedUntil,
 		Usage: PluginUsage{
 			Calls: u.Calls, Failures: publishCounts(u.Failures), Refusals: publishCounts(u.Refusals),
-			Fuel: u.Fuel, HostCalls: u.HostCalls, Allocated: u.Allocated, Output: u.Output,
+			Fuel: u.Fuel, HostCalls: u.HostCalls, Allocated: u.Allocated, Output: u.Output, Recording: u.Recording,
 			Memory: u.Memory, PeakMemory: u.PeakMemory, Busy: u.Busy, Waited: u.Waited, latency: u.Latency,
 		},
 	}

@@ -82,7 +82,7 @@ func (c clock) now(q query) reading {
 // add stops at the end of time. Neither number is negative.
 func add(a, b int64) int64 { return a + min(b, math.MaxInt64-a) }
 
-// sleep is called when none of the plugin's goroutines can run.
+// sleep is called by a package of format 1 when none of its goroutines can run. Later ones set an alarm.
 func sleep(ctx context.Context, d time.Duration) {
 	call := cordon.HostCallFrom(ctx)
 	if g, _ := call.Params().(Grant); !g.logical() {

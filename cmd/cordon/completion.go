@@ -12,6 +12,7 @@ import (
 
 	"github.com/cordon/cordon"
 	"github.com/cordon/cordon/internal/diag"
+	"github.com/cordon/cordon/internal/ir"
 	"github.com/cordon/cordon/internal/rules"
 	"github.com/cordon/cordon/internal/verify"
 )
@@ -114,6 +115,7 @@ func completeExport(cmd *cobra.Command, args []string, _ string) (found []string
 	if err != nil {
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
+	manifest.Exports = slices.DeleteFunc(manifest.Exports, func(e ir.ManifestExport) bool { return e.Role.Schedules() })
 	count := map[string]int{}
 	for _, e := range manifest.Exports {
 		count[e.Name]++

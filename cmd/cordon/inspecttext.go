@@ -44,6 +44,12 @@ func (d description) summary() string {
 
 func (d description) exportLines() (lines []string) {
 	for _, e := range d.Exports {
+		if e.Role == ir.RoleConcurrent {
+			lines = append(lines, "(calls overlap)")
+		}
+		if e.Role.Schedules() {
+			continue
+		}
 		name := e.Name
 		if e.Extension != "" {
 			name = e.Extension + "." + name

@@ -97,7 +97,7 @@ func (a *app) replayAsText(opts *replay.Options) {
 	opts.Report = func(c *replay.Call) error {
 		text := fmt.Sprintf("call %d: %s(%s)", c.Number, c.Export, replay.Spell(c.Args))
 		if c.Number == 0 {
-			text = "initialization"
+			text = map[string]string{"init": "initialization", "background": "background work"}[c.Export]
 		}
 		if c.Failed() {
 			text += " failed: " + string(c.Err.Code) + ": " + c.Err.Message

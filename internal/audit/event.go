@@ -71,6 +71,7 @@ type Usage struct {
 	Allocated int64 // bytes
 	Output    int64 // bytes
 	Memory    int64 // the instance's size in bytes when the call ended
+	Recording int64 // fuel
 }
 
 // Add counts another run. Memory is the largest of them.
@@ -79,6 +80,7 @@ func (u *Usage) Add(more Usage) {
 	u.HostCalls += more.HostCalls
 	u.Allocated += more.Allocated
 	u.Output += more.Output
+	u.Recording += more.Recording
 	u.Memory = max(u.Memory, more.Memory)
 }
 

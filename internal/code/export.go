@@ -21,7 +21,7 @@ func (c *Code) FindExport(extension, name string) (int, error) {
 	var found []int
 	for i := range exports {
 		switch e := &exports[i]; {
-		case e.Name != name:
+		case e.Name != name, e.Role.Schedules():
 		case e.Extension == extension:
 			return i, nil
 		case extension == "" || e.Receiver == extension:
@@ -36,11 +36,13 @@ func (c *Code) FindExport(extension, name string) (int, error) {
 		return 0, diag.Errorf(diag.CallExport, "the plugin has several exports named %q", name).Fix("choose one of %s", c.listExports(found))
 	}
 	err := diag.Errorf(diag.CallExport, "the plugin has no export named %q", name)
-	if len(exports) == 0 {
-		return 0, err.Fix("it exports nothing")
-	}
 	for i := range exports {
-		found = append(found, i)
+		if !exports[i].Role.Schedules() {
+			found = append(found, i)
+		}
+	}
+	if len(found) == 0 {
+		return 0, err.Fix("it exports nothing")
 	}
 	return 0, err.Fix("it exports %s", c.listExports(found))
 }

@@ -17,6 +17,7 @@ type Manifest struct {
 	Capabilities  []string
 	Effects       ir.Effects
 	Subscriptions []Subscription
+	Concurrent    bool
 }
 
 // An Export is a function that a host may call.
@@ -44,6 +45,10 @@ func (c *Code) Manifest() Manifest {
 	k := c.kernel
 	m := Manifest{Name: k.Name, Hash: c.hash, Capabilities: ir.DeriveManifest(k).Capabilities}
 	for _, e := range k.Exports {
+		if e.Role.Schedules() {
+			m.Concurrent = e.Role == ir.RoleConcurrent
+			continue
+		}
 		m.Exports = append(m.Exports, Export{e.Name, e.Extension, e.Receiver, marshal.Signature(k, k.Funcs[e.Func].Sig), e.Role})
 		if e.Role == ir.RoleHandler {
 			m.Subscriptions = append(m.Subscriptions, Subscription{e.Event, e.Capability, e.Priority})

@@ -14,6 +14,8 @@ type ticket struct {
 	id     int64
 	extern uint64
 	reply  Reply
+	// inbox is that of the concurrent call which started it, or nil.
+	inbox *inbox
 	// given says that OpAwait has given it to the kernel, so its reply can be read.
 	given bool
 }
@@ -26,17 +28,55 @@ type async struct {
 	last    int64
 	running int // started, and not yet given
 
-	mu   sync.Mutex
+	// mu guards the inboxes. The instance's own has the tickets of all but the concurrent calls that still last.
+	mu sync.Mutex
+	inbox
+	// attended says that the entered run will look there, so the background need not be woken.
+	attended bool
+}
+
+// An inbox holds completed tickets.
+type inbox struct {
 	done []*ticket
 	// wake ends a wait, so that the waiter looks again.
 	wake chan struct{}
+	// closed says that its call has ended.
+	closed bool
 }
 
-func (a *async) signal() {
+func (b *inbox) signal() {
 	select {
-	case a.wake <- struct{}{}:
+	case b.wake <- struct{}{}:
 	default:
 	}
+}
+
+// deliver puts a completed ticket where it is awaited. Any goroutine may call it.
+func (in *Instance) deliver(t *ticket) {
+	a := &in.async
+	a.mu.Lock()
+	box := t.inbox
+	if box == nil || box.closed {
+		box = &a.inbox
+	}
+	box.done = append(box.done, t)
+	due := box == &a.inbox && !a.attended && in.p.scheduler >= 0
+	if due {
+		in.background.dueAt.Store(alreadyDue)
+	}
+	a.mu.Unlock()
+	box.signal()
+	if due && in.cfg.Wake != nil {
+		in.cfg.Wake()
+	}
+}
+
+// inbox returns where the entered run finds its tickets.
+func (r *Run) inbox() *inbox {
+	if r.overlap != nil {
+		return &r.overlap.inbox
+	}
+	return &r.in.async.inbox
 }
 
 func (a *async) stop() {
@@ -52,7 +92,7 @@ func (op hostOp) start() {
 	op.heap.Charge(cost)
 	in.run.countHostCall()
 	// Each of the kernel's goroutines waits for one call at most.
-	if len(a.tickets) > in.cfg.Limits.Goroutines {
+	if len(a.tickets) > in.threads.limit() {
 		in.run.Stop(in.threads.limitError())
 	}
 	work, err := in.cfg.Externs[op.instr.Aux].Start(in.run, op.args)
@@ -66,6 +106,13 @@ func (op hostOp) start() {
 	a.last++
 	a.running++
 	t := &ticket{id: a.last, extern: op.instr.Aux}
+	if o := in.entered.overlap; o != nil {
+		t.inbox = &o.inbox
+	} else {
+		a.mu.Lock()
+		a.attended = true
+		a.mu.Unlock()
+	}
 	a.tickets[t.id] = t
 	op.heap.Store64(op.results, uint64(t.id))
 	if in.cfg.Arrivals.Choose != nil {
@@ -74,12 +121,7 @@ func (op hostOp) start() {
 	}
 	complete := func() {
 		t.reply = func(*Run, Addr) error { return ErrGoexit }
-		defer func() {
-			a.mu.Lock()
-			a.done = append(a.done, t)
-			a.mu.Unlock()
-			a.signal()
-		}()
+		defer in.deliver(t)
 		t.reply = work(a.ctx)
 	}
 	if in.cfg.Externs[op.instr.Aux].Prompt {
@@ -90,18 +132,29 @@ func (op hostOp) start() {
 }
 
 func (op hostOp) await() {
-	in, a := op.in, &op.in.async
+	in, a, r := op.in, &op.in.async, op.in.entered
 	waits := op.heap.Load(op.args, 1) != 0
+	if waits {
+		if r != in.run || r.isBackground || r.overlap != nil {
+			op.misuse("only a call that is not concurrent may wait for the host")
+		}
+		op.unnest()
+	}
 	var id int64
 	if choose := in.cfg.Arrivals.Choose; choose != nil {
-		id = choose(in.run, waits && a.running > 0)
+		id = choose(in.run, waits && (a.running > 0 || r.nextAlarm() != never))
 	} else {
-		id = in.run.nextArrival(waits)
+		id = r.nextArrival(waits)
 	}
-	if t := a.tickets[id]; t != nil && !t.given {
+	switch t := a.tickets[id]; {
+	case t != nil && !t.given:
 		t.given = true
 		a.running--
-	} else if id != ir.TicketCanceled && id != ir.TicketDeadline {
+	case id == ir.TicketAlarm:
+		*r.wakeup() = wakeup{}
+	case id == ir.TicketBackgroundAlarm:
+		in.background.wakeup = wakeup{}
+	case id != ir.TicketCanceled && id != ir.TicketDeadline:
 		id = 0
 	}
 	if seen := in.cfg.Arrivals.Seen; seen != nil {
@@ -117,14 +170,14 @@ func (r *Run) nextArrival(waits bool) int64 {
 	if id != 0 || !waits {
 		return id
 	}
-	done := r.ctx.Done()
+	done, alarm := r.ctx.Done(), r.nextAlarm()
 	if r.notified {
 		done = nil
 	}
-	if a.running == 0 && (done == nil || !r.budget.Detached) {
+	if a.running == 0 && alarm == never && (done == nil || !r.budget.Detached) {
 		return 0
 	}
-	timer := time.NewTimer(time.Until(r.Deadline()))
+	timer := time.NewTimer(min(time.Until(r.Deadline()), r.in.clock.until(alarm)))
 	defer timer.Stop()
 	for ; id == 0; id = r.arrived() {
 		r.Check()
@@ -138,29 +191,45 @@ func (r *Run) nextArrival(waits bool) int64 {
 	return id
 }
 
-// arrived returns the ticket of something that the kernel has yet to hear of, or 0.
+// arrived returns the ticket of something that the entered run has yet to hear of, or 0.
 func (r *Run) arrived() int64 {
-	if r.budget.Detached && !r.notified && r.ctx.Err() != nil {
+	if o := r.overlap; o != nil && !o.late && !time.Now().Before(r.Deadline()) {
+		o.late = true
+		if !r.notified {
+			r.notified = true
+			return ir.TicketDeadline
+		}
+	}
+	if (r.budget.Detached || r.overlap != nil) && !r.notified && r.ctx.Err() != nil {
 		r.notified = true
 		if errors.Is(r.ctx.Err(), context.DeadlineExceeded) {
 			return ir.TicketDeadline
 		}
 		return ir.TicketCanceled
 	}
-	if t := r.in.async.completed(); t != nil {
+	if t := r.in.async.completed(r.inbox()); t != nil {
 		return t.id
 	}
-	return 0
+	switch alarm := r.nextAlarm(); {
+	case !r.in.clock.passed(alarm):
+		return 0
+	case alarm == r.wakeup().instant():
+		return ir.TicketAlarm
+	}
+	return ir.TicketBackgroundAlarm
 }
 
-func (a *async) completed() *ticket {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if len(a.done) == 0 {
+func (a *async) completed(box *inbox) *ticket {
+	if a.running == 0 {
 		return nil
 	}
-	t := a.done[0]
-	a.done[0], a.done = nil, a.done[1:]
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if len(box.done) == 0 {
+		return nil
+	}
+	t := box.done[0]
+	box.done[0], box.done = nil, box.done[1:]
 	return t
 }
 

@@ -56,7 +56,7 @@ func (r *Run) refuel() {
 
 func (r *Run) checkFuel() {
 	if r.Fuel() < 0 {
-		r.Stop(diag.Errorf(diag.LimitFuel, "the call used all of its %d fuel", r.budget.Fuel).Fix("do less work in one call, or raise the fuel limit"))
+		r.Stop(diag.Errorf(diag.LimitFuel, "%s used all of its %d fuel", r.noun(), r.budget.Fuel).Fix("do less work in one call, or raise the fuel limit"))
 	}
 }
 
@@ -72,7 +72,7 @@ func (r *Run) allocatedSoFar() int64 { return int64(r.in.heap.Allocated() - r.al
 
 func (r *Run) checkAllocated(more uint64) {
 	if r.allocatedSoFar()+int64(more) > r.budget.Allocated {
-		r.Stop(diag.Errorf(diag.LimitMemory, "the call allocated more than its %d bytes", r.budget.Allocated).Fix("allocate less in one call, or raise that limit"))
+		r.Stop(diag.Errorf(diag.LimitMemory, "%s allocated more than its %d bytes", r.noun(), r.budget.Allocated).Fix("allocate less in one call, or raise that limit"))
 	}
 }
 
@@ -92,7 +92,7 @@ func (r *Run) startClock() time.Time {
 
 // canceled returns the error of a context whose end stops the call.
 func (r *Run) canceled() error {
-	if r.budget.Detached && !r.guard.on {
+	if (r.budget.Detached || r.overlap != nil) && !r.guard.on {
 		return nil
 	}
 	return r.ctx.Err()
@@ -112,9 +112,20 @@ func (r *Run) Check() {
 		}
 		r.Stop(e)
 	}
-	if time.Since(r.startClock()) >= r.budget.Time {
-		r.Stop(diag.Errorf(diag.LimitTime, "the call ran for longer than its %v", r.budget.Time).Fix("do less work in one call, or raise the time limit"))
+	if r.outOfTime() {
+		r.Stop(r.timeError())
 	}
+}
+
+func (r *Run) outOfTime() bool {
+	if r.overlap != nil {
+		return r.overlap.outOfTime(r)
+	}
+	return time.Since(r.startClock()) >= r.budget.Time
+}
+
+func (r *Run) timeError() *diag.Error {
+	return diag.Errorf(diag.LimitTime, "%s ran for longer than its %v", r.noun(), r.budget.Time).Fix("do less work in one call, or raise the time limit")
 }
 
 // checkOften is Check for after each extern. Reading the clock costs a
@@ -144,7 +155,7 @@ func (r *Run) countHostCall() {
 	r.checkFuel()
 	r.startClock()
 	if r.usage.HostCalls >= r.budget.HostCalls {
-		r.Stop(diag.Errorf(diag.LimitHostCalls, "the call made more than its %d host calls", r.budget.HostCalls).Fix("make fewer, or raise the host call limit"))
+		r.Stop(diag.Errorf(diag.LimitHostCalls, "%s made more than its %d host calls", r.noun(), r.budget.HostCalls).Fix("make fewer, or raise the host call limit"))
 	}
 	r.usage.HostCalls++
 }

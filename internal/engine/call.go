@@ -26,6 +26,7 @@ func (in *Instance) Init(r *Run) (image *Image, err error) {
 	r.begin(in)
 	in.threads.enter(abi.EntryInit)
 	r.checkBudget()
+	_ = r.end(nil)
 	if r.usage.HostCalls > 0 || in.threads.live > 0 {
 		return nil, nil
 	}
@@ -36,16 +37,18 @@ func (in *Instance) Init(r *Run) (image *Image, err error) {
 	return image, nil
 }
 
-// Call runs Kernel.Exports[export]. An error from x is returned as it is and
-// leaves the instance usable; any other is a *diag.Error or an extern's, and finishes it.
+// Call runs Kernel.Exports[export]. An error from x is returned as it is and leaves the
+// instance usable, as does [ErrSuspended]; any other is a *diag.Error or an extern's, and finishes it.
 func (in *Instance) Call(r *Run, export int, x Exchange) (err error) {
 	if in.err != nil {
 		return in.err
 	}
 	defer in.leave(r, &err)
+	if in.p.concurrent && in.p.Overlaps(export) {
+		r.overlap = newOverlap(r, export, x)
+	}
 	r.begin(in)
-	at := &in.p.module.Exchange[export]
-	clear(in.heap.View(at.Args, int(at.Size)))
+	at := in.clearExchange(export)
 	err = x.Put(r, at.Args)
 	in.heap.Unpin()
 	if err != nil {
@@ -54,13 +57,30 @@ func (in *Instance) Call(r *Run, export int, x Exchange) (err error) {
 	r.args, r.argsAddr = in.p.args[export], at.Args
 	in.threads.enter(abi.EntryExport + export)
 	r.checkBudget()
-	return x.Take(r, at.Results)
+	if r.overlap != nil && r.overlap.suspended {
+		return ErrSuspended
+	}
+	return r.end(x.Take(r, at.Results))
 }
 
-// leave is deferred around a run, and ends it. It frees an instance that has failed.
+func (in *Instance) clearExchange(export int) *abi.Exchange {
+	at := &in.p.module.Exchange[export]
+	clear(in.heap.View(at.Args, int(at.Size)))
+	return at
+}
+
+// end hands whatever a call leaves behind to the background, and returns its outcome.
+func (r *Run) end(outcome error) error {
+	if in := r.in; in.p.scheduler >= 0 && (in.threads.live > 0 || r.alarmed || r.overlap != nil) {
+		r.handOver(outcome != nil)
+	}
+	return outcome
+}
+
+// leave is deferred around an entry. It frees an instance that has failed.
 func (in *Instance) leave(r *Run, err *error) {
 	failed := recover()
-	r.end()
+	r.leave()
 	if failed != nil {
 		*err = in.abandon(failed)
 	}

@@ -29,6 +29,16 @@
 // a Go coroutine that it resumes. A plain extern runs on the caller's goroutine or
 // on a helper, never on a coroutine. An async one has a goroutine to itself.
 //
+// # Runs that overlap
+//
+// The kernel is entered for one run at a time. If it exports a scheduler, each
+// call that leaves a goroutine or a timer ends with a step that hands them to the
+// background, which [Instance.Background] runs when it is due (background.go).
+// An ordinary call that waits lets the background run within it, in a nested run
+// (nest.go). A concurrent call returns to the host instead, suspended, and is
+// entered again when it can go on (overlap.go). The kernel says which run it works
+// for, and is believed: a lie moves costs only among the plugin's own budgets.
+//
 // # Failure
 //
 // A limit, an extern's error and a corrupt memory all finish the instance. The

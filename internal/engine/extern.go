@@ -25,11 +25,7 @@ func (op hostOp) extern() {
 	if op.thread == ts.main {
 		ts.switchSurplus--
 	}
-	if ts.ownGoroutine || op.thread != ts.main {
-		op.callOnHelper()
-	} else {
-		op.callExtern()
-	}
+	op.callHost(hostOp.callExtern)
 }
 
 func (op hostOp) callExtern() {

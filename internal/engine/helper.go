@@ -12,25 +12,35 @@ var ErrGoexit error = diag.Errorf(diag.BindingPanic, "a binding ended its gorout
 // call. Go crashes if a goroutine that takes part in coroutine switches is left
 // locked to its thread, and an extern is the host's code, which may do that.
 type helper struct {
-	ops chan hostOp
+	ops chan task
 	// ends gives the value that each operation panicked with, or nil.
 	ends chan any
 }
 
-// callOnHelper is hostOp.callExtern, on the helper.
-func (op hostOp) callOnHelper() {
+// A task is host code for an operation to run.
+type task struct {
+	op hostOp
+	do func(hostOp)
+}
+
+// callHost runs host code on the caller's goroutine if the operation is there, and otherwise on the helper.
+func (op hostOp) callHost(do func(hostOp)) {
 	const cost = 256
 	in := op.in
+	if !in.threads.ownGoroutine && op.thread == in.threads.main {
+		do(op)
+		return
+	}
 	if op.thread != in.threads.main {
 		op.heap.Charge(cost)
 	}
 	h := in.run.helper
 	if h == nil {
-		h = &helper{make(chan hostOp), make(chan any, 1)}
+		h = &helper{make(chan task), make(chan any, 1)}
 		in.run.helper = h
 		go h.serve()
 	}
-	h.ops <- op
+	h.ops <- task{op, do}
 	if failed := <-h.ends; failed != nil {
 		panic(failed)
 	}
@@ -41,12 +51,12 @@ func (op hostOp) callOnHelper() {
 func (in *Instance) Helping() bool { return in.helping.Load() == uintptr(goroutine.Current()) }
 
 func (h *helper) serve() {
-	for op := range h.ops {
-		h.perform(op)
+	for t := range h.ops {
+		h.perform(t.op, t.do)
 	}
 }
 
-func (h *helper) perform(op hostOp) {
+func (h *helper) perform(op hostOp, do func(hostOp)) {
 	returned := false
 	op.in.helping.Store(uintptr(goroutine.Current()))
 	defer func() {
@@ -57,6 +67,6 @@ func (h *helper) perform(op hostOp) {
 		}
 		h.ends <- failed
 	}()
-	op.callExtern()
+	do(op)
 	returned = true
 }

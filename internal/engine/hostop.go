@@ -20,6 +20,11 @@ var hostOps = [ir.NumOps]func(hostOp){
 	ir.OpAwait:  hostOp.await,
 	ir.OpFinish: hostOp.finish,
 
+	ir.OpAlarm:   hostOp.setAlarm,
+	ir.OpReady:   hostOp.ready,
+	ir.OpOwn:     hostOp.own,
+	ir.OpSuspend: hostOp.suspend,
+
 	ir.OpCaught: func(op hostOp) {
 		cause, message := op.lastFault()
 		op.heap.Charge(200 + 8*int64(len(message)))

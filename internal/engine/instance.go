@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 	"sync/atomic"
+	"time"
 
 	"github.com/cordon/cordon/internal/abi"
 	"github.com/cordon/cordon/internal/backend"
@@ -30,9 +31,13 @@ type Config struct {
 	Reserve func(bytes uint64) *diag.Error
 	// Arrivals is zero unless the instance is recorded or replayed.
 	Arrivals Arrivals
+	// Nester gives the runs for background work within a call. Without one, that is charged to the call.
+	Nester Nester
+	// Wake, if not nil, is called when background work becomes due. It must not wait, and any goroutine may call it.
+	Wake func()
 }
 
-// An Instance is one running kernel. It is not safe for concurrent use, apart from Interrupt and Helping.
+// An Instance is one running kernel. It is not safe for concurrent use, apart from Interrupt, Helping and Due.
 type Instance struct {
 	p   *Program
 	cfg Config
@@ -43,9 +48,15 @@ type Instance struct {
 	types   madeTypes
 	threads threads
 	async   async
-	run     *Run // nil between runs
 	// resolver is nil until the kernel uses package unsafe.
 	resolver *overlay.Resolver
+	// entered is the run that the kernel was entered for, and run is that or its nested one. Both are nil between entries.
+	entered, run *Run
+	clock        clock
+	background   background
+	// ordinary is the alarm of the calls that are not concurrent.
+	ordinary  wakeup
+	suspended map[int64]*Run
 
 	err       error
 	interrupt atomic.Pointer[error]
@@ -56,7 +67,7 @@ var errClosed = errors.New("engine: the instance is closed")
 
 // NewInstance makes an instance. No kernel code runs.
 func (p *Program) NewInstance(cfg Config) (_ *Instance, err error) {
-	in := &Instance{p: p, cfg: cfg, types: madeTypes{Table: p.types.Table()}}
+	in := &Instance{p: p, cfg: cfg, clock: clock{time.Now()}, types: madeTypes{Table: p.types.Table()}}
 	in.owner.in, in.async.wake = in, make(chan struct{}, 1)
 	limit := min(cfg.Limits.Memory, abi.MaxMemory) / abi.PageSize * abi.PageSize
 	in.heap.Init(heap.Config{Owner: &in.owner, Shapes: p.shapes, Limit: limit, CollectAlways: p.opts.CollectAlways})
@@ -107,6 +118,8 @@ func (in *Instance) Close() {
 		return
 	}
 	in.async.stop()
+	in.background.stop()
+	in.suspended = nil
 	in.threads.stop()
 	in.native.Close()
 	in.native, in.heap, in.threads, in.types = nil, heap.Heap{}, threads{}, madeTypes{}

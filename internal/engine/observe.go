@@ -37,3 +37,9 @@ type Arrivals struct {
 	// as it starts. If waits is true, the kernel can do nothing until it has a ticket.
 	Choose func(r *Run, waits bool) (ticket int64)
 }
+
+// Revise gives a suspended call another bound on all of its fuel, and makes it late if it is to be.
+func (r *Run) Revise(fuel int64, late bool) {
+	r.reserve, r.budget.Fuel = fuel-r.usage.Fuel, fuel
+	r.overlap.late = late
+}

@@ -44,7 +44,7 @@ func (o *heapOwner) collect() { o.in.heap.Collect(o.markRoots) }
 func (o *heapOwner) markRoots() {
 	in := o.in
 	in.heap.Scan(0, in.p.globals, 1)
-	if r := in.run; r.args != nil {
+	if r := in.entered; r != nil && r.args != nil {
 		in.heap.Scan(r.argsAddr, r.args, 1)
 	}
 	for _, t := range in.threads.all {

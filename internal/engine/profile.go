@@ -61,7 +61,7 @@ const (
 )
 
 func (pr *Profile) begin(in *Instance) {
-	pr.p, pr.in, pr.seen, pr.now = in.p, in, 0, activity{work: workArguments}
+	pr.p, pr.in, pr.seen, pr.now = in.p, in, in.run.usage.Fuel, activity{work: workArguments}
 	pr.where = in.native.Global(abi.GlobalWhere)
 	pr.due = in.native.Global(abi.GlobalDue)
 	pr.where.Set(0)

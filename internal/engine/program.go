@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"slices"
 
 	"github.com/cordon/cordon/internal/abi"
 	"github.com/cordon/cordon/internal/backend"
@@ -52,6 +53,11 @@ type Program struct {
 	// spawns says that the kernel can start coroutines.
 	spawns bool
 	types  *typetable.Static
+	// scheduler is the export that has such a role, or -1, and concurrent says that calls overlap.
+	scheduler  int
+	concurrent bool
+	// tellsTime says that the kernel has an extern with the effect Time, and so may set alarms.
+	tellsTime bool
 
 	code backend.Code // nil until it is compiled
 }
@@ -99,6 +105,9 @@ func Lower(ctx context.Context, k *ir.Kernel, opts Options) (*Lowered, error) {
 		p.results = append(p.results, p.layout.Tuple(k.Under(e.Sig).Results).Size)
 	}
 	p.types = typetable.NewStatic(k, p.layout, p.module.FirstMade(k))
+	p.scheduler = slices.IndexFunc(k.Exports, func(e ir.Export) bool { return e.Role.Schedules() })
+	p.concurrent = p.scheduler >= 0 && k.Exports[p.scheduler].Role == ir.RoleConcurrent
+	p.tellsTime = slices.ContainsFunc(k.Externs, func(e ir.Extern) bool { return e.Effects&ir.Time != 0 })
 	p.spawns = k.Uses(ir.OpSpawn)
 	if k.Uses(ir.OpSpan, ir.OpOffset, ir.OpPosition, ir.OpRefAt, ir.OpRefSpan) {
 		p.goSizes = overlay.NewSizes(new(p.types.Table()), len(k.Types))

@@ -18,8 +18,8 @@ type Usage struct {
 	Heavy bool
 }
 
-// A Run is the state of one call, or of initialization. Whoever makes the call
-// owns it. Externs and exchanges are given it, and may use it and its heap until
+// A Run is the state of one call, of initialization or of background work. Whoever
+// starts it owns it. Externs and exchanges are given it, and may use it and its heap until
 // they return. A method that meets a limit does not return: it panics, and the
 // engine ends the run. So do not recover around one, or hold a lock across it.
 type Run struct {
@@ -44,6 +44,13 @@ type Run struct {
 	argsAddr Addr
 	// notified says that the kernel has heard of the end of a detached run's context.
 	notified bool
+
+	// isBackground marks background work, and overlap is nil unless this is a concurrent call.
+	isBackground bool
+	overlap      *overlap
+	nesting
+	// alarmed says that it has set its alarm, and so may leave a timer.
+	alarmed bool
 }
 
 // NewRun returns a run that can be given to an instance once.
@@ -63,9 +70,15 @@ func (r *Run) Reset(ctx context.Context, b Budget) {
 }
 
 func (r *Run) begin(in *Instance) {
-	r.in, in.run = in, r
-	r.allocated = in.heap.Allocated()
-	r.slice(max(r.budget.Fuel, 0), firstSlice)
+	r.in, r.reserve = in, max(r.budget.Fuel, 0)
+	r.enter()
+}
+
+// enter makes r the run that the kernel is entered for, until leave.
+func (r *Run) enter() {
+	in := r.in
+	in.entered = r
+	r.attach()
 	r.profile = in.p.opts.Profile
 	if r.profile != nil {
 		r.profile.begin(in)
@@ -73,28 +86,67 @@ func (r *Run) begin(in *Instance) {
 	r.checkInterrupt()
 }
 
-func (r *Run) end() {
+func (r *Run) leave() {
 	in := r.in
-	r.usage.Fuel = r.budget.Fuel - max(r.Fuel(), 0)
-	r.usage.Allocated = r.allocatedSoFar()
-	r.usage.Memory = in.heap.Size()
-	if r.helper != nil {
-		close(r.helper.ops)
+	if n := r.nested; n != nil {
+		r.failedInNested = in.run == n
+		in.charge(r)
+		n.release()
 	}
+	r.detach()
+	r.release()
 	if r.profile != nil {
 		r.profile.end(r.usage.Fuel)
 	}
-	if r.alarm != nil {
-		r.alarm.timer.Stop()
-	}
-	r.ctx, in.run = nil, nil
+	in.entered, in.run = nil, nil
 	in.heap.Unpin()
+	if r.overlap != nil {
+		r.overlap.leave()
+	} else {
+		r.ctx = nil
+	}
+	if in.p.scheduler >= 0 && in.err == nil {
+		in.watchBackground(r.isBackground)
+	}
 }
 
-// Budget returns what the run may use.
-func (r *Run) Budget() Budget { return r.budget }
+// attach has the instance's work charged to r, until detach.
+func (r *Run) attach() {
+	in := r.in
+	in.run = r
+	r.allocated = in.heap.Allocated() - uint64(r.usage.Allocated)
+	r.slice(r.reserve, firstSlice)
+}
 
-// Usage returns what the run used, once it has ended.
+func (r *Run) detach() {
+	in := r.in
+	r.reserve = r.Fuel()
+	r.usage.Fuel = r.budget.Fuel - max(r.reserve, 0)
+	r.usage.Allocated = r.allocatedSoFar()
+	r.usage.Memory = in.heap.Size()
+}
+
+// release stops what the run has started in the host.
+func (r *Run) release() {
+	if r.helper != nil {
+		close(r.helper.ops)
+		r.helper = nil
+	}
+	if r.alarm != nil {
+		r.alarm.timer.Stop()
+		r.alarm = nil
+	}
+}
+
+// noun names the run in messages.
+func (r *Run) noun() string {
+	if r.isBackground {
+		return "background work"
+	}
+	return "the call"
+}
+
+// Usage returns what the run had used when the kernel last returned.
 func (r *Run) Usage() *Usage { return &r.usage }
 
 // Heap returns the memory of the instance that is running it. Work there is charged to the run.

@@ -61,12 +61,13 @@ func (t *thread) nextSegment(word, weight uint64) uint64 {
 	}
 	if level+1 == len(t.segments) || uint64(t.segments[level+1].size) < weight {
 		need := min(weight+segmentOverhead, t.heap.Limit())
-		want := uint32(max(need, min(2*uint64(current.size), maxSegment)+segmentOverhead))
+		want := uint32(max(need, min(t.growth(current), maxSegment)+segmentOverhead))
 		block, ok := t.heap.TryBlock(uint32(need), want)
 		if !ok {
 			in.run.Stop(in.owner.memoryError(weight))
 		}
 		t.heap.Charge(int64(block.Size)) // for the native stack too, which may be copied to new pages
+		t.grown, in.threads.grown = t.grown+uint64(block.Size), in.threads.grown+uint64(block.Size)
 		t.segments = slices.Insert(t.segments, level+1, in.threads.newSegment(block, abi.SiteLink))
 	}
 	next := &t.segments[level+1]
@@ -78,9 +79,19 @@ func (t *thread) nextSegment(word, weight uint64) uint64 {
 	return next.word()
 }
 
+// growth returns the size of the segment to follow one. Concurrent calls have many threads, so theirs grow by halves.
+func (t *thread) growth(last segment) uint64 {
+	if t.in.p.concurrent {
+		return (firstSegment + t.grown) / 2
+	}
+	return 2 * uint64(last.size)
+}
+
 // dropSegments lets the collector have all but an idle thread's first segment.
 func (t *thread) dropSegments() {
 	t.segments = t.segments[:1]
+	t.in.threads.grown -= t.grown
+	t.grown = 0
 	t.heap.Store32(abi.AddrSplitLen, 0)
 }
 

@@ -21,6 +21,7 @@ type thread struct {
 
 	native   backend.Stack // nil until it is needed
 	segments []segment
+	grown    uint64 // the bytes of all but the first
 	closure  Addr
 	// sp is the top of the stack, or 0 if it cannot be walked, and site is where the thread is.
 	sp   Addr
@@ -43,7 +44,8 @@ type threads struct {
 	all           []*thread // by id; nil where there is none
 	free          []int     // ids
 	idle          []*thread
-	live          int // besides main
+	live          int    // besides main
+	grown         uint64 // the sum of theirs
 	// target is the thread that is to run when the current one stops.
 	target *thread
 
@@ -66,10 +68,15 @@ func (ts *threads) newThread() *thread { return &thread{in: ts.in, heap: &ts.in.
 
 // enter runs an entry of the module on the main thread.
 func (ts *threads) enter(entry int) {
-	main := ts.main
 	// Switches are cheaper on a goroutine of the run's own, and externs on the caller's. The entry's last run decides.
-	ts.ownGoroutine, ts.switchSurplus = ts.in.p.spawns && !ts.staysOnCaller[entry], 0
-	if ts.ownGoroutine {
+	ts.enterOn(entry, ts.in.p.spawns && !ts.staysOnCaller[entry])
+	ts.staysOnCaller[entry] = ts.switchSurplus <= 0
+}
+
+func (ts *threads) enterOn(entry int, ownGoroutine bool) {
+	main := ts.main
+	ts.ownGoroutine, ts.switchSurplus = ownGoroutine, 0
+	if ownGoroutine {
 		onNewGoroutine(func() { main.execute(entry) })
 	} else {
 		main.execute(entry)
@@ -77,7 +84,9 @@ func (ts *threads) enter(entry int) {
 	if ts.in.err != nil {
 		panic(failure{})
 	}
-	ts.staysOnCaller[entry] = ts.switchSurplus <= 0
+	if in := ts.in; in.run != in.entered {
+		in.charge(in.entered)
+	}
 	main.shrink()
 }
 
@@ -117,7 +126,7 @@ func (t *thread) execute(entry int) {
 			in.err = ErrGoexit
 		}
 	}()
-	pr := in.run.profile
+	pr := in.p.opts.Profile
 	if t.native == nil {
 		t.native = in.native.NewStack(t.host())
 	}
@@ -159,7 +168,7 @@ func (ts *threads) spawn(closure Addr) int {
 	if closure == 0 {
 		ts.current.misuse("go of nil func value")
 	}
-	if ts.live >= in.cfg.Limits.Goroutines {
+	if ts.live >= ts.limit() {
 		in.run.Stop(ts.limitError())
 	}
 	segments := []segment{ts.bottomSegment(threadExtra)}
@@ -176,6 +185,16 @@ func (ts *threads) spawn(closure Addr) int {
 	}
 	ts.live++
 	return t.id
+}
+
+// limit bounds the threads besides the main one. Each concurrent call has one of its own.
+func (ts *threads) limit() int {
+	in := ts.in
+	most := in.cfg.Limits.Goroutines + len(in.suspended)
+	if o := in.entered.overlap; o != nil && o.id == 0 {
+		most++
+	}
+	return most
 }
 
 func (ts *threads) limitError() *diag.Error {

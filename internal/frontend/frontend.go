@@ -181,7 +181,7 @@ func (t *translator) run(ctx context.Context) error {
 func (t *translator) later(run func()) { t.queue = append(t.queue, task{t.blame, run}) }
 
 func (t *translator) drain(ctx context.Context) error {
-	for len(t.queue) > 0 || t.reflect() || t.linkTransport() {
+	for len(t.queue) > 0 || t.reflect() || t.linkTransport() || t.reachScheduler() {
 		if err := ctx.Err(); err != nil {
 			return &diag.Error{Code: diag.CallCanceled, Message: "the build was canceled", Cause: err}
 		}

@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"slices"
 
 	"github.com/cordon/cordon/internal/ir"
 )
@@ -34,6 +35,21 @@ func (t *translator) reachRoots() {
 			Func: t.funcID(t.prog.SSA.FuncValue(x.Func)),
 		})
 	}
+}
+
+// reachScheduler exports the runtime's scheduler once the kernel can start a
+// goroutine or a timer, and reports whether that has left work to do.
+func (t *translator) reachScheduler() bool {
+	role := t.entry.Scheduler
+	if role == "" || slices.ContainsFunc(t.k.Exports, func(e ir.Export) bool { return e.Role == role }) {
+		return false
+	}
+	if role != ir.RoleConcurrent && !t.hasRuntimeFunc("NewG") && !t.hasRuntimeFunc("checkTimers") {
+		return false
+	}
+	t.blame = site{}
+	t.k.Exports = append(t.k.Exports, ir.Export{Name: "_scheduler", Duty: ir.Duty{Role: role}, Func: t.runtimeFunc("Schedule")})
+	return len(t.queue) > 0
 }
 
 // onlyCopies reports whether an initializer just reads another package variable.

@@ -24,6 +24,12 @@ func (t *translator) runtimeFunc(name string) ir.FuncID {
 	return t.funcID(t.prog.SSA.FuncValue(t.runtimeObject(name).(*types.Func)))
 }
 
+// hasRuntimeFunc reports whether a function of the runtime's has been reached.
+func (t *translator) hasRuntimeFunc(name string) bool {
+	_, ok := t.funcs[t.prog.SSA.FuncValue(t.runtimeObject(name).(*types.Func))]
+	return ok
+}
+
 func (b *builder) callRuntime(name string, args ...ir.Reg) []ir.Reg {
 	return b.call(b.t.runtimeFunc(name), args...)
 }

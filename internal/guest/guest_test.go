@@ -94,7 +94,7 @@ func runWith(t *testing.T, k *ir.Kernel, opts engine.Options, write func(stream 
 		return err
 	}
 	defer prog.Close()
-	epoch, elapsed := uint64(time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC).UnixNano()), uint64(0)
+	epoch := uint64(time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC).UnixNano())
 	externs := map[string]func(run *engine.Run, args, results engine.Addr){
 		"cordon.console.write": func(run *engine.Run, args, _ engine.Addr) {
 			write(int(run.Heap().Load(args, 8)), run.Heap().String(engine.Addr(run.Heap().Load(args+8, 4)), uint32(run.Heap().Load(args+12, 4))))
@@ -103,12 +103,12 @@ func runWith(t *testing.T, k *ir.Kernel, opts engine.Options, write func(stream 
 			write(2, run.Heap().String(engine.Addr(run.Heap().Load(args+8, 4)), uint32(run.Heap().Load(args+12, 4)))+"\n")
 		},
 		"cordon.log.level": func(*engine.Run, engine.Addr, engine.Addr) {}, // 0 is Info
-		"cordon.clock.now": func(run *engine.Run, _, results engine.Addr) {
-			elapsed += uint64(10 * time.Microsecond)
+		"cordon.clock.now": func(run *engine.Run, args, results engine.Addr) { // a logical one
+			elapsed := run.Heap().Load(args, 8) + uint64(10*time.Microsecond)
 			run.Heap().Store(results, 8, epoch+elapsed)
 			run.Heap().Store(results+8, 8, elapsed)
+			run.Heap().Store(results+16, 1, 1)
 		},
-		"cordon.clock.sleep": func(run *engine.Run, args, _ engine.Addr) { elapsed += run.Heap().Load(args, 8) },
 		"cordon.random.read": func(run *engine.Run, args, results engine.Addr) {
 			n := run.Heap().Load(args+8, 8)
 			data, addr := make([]byte, n), run.Heap().Alloc(ir.TUint8, int(n))

@@ -9,6 +9,31 @@ const (
 	RoleStart    Role = "start"    // func(), which may return an error
 	RoleStop     Role = "stop"     // likewise
 	RoleSettings Role = "settings" // func(Settings), which may return an error
+
+	// RoleScheduler is func(Step, call int). Only the engine calls it, to run work that outlives a call.
+	RoleScheduler Role = "scheduler"
+	// RoleConcurrent takes the place of RoleScheduler in a kernel whose handlers and ordinary exports may overlap.
+	RoleConcurrent Role = "concurrent"
+)
+
+// Schedules reports whether the role is that of a scheduler, which hosts do not see as an export.
+func (r Role) Schedules() bool { return r == RoleScheduler || r == RoleConcurrent }
+
+// Overlaps reports whether calls of an export with the role overlap in a concurrent kernel.
+func (r Role) Overlaps() bool { return r == "" || r == RoleHandler }
+
+// A Step is what the engine asks of a scheduler.
+type Step int
+
+// The steps.
+const (
+	// StepBackground runs the background until it has nothing to do.
+	StepBackground Step = iota
+	// StepResume goes on with a suspended call. Unless that suspends again, the engine
+	// then calls its export with zero arguments, for the results.
+	StepResume
+	// StepEnd hands all that is left of a call to the background. The call is 0 if it was never suspended.
+	StepEnd
 )
 
 // SubscriptionEffects are the effects of receiving an event.

@@ -133,6 +133,11 @@ const (
 	OpMakeType
 	OpMakeStruct
 
+	OpAlarm
+	OpReady
+	OpOwn
+	OpSuspend
+
 	// NumOps is one more than the greatest operation.
 	NumOps
 )
@@ -238,8 +243,10 @@ const (
 	AbortValue                 // a value that cannot cross to the host, such as a cyclic one
 )
 
-// The tickets by which OpAwait says that the caller has stopped waiting for the call.
+// The tickets by which OpAwait gives news other than a reply.
 const (
-	TicketCanceled = -1
-	TicketDeadline = -2
+	TicketCanceled        = -1 // the caller has canceled
+	TicketDeadline        = -2 // the caller's deadline has passed, or the time of a concurrent call
+	TicketAlarm           = -3 // the alarm of the run that entered the kernel is due
+	TicketBackgroundAlarm = -4 // that of the background is, while a call runs
 )

@@ -95,7 +95,7 @@ var ops = [NumOps]OpInfo{
 	// Externs.
 	OpExtern: {"extern", AuxExtern, "", Host, "Calls an extern that is not async."},
 	OpStart:  {"start", AuxExtern, "", Host, "Starts a call of an async extern, and gives an int ticket above 0."},
-	OpAwait:  {"await", AuxNone, "bool -> int", Host, "The ticket of a started call that has completed and was not given before. Once in a call it may give -1 instead, if the caller has canceled, or -2 if the caller's deadline has passed. If there is nothing to give it waits when asked to; it gives 0 if it does not wait, or if nothing can come."},
+	OpAwait:  {"await", AuxNone, "bool -> int", Host, "The ticket of a started call that has completed and was not given before. Once in a call it may give -1 instead, if the caller has canceled, or -2 if the caller's deadline has passed. It gives -3 once the alarm of the run that entered is due, and -4 for the background's within a call that is not concurrent. If there is nothing to give it waits when asked to; it gives 0 if it does not wait, or if nothing can come."},
 	OpFinish: {"finish", AuxExtern, "", Host, "The results for a ticket that await gave."},
 
 	// Intrinsics that the engine provides. Each is safe for any caller.
@@ -106,6 +106,10 @@ var ops = [NumOps]OpInfo{
 	OpTypeName: {"typename", AuxNone, "uint32 -> string", Host, "Spells the type with a handle, as reflect does."},
 	OpSpawn:    {"spawn", AuxNone, "task -> int", Host, "Makes a suspended coroutine and gives its number, above 0. When its function returns, the coroutine whose number it returned resumes."},
 	OpResume:   {"resume", AuxNone, "int string ->", Host, "Suspends this coroutine for the stated reason, and resumes another. Init and exports run on coroutine 0."},
+	OpAlarm:    {"alarm", AuxNone, "bool int bool ->", Host, "Sets the alarm of the background, if the first operand is true, or else of the call, to some nanoseconds from now. A negative number clears it. The last operand says that it matters although no coroutine waits. The kernel must have an extern with the effect Time."},
+	OpReady:    {"ready", AuxNone, "int ->", Host, "Says that a suspended call can go on, or for 0 the background."},
+	OpOwn:      {"own", AuxNone, "bool ->", Host, "Charges what follows to the background, if the operand is true, or else to the call again. Only a call that is not concurrent may use it, in a kernel with a scheduler."},
+	OpSuspend:  {"suspend", AuxNone, "int ->", Host, "Says that the concurrent call will not have ended when this entry returns, and gives it a number above 0 that no other suspended call has."},
 	OpAbort:    {"abort", AuxNone, "int string []uintptr ->", Host | Ends, "Finishes the instance with a reason, a message and the sites to blame. With no sites, the active calls are."},
 	OpSHA256:   {"sha256", AuxNone, "[]uint32 []uint8 ->", Host, "Updates the eight words of a SHA-256 state with each whole block of the bytes."},
 

@@ -50,6 +50,10 @@ func (p Policy) MarshalJSON() ([]byte, error) {
 			doc.Limits[info.key] = n
 		}
 	}
+	// A policy that says nothing of it keeps the hash that audit logs have of it.
+	if info := limitTable[ConcurrentCalls]; p.Limit(ConcurrentCalls) == info.standard {
+		delete(doc.Limits, info.key)
+	}
 	return json.Marshal(doc)
 }
 

@@ -42,6 +42,7 @@ const (
 	Memory
 	CallDepth
 	Goroutines
+	ConcurrentCalls
 	numLimits
 )
 
@@ -71,6 +72,8 @@ var limitTable = [numLimits]limitInfo{
 	Memory:       {"memory", unitBytes, 64 << 20},
 	CallDepth:    {"callDepth", unitCount, 250_000},
 	Goroutines:   {"goroutines", unitCount, 10_000},
+
+	ConcurrentCalls: {"concurrentCalls", unitCount, 1024},
 }
 
 // With returns a copy of p with another value for a limit.
@@ -92,6 +95,9 @@ func (p Policy) AllowAsync() Policy {
 	p.async = true
 	return p
 }
+
+// Async reports whether the policy lets a plugin use goroutines of the host's.
+func (p *Policy) Async() bool { return p.async }
 
 // A Budget is the limits of one call.
 type Budget struct {
@@ -130,6 +136,9 @@ func (p Policy) Validate() error {
 		if n < 0 {
 			invalid("the limit %s is negative", limitTable[l].key)
 		}
+	}
+	if p.Limit(ConcurrentCalls) == 0 {
+		invalid("the limit %s must be at least 1", limitTable[ConcurrentCalls].key)
 	}
 	for _, g := range p.grants {
 		switch err := checkPattern(g.Capability); {

@@ -22,7 +22,7 @@ import (
 
 const (
 	// Version is that of the format which a Recorder writes.
-	Version    = 1
+	Version    = 2
 	formatName = "cordon-recording"
 
 	// MaxSize is the highest limit that a recording can have.
@@ -47,13 +47,28 @@ type Header struct {
 	Package    []byte `json:"package"`
 }
 
-// Init stands for initialization where an export's index is expected.
-const Init = -1
+// These stand where an export's index is expected.
+const (
+	Init       = -1
+	Background = -2
+)
 
-// A Run is a call of an export, or initialization. An instance that started from
-// an image has no run of the latter.
+// A Run is one entry of the instance: for a call of an export, for initialization or
+// for background work. An instance that started from an image has none for Init.
+// A concurrent call has one for each time that it went on, among those of other runs.
 type Run struct {
-	Export int    `json:"export"` // an index of the package's exports, or Init
+	Export int `json:"export"` // an index of the package's exports, Init or Background
+	// Call identifies a concurrent call that was suspended, in each of its entries.
+	Call uint64 `json:"call,omitempty"`
+	// Resumes marks an entry after the first, and Suspends one that is not the last.
+	Resumes  bool `json:"resumes,omitempty"`
+	Suspends bool `json:"suspends,omitempty"`
+	// Late says that the call ended after its time, and Abandons that it did not even return.
+	Late     bool `json:"late,omitempty"`
+	Abandons bool `json:"abandons,omitempty"`
+	// Nested is set if the error came in background work that went on within the run.
+	Nested *Nested `json:"nested,omitempty"`
+
 	Budget Budget `json:"budget"`
 	Steps  int    `json:"steps,omitempty"` // how many follow
 	// Refused numbers the run's requests for more memory that a server refused, from 0.
@@ -61,8 +76,15 @@ type Run struct {
 	// Cut says that the recording became full in this run. It then lacks steps.
 	Cut bool `json:"cut,omitempty"`
 
-	Fuel  int64    `json:"fuel"`
+	Fuel  int64    `json:"fuel"` // of this entry and the call's earlier ones
 	Error *Failure `json:"error,omitempty"`
+}
+
+// Nested describes the last of the background runs within an entry.
+type Nested struct {
+	Number int    `json:"number"` // from 1
+	Budget Budget `json:"budget"`
+	Fuel   int64  `json:"fuel"`
 }
 
 // A Budget is what a run could use, apart from time.
@@ -102,7 +124,7 @@ type Step struct {
 	// Failed says that the run's error ended the step.
 	Failed bool `json:"failed,omitempty"`
 
-	// Ticket is the call that arrived, or the news that the caller left, when the run asked for the Poll-th time.
+	// Ticket is the call that arrived, or other news, when the run asked for the Poll-th time.
 	Ticket int64 `json:"ticket,omitempty"`
 	Poll   int64 `json:"poll,omitempty"`
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/cordon/cordon/internal/ir"
 )
 
-// fuelPerByte bounds the work of recording, which the plugin is not charged for,
+// fuelPerByte bounds the work of recording, which no budget of the plugin's does,
 // by the limit on its size. It is more than ordinary values take.
 const fuelPerByte = 128
 
@@ -42,6 +42,7 @@ type Recorder struct {
 	run             Run
 	steps           []byte
 	polls, requests int
+	workBefore      int64
 
 	mu   sync.Mutex
 	runs []byte // the lines of those that have ended; only ever appended to
@@ -100,16 +101,14 @@ func (r *Recorder) extern(index int, e engine.Extern) engine.Extern {
 	}}
 }
 
-// Begin starts a run, and returns the exchange to use in place of x.
-func (r *Recorder) Begin(export int, b engine.Budget, x engine.Exchange) engine.Exchange {
-	if r.room < 0 {
-		return x
-	}
-	r.run = Run{Export: export, Budget: Budget{b.Fuel, b.HostCalls, b.Allocated}}
-	r.polls, r.requests = 0, 0
-	if export == Init {
-		return nil
-	}
+// BudgetOf returns what a recording holds of a budget.
+func BudgetOf(b engine.Budget) Budget { return Budget{b.Fuel, b.HostCalls, b.Allocated} }
+
+// Begin starts an entry of the instance.
+func (r *Recorder) Begin() { r.run, r.polls, r.requests, r.workBefore = Run{}, 0, 0, r.work }
+
+// Exchange returns the exchange to use in place of x, for a call of an export.
+func (r *Recorder) Exchange(export int, x engine.Exchange) engine.Exchange {
 	k := r.types.Kernel
 	return exchange{r, x, k.Under(k.Funcs[k.Exports[export].Func].Sig)}
 }
@@ -167,7 +166,7 @@ func (r *Recorder) show(run *engine.Run, s *Step, read Tuple) {
 	})
 }
 
-// aside does work that the plugin does not pay for, and that says whether its result fits.
+// aside does work outside the run's budget, and that says whether its result fits.
 func (r *Recorder) aside(run *engine.Run, work func() (fits bool)) {
 	if r.room < 0 {
 		return
@@ -206,18 +205,21 @@ func (r *Recorder) add(s *Step) {
 	}
 }
 
-// End completes a run, with what the engine said of it.
-func (r *Recorder) End(fuel int64, err error) {
+// End completes an entry with what is known of it outside, and returns the fuel that recording it took.
+func (r *Recorder) End(run Run) (work int64) {
+	const fuelPerStep = 2000 // for its line
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.full {
-		return
+		return 0
 	}
-	r.run.Cut, r.run.Fuel, r.run.Error = r.room < 0, fuel, Describe(err)
+	run.Steps, run.Refused, run.Cut = r.run.Steps, r.run.Refused, r.room < 0
+	work = r.workBefore - r.work + fuelPerStep*int64(run.Steps+1) + int64(len(r.steps))
 	// The line may overshoot, since it is what says how the steps before it ended.
-	line, _ := appendLine(nil, &r.run) // it has only numbers and strings
+	line, _ := appendLine(nil, &run) // it has only numbers and strings
 	r.runs = append(append(r.runs, line...), r.steps...)
 	r.steps, r.full = nil, !r.spend(len(line))
+	return work
 }
 
 // Full reports whether the limit was reached.

@@ -45,7 +45,7 @@ func TestFilesThatDoNotReplay(t *testing.T) {
 		"other gzip":     {zip([]byte("hello")), diag.ReplayFormat, "not a Cordon recording"},
 		"truncated":      {good[:len(good)-5], diag.ReplayFormat, "damaged"},
 		"flipped":        {flipped, diag.ReplayFormat, "damaged"},
-		"newer":          {edit(`"version":1`, `"version":2,"memory":"1MiB"`), diag.ReplayFormat, "format version 2"},
+		"newer":          {edit(`"version":2`, `"version":3,"memory":"1MiB"`), diag.ReplayFormat, "format version 3"},
 		"bad package":    {edit(`"package":"`, `"package":"AAAA`), diag.PackageFormat, "not a Cordon package"},
 		"bad export":     {edit(`"export":-1`, `"export":99`), diag.ReplayFormat, "no export"},
 		"short value":    {edit(`"data":"AWE="`, `"data":"CWE="`), diag.ReplayFormat, "does not suit"},

@@ -41,7 +41,7 @@ type Options struct {
 
 // A Call is a run as it was replayed.
 type Call struct {
-	Number        int // from 1; 0 for initialization
+	Number        int // from 1, in the order that calls began; 0 for initialization and background work
 	Export        string
 	Args, Results []json.RawMessage // less any error
 	Err           *diag.Error
@@ -51,6 +51,8 @@ type Call struct {
 	RecordedFuel int64
 	// Difference says what the recording has instead, or is empty if the outcome is the same.
 	Difference string
+
+	export int // in the running kernel
 }
 
 // Failed reports whether the call ended in an error that a command counts as one.
@@ -67,6 +69,7 @@ type HostCall struct {
 type player struct {
 	Options
 	*build
+	ctx      context.Context
 	file     *record.Reader
 	instance *engine.Instance
 
@@ -76,6 +79,15 @@ type player struct {
 	next            *record.Step // nil if none is left
 	left            int          // after next
 	polls, requests int
+	nests           int // the nested runs so far
+
+	suspended map[uint64]suspension // by record.Run.Call
+}
+
+// A suspension is a concurrent call between two of its entries.
+type suspension struct {
+	call *Call
+	run  *engine.Run
 }
 
 // Run replays a recording. It returns the error of the last call, or one with a
@@ -90,47 +102,49 @@ func Run(ctx context.Context, file *record.Reader, opts Options) error {
 		return err
 	}
 	defer program.Close()
-	p := &player{Options: opts, build: b, file: file, run: &record.Run{}}
+	p := &player{Options: opts, ctx: ctx, build: b, file: file, run: &record.Run{}, suspended: map[uint64]suspension{}}
 	h := &file.Header
 	config := engine.Config{
 		Limits:  engine.Limits{Memory: h.Memory, CallDepth: bounded(h.CallDepth), Goroutines: bounded(h.Goroutines)},
-		Externs: p.externs(), Reserve: p.reserve, Arrivals: engine.Arrivals{Choose: p.arrival},
+		Externs: p.externs(), Reserve: p.reserve, Nester: p, Arrivals: engine.Arrivals{Choose: p.arrival},
 	}
 	if p.instance, err = program.NewInstance(config); err != nil {
 		return err
 	}
 	defer p.instance.Close()
-	return p.playAll(ctx)
+	return p.playAll()
 }
+
+var unlimited = record.Budget{Fuel: math.MaxInt64, HostCalls: math.MaxInt64, Allocated: math.MaxInt64}
 
 func bounded(n int) int { return min(max(n, 0), math.MaxInt32) }
 
-func (p *player) playAll(ctx context.Context) error {
+func (p *player) playAll() error {
 	var last *diag.Error
 	for first, number := true, 0; p.file.More() && p.instance.Err() == nil; first = false {
 		run, err := record.Next[record.Run](p.file)
 		switch {
 		case err != nil:
 			return err
-		case run.Export == record.Init && first:
+		case run.Export == record.Init && first, run.Export == record.Background:
 		case run.Export < 0 || run.Export >= len(p.recorded.Exports):
 			return record.Damaged("a call has no export")
-		default:
+		case !run.Resumes:
 			number++
 		}
 		if first && run.Export != record.Init {
 			// The instance started from an image of what this leaves.
-			const unlimited = math.MaxInt64
-			image := &record.Run{Export: record.Init, Budget: record.Budget{Fuel: unlimited, HostCalls: unlimited, Allocated: unlimited}}
-			if err := p.play(ctx, image, 0); err != nil {
+			if _, err := p.play(&record.Run{Export: record.Init, Budget: unlimited}, 0); err != nil {
 				return err
 			}
 			if p.call.Err != nil {
 				return cmp.Or[error](p.conclude(), p.call.Err)
 			}
 		}
-		if err := p.play(ctx, run, number); err != nil {
+		if ended, err := p.play(run, number); err != nil {
 			return err
+		} else if !ended {
+			continue
 		}
 		if err := p.conclude(); err != nil {
 			return err
@@ -166,64 +180,22 @@ func (p *player) conclude() error {
 	return nil
 }
 
-// play repeats a run, and leaves its outcome in p.call. The error is for a replay that cannot go on.
-func (p *player) play(ctx context.Context, run *record.Run, number int) error {
-	p.run, p.call = run, &Call{Number: number, Export: "init", RecordedFuel: run.Fuel}
-	p.left, p.polls, p.requests = run.Steps, 0, 0
-	if err := p.advance(); err != nil {
-		return err
-	}
-	budget := engine.Budget{Fuel: p.fuel(), Time: p.Timeout, HostCalls: run.Budget.HostCalls, Allocated: run.Budget.Allocated}
-	again := engine.NewRun(ctx, budget)
-	var err error
-	if run.Export == record.Init {
-		_, err = p.instance.Init(again)
-	} else {
-		export, mismatch := p.export(run.Export)
-		if mismatch != nil {
-			return mismatch
-		}
-		p.call.Export = p.Kernel.Exports[export].FullName()
-		err = p.instance.Call(again, export, exchange{p, p.Kernel.Under(p.Kernel.Funcs[p.Kernel.Exports[export].Func].Sig)})
-	}
-	e, _ := errors.AsType[*diag.Error](err)
-	p.call.Fuel, p.call.Err = again.Usage().Fuel, e
-	switch {
-	case err == nil:
-	case e == nil:
-		return err
-	case errors.Is(e, errRecorded):
-		if p.instance.Err() == nil && !p.changed {
-			p.call.Fuel = run.Fuel // copying was cut short, at a point that values do not show
-		}
-	case strings.HasPrefix(string(e.Code), "replay."), e.Code == diag.CallCanceled:
-		return e
-	case e.Code == diag.LimitTime:
-		return e.Fix("raise --timeout")
-	case e.Code == diag.LimitFuel && p.stopsByFuel():
-		stopped := p.failure()
-		stopped.Stack = e.Stack
-		p.call.Fuel, p.call.Err = run.Fuel, stopped
-	}
-	p.compareErrors()
-	return p.skipRest()
-}
-
 // outside lists the failures whose moment was a matter of timing.
 var outside = []diag.Code{diag.LimitTime, diag.CallCanceled, diag.CallClosed}
 
 // stopsByFuel reports whether the call is to stop where its fuel says that it was stopped from outside.
 func (p *player) stopsByFuel() bool {
-	return !p.changed && p.run.Error != nil && slices.Contains(outside, p.run.Error.Code)
+	return !p.changed && !p.run.Late && p.run.Error != nil && slices.Contains(outside, p.run.Error.Code)
 }
 
-func (p *player) fuel() int64 {
+// fuel returns the bound for a run that had a budget and used some of it. ends says that any error came in that run.
+func (p *player) fuel(budget record.Budget, used int64, ends bool) int64 {
 	switch run := p.run; {
 	case p.next != nil && p.next.Kind == record.Put && p.next.Failed: // the export was not called
-	case p.stopsByFuel():
-		return max(run.Fuel, 1) - 1
-	case p.changed, run.Error != nil && run.Error.Code == diag.LimitFuel:
-		return max(run.Budget.Fuel, 0)
+	case ends && p.stopsByFuel():
+		return max(used, 1) - 1
+	case p.changed, ends && run.Error != nil && run.Error.Code == diag.LimitFuel:
+		return max(budget.Fuel, 0)
 	}
 	// Another version of Cordon may charge more for the same work.
 	return math.MaxInt64

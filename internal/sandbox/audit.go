@@ -20,7 +20,9 @@ func (p *Plugin) identify() {
 
 func (c *Call) openTrail() {
 	p, export := c.plugin, "init"
-	if c.export != initExport {
+	if c.export == backgroundExport {
+		export = "background"
+	} else if c.export != initExport {
 		export = redact.Name(p.code.Kernel().Exports[c.export].FullName())
 	}
 	c.trail.Open(c.ctx, p.host.sink, &p.subject, c.id(), export)
@@ -65,10 +67,9 @@ func (c *Call) auditOutcome(l *link, o *outcome) {
 
 // auditSummary writes the events that end a call, and returns its error.
 func (c *Call) auditSummary(err error) error {
-	in := c.instance
 	duration := time.Since(c.trail.Start())
-	for i, l := range in.plugin.links {
-		calls := in.links[i].calls
+	for i, l := range c.plugin.links {
+		calls := c.counts.links[i]
 		if l.Audit != AuditSummary || calls.call != c.number || calls.n == 0 {
 			continue
 		}

@@ -2,20 +2,20 @@ package sandbox
 
 import (
 	"context"
-	"errors"
-	"slices"
 	"sync/atomic"
 	"time"
 
 	"github.com/cordon/cordon/internal/audit"
-	"github.com/cordon/cordon/internal/diag"
 	"github.com/cordon/cordon/internal/engine"
 	"github.com/cordon/cordon/internal/policy"
 	"github.com/cordon/cordon/internal/record"
 )
 
-// initExport stands for initialization where an export's index is expected.
-const initExport = record.Init
+// These stand where an export's index is expected.
+const (
+	initExport       = record.Init
+	backgroundExport = record.Background
+)
 
 // ErrGoexit is the outcome of a call whose goroutine unwinds.
 var ErrGoexit error = engine.ErrGoexit
@@ -66,12 +66,15 @@ type Lease interface {
 	End(err error)
 }
 
-// A Call is one run of an instance: a call of an export, or initialization.
+// A Call is one run of an instance: a call of an export, initialization or background work.
 // Bindings may use it from any goroutine, and after it has ended.
 type Call struct {
 	plugin   *Plugin
 	instance *Instance // nil until the call holds its turn
 	lease    Lease     // nil if the caller named the instance
+	// sponsor is the lease that ends after this run: its own, or that of the call which it is a part of.
+	sponsor Lease
+	seated  bool // it counts among the instance's concurrent calls
 
 	ctx    context.Context // the caller's
 	budget policy.Budget
@@ -88,8 +91,12 @@ type Call struct {
 	err     error
 	usage   audit.Usage
 	usageTo *audit.Usage
-	// overloaded says that a limit finished the instance, and the arguments had taken much of that limit.
-	overloaded bool
+	counts  *counts
+	// nested is the background run within it, if one lasts, and nests counts those.
+	nested *Call
+	nests  int
+	// background is what the background runs used that it made, nested or not.
+	background audit.Usage
 
 	// The rest stays zero until the call is shared with a binding or the sink.
 	shared   bool
@@ -106,7 +113,7 @@ type Call struct {
 // Open prepares a zero Call to run a plugin on the instance that a lease gives.
 func (c *Call) Open(ctx context.Context, p *Plugin, opts Options, hangUp HangUp, lease Lease) {
 	c.open(ctx, p, &opts)
-	c.lease, c.hangUp = lease, hangUp
+	c.lease, c.sponsor, c.hangUp = lease, lease, p.hangUp(hangUp)
 	// Even a call that can be stopped may first wait for its lease.
 	c.detaches = ctx.Done() != nil
 }
@@ -116,14 +123,14 @@ func (c *Call) open(ctx context.Context, p *Plugin, opts *Options) {
 	if !opts.Budget.IsZero() {
 		c.budget = opts.Budget.Or(p.budget)
 	}
-	c.usage, c.err = audit.Usage{}, nil
+	c.usage, c.background, c.err = audit.Usage{}, audit.Usage{}, nil
 }
 
 // Usage returns what the call used, once it has ended.
 func (c *Call) Usage() audit.Usage { return c.usage }
 
-// Overloaded reports whether the call met a limit that its arguments had taken much of.
-func (c *Call) Overloaded() bool { return c.overloaded }
+// Background returns what was used by the background work that ran before the call or within it.
+func (c *Call) Background() audit.Usage { return c.background }
 
 // Refuse makes err the outcome of a call that will not run, and returns it.
 func (c *Call) Refuse(err error) error {
@@ -146,23 +153,30 @@ func (c *Call) run(export int, x engine.Exchange) error {
 	return err
 }
 
-// acquire makes sure that the call holds an instance's turn.
+// acquire makes sure that the call holds an instance's turn, and that no work is due before it.
 func (c *Call) acquire() error {
-	if c.instance != nil {
+	if c.instance == nil {
+		in, err := c.lease.Instance()
+		if err == nil {
+			err = in.enter(c.ctx)
+		}
+		if err != nil {
+			return err
+		}
+		c.instance = in
+		if !c.plugin.concurrent {
+			return nil // the lease has seen to due work, since it can replace an instance which that finishes
+		}
+	}
+	if !c.plugin.hasBackground {
 		return nil
 	}
-	return c.borrow()
-}
-
-func (c *Call) borrow() error {
-	in, err := c.lease.Instance()
-	if err == nil {
-		err = in.enter(c.ctx)
+	if c.plugin.concurrent {
+		if err := c.awaitMemory(); err != nil {
+			return err
+		}
 	}
-	if err == nil {
-		c.instance = in
-	}
-	return err
+	return c.runDue()
 }
 
 func (c *Call) report() {
@@ -181,6 +195,10 @@ func (c *Call) End() {
 func (c *Call) release() {
 	in, lease, err := c.instance, c.lease, c.err
 	if in != nil {
+		if c.seated {
+			c.seated = false
+			<-in.seats
+		}
 		if in.spare == c {
 			c.ctx, c.usageTo, c.err = nil, nil, nil
 		}
@@ -189,152 +207,4 @@ func (c *Call) release() {
 	if lease != nil {
 		lease.End(err)
 	}
-}
-
-// start numbers c among the instance's runs, and opens its trail.
-func (c *Call) start(export int) {
-	in := c.instance
-	in.runs++
-	c.number, c.export = in.runs, export
-	if c.plugin.host.sink != nil {
-		c.share()
-		c.openTrail()
-	}
-}
-
-// execute runs an export, or initialization. The call holds the turn.
-func (c *Call) execute(export int, x engine.Exchange) (err error) {
-	in, b := c.instance, &c.budget
-	c.start(export)
-	returned := false
-	defer func() {
-		if !returned {
-			c.abandon()
-		}
-	}()
-	e := in.engine.Load()
-	c.engine.Reset(c.ctx, engine.Budget{Fuel: b.Fuel, Time: b.WallTime, HostCalls: b.HostCalls, Allocated: b.Allocated, Detached: c.told})
-	c.engine.Owner = c
-	c.guarded.Exchange = x
-	x = &c.guarded
-	if in.recorder != nil {
-		x = in.recorder.Begin(export, c.engine.Budget(), x)
-	}
-	if export == initExport {
-		var image *engine.Image
-		image, err = e.Init(&c.engine)
-		if image != nil && err == nil {
-			c.plugin.image.Store(image)
-		}
-	} else {
-		err = e.Call(&c.engine, export, x)
-	}
-	returned, c.guarded.Exchange = true, nil
-	used := c.engine.Usage()
-	if in.recorder != nil {
-		in.recorder.End(used.Fuel, err)
-	}
-	c.usage.Fuel, c.usage.HostCalls, c.usage.Allocated, c.usage.Memory = used.Fuel, used.HostCalls, used.Allocated, int64(used.Memory)
-	err = c.conclude(err)
-	if err != nil && c.lease != nil && diag.CodeOf(err) == diag.CallArgument {
-		c.usage = audit.Usage{} // no one bills a plugin for its caller's mistake
-	}
-	if err != nil && e.Err() != nil {
-		c.overloaded = used.Heavy && (diag.CodeOf(err) == diag.LimitMemory || diag.CodeOf(err) == diag.LimitFuel)
-		in.finish(err)
-	}
-	return err
-}
-
-// conclude ends the run, and adds to its error what only the host may know.
-func (c *Call) conclude(err error) error {
-	if !c.shared {
-		return err
-	}
-	return c.concludeShared(err)
-}
-
-func (c *Call) concludeShared(err error) error {
-	c.usage.Output = min(c.output.Load(), c.budget.Output)
-	err = c.explain(err)
-	if c.plugin.host.sink != nil {
-		err = c.auditSummary(err)
-	}
-	c.unshare()
-	return err
-}
-
-// abandon finishes the instance when the call's goroutine unwinds, as after runtime.Goexit in a binding.
-func (c *Call) abandon() {
-	in := c.instance
-	if c.shared {
-		c.unshare()
-	}
-	if in.recorder != nil {
-		in.recorder.End(0, engine.ErrGoexit)
-	}
-	in.finish(engine.ErrGoexit)
-}
-
-// callOf returns the call that an extern serves.
-func callOf(run *engine.Run) *Call { return run.Owner.(*Call) }
-
-// share prepares the call for use by host code, which may keep it.
-func (c *Call) share() {
-	in := c.instance
-	if in.id == "" {
-		in.id = audit.NewID()
-	}
-	if in.spare == c {
-		in.spare = nil
-	}
-	c.shared = true
-	in.shared.Store(c)
-	if in.closed.Load() {
-		c.cancel()
-	}
-}
-
-// shareWithBinding is share for a binding, which needs the deadline too.
-func (c *Call) shareWithBinding(run *engine.Run) {
-	if !c.shared {
-		c.share()
-	}
-	if c.deadline.IsZero() {
-		c.deadline = run.Deadline()
-	}
-}
-
-func (c *Call) unshare() {
-	c.endContexts()
-	c.instance.shared.Store(nil)
-}
-
-func (c *Call) id() string { return audit.RunID(c.instance.id, c.number) }
-
-// maxFailures bounds the failures of bindings that a call keeps for its caller.
-const maxFailures = 8
-
-// remember keeps a binding's failure, of which the plugin was told only a part.
-func (c *Call) remember(failure error) {
-	if len(c.failures) == maxFailures {
-		c.failures = c.failures[1:]
-	}
-	c.failures = append(c.failures, failure)
-}
-
-// explain adds the failures of bindings to a failure of the plugin's, which they may have caused.
-func (c *Call) explain(err error) error {
-	if err == nil {
-		return nil
-	}
-	e, ok := errors.AsType[*diag.Error](err)
-	if !ok || len(c.failures) == 0 || e.Code != diag.KernelError && e.Code != diag.KernelPanic {
-		return err
-	}
-	whole := *e
-	whole.Message += " (after " + c.failures[len(c.failures)-1].Error() + ")"
-	causes := append(diag.Causes{e.Cause}, c.failures...)
-	whole.Cause = slices.DeleteFunc(causes, func(cause error) bool { return cause == nil })
-	return &whole
 }

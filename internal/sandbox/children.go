@@ -34,16 +34,16 @@ func (c *children[T]) remove(child T) {
 	delete(c.set, child)
 }
 
-// any reports whether f is true of a child. f must not lock c.
-func (c *children[T]) any(f func(T) bool) bool {
+// find returns a child of which f is true. f must not lock c.
+func (c *children[T]) find(f func(T) bool) (none T, found bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for child := range c.set {
 		if f(child) {
-			return true
+			return child, true
 		}
 	}
-	return false
+	return none, false
 }
 
 // close refuses more children, and returns those that are left.

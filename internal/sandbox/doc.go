@@ -9,6 +9,9 @@
 //	defer call.End()                              // give it up
 //	err = call.run(export, exchange)              // copy in, execute, copy out
 //
+// Work that outlives a call runs in Calls of its own (background.go), and a
+// concurrent call gives up its turn while it waits (overlap.go).
+//
 // A [Target] is an instance, or anything that leases instances to calls, as a
 // server does. On the way out, each extern passes a link, which asks its permit,
 // copies the arguments, calls the binding with a [HostCall] and audits that.

@@ -101,6 +101,10 @@ func (in *Instance) Perform(ctx context.Context, role ir.Role, settings *jsondoc
 	}
 	defer c.End()
 	err = c.run(export, x)
+	used.Add(c.background)
+	if e := in.engine.Load(); e != nil {
+		in.serving.Store(e.Waiting())
+	}
 	return used, err
 }
 

@@ -34,10 +34,17 @@ func auditFuel(size int64) int64 { return eventFuel + redactFuel*min(size, redac
 
 // A linkState is what an instance keeps for one link.
 type linkState struct {
-	calls callCount
 	// Plain calls of one instance never overlap, so they share these.
 	frame    *frame
 	hostCall *HostCall
+}
+
+// counts holds a run's calls of each link, and under each grant.
+type counts struct{ links, grants []callCount }
+
+func (p *Plugin) newCounts() counts {
+	all := make([]callCount, len(p.links)+p.policy.NumGrants())
+	return counts{all[:len(p.links)], all[len(p.links):]}
 }
 
 // A callCount counts within the latest call, so that a new one need not reset it.
@@ -134,14 +141,13 @@ func (c *Call) badArguments(l *link, err error) error {
 
 // count applies all bounds on the number of calls, and the grant's expiry.
 func (c *Call) count(l *link) error {
-	in := c.instance
-	calls := &in.links[l.index].calls
+	calls := &c.counts.links[l.index]
 	n := calls.next(c.number)
 	var err *diag.Error
 	if most := l.Cost.MaxCalls; most > 0 && n > most {
 		err = diag.Errorf(diag.LimitHostCalls, "binding %s allows %d calls in a run", l.ID, most)
 	} else if l.permit.Bounded() {
-		err = l.permit.Use(in.grants[l.permit.GrantIndex()].next(c.number))
+		err = l.permit.Use(c.counts.grants[l.permit.GrantIndex()].next(c.number))
 	}
 	if err != nil {
 		calls.n--

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"context"
+	"sync"
 	"sync/atomic"
 
 	"github.com/cordon/cordon/internal/diag"
@@ -9,9 +10,11 @@ import (
 	"github.com/cordon/cordon/internal/goroutine"
 	"github.com/cordon/cordon/internal/marshal"
 	"github.com/cordon/cordon/internal/record"
+	"github.com/cordon/cordon/internal/waitq"
 )
 
 // An Instance is a running plugin. It runs one call at a time, and other callers wait their turn.
+// A concurrent call gives up its turn while it is suspended.
 type Instance struct {
 	plugin   *Plugin
 	hangUp   HangUp
@@ -22,19 +25,33 @@ type Instance struct {
 	err    atomic.Pointer[error]           // what finished it
 	engine atomic.Pointer[engine.Instance] // nil once it is freed
 	shared atomic.Pointer[Call]            // the running call, if bindings have it
+	// sharedBackground is likewise the background run.
+	sharedBackground atomic.Pointer[Call]
+	// overloaded says that a limit finished it in a call whose arguments had taken much of that limit.
+	overloaded atomic.Bool
 	// unaudited is set once the sink has failed on an async call with side effects.
 	unaudited atomic.Pointer[diag.Error]
 	// held is the bytes that host calls hold until the plugin takes their replies.
 	held atomic.Int64
 
+	// onDue is nil unless background work runs without a call. woken says that a goroutine is on its way to do that.
+	onDue          func()
+	woken, serving atomic.Bool
+	// These are nil unless calls overlap. seats holds a token for each, and ended closes when none can go on.
+	seats, due, ended chan struct{}
+	end               sync.Once
+
 	// The turn guards the rest.
-	spare    *Call // one that nothing else refers to, which saves a short call its allocation
+	entered  *Call                 // the one that the kernel was entered for, if it is running
+	heldBack waitq.Queue[struct{}] // the concurrent calls that wait for memory
+	spare    *Call                 // one that nothing else refers to, which saves a short call its allocation
 	released bool
 	id       string // begins the ids of its runs
 	runs     uint64
 	text     marshal.Text // for the arguments of bindings
 	links    []linkState
-	grants   []callCount
+	// Only one ordinary call and one background run last at a time, so each kind shares its counts.
+	counts, backgroundCounts counts
 }
 
 // start makes the engine's instance, and runs c as its initialization. The caller holds the turn, which start gives up.
@@ -47,7 +64,16 @@ func (in *Instance) start(c *Call, opts InstanceOptions) (err error) {
 		in.leave()
 	}()
 	image := p.image.Load()
-	config := engine.Config{Limits: p.engineLimits(), Externs: p.externs, Image: image, Reserve: opts.Reserve}
+	config := engine.Config{Limits: p.engineLimits(), Externs: p.externs, Image: image, Reserve: opts.Reserve, Nester: nester{}}
+	if p.hasBackground && p.policy.Async() {
+		in.onDue = opts.OnDue
+		if in.onDue == nil {
+			in.onDue = in.runDueSoon
+		}
+	}
+	if in.onDue != nil || p.concurrent {
+		config.Wake = in.wake
+	}
 	if opts.Recording != nil {
 		if in.recorder, err = opts.Recording.attach(p, &config); err != nil {
 			return err
@@ -64,7 +90,9 @@ func (in *Instance) start(c *Call, opts InstanceOptions) (err error) {
 	}
 	if image == nil {
 		err = c.execute(initExport, nil)
+		c.usage.Add(c.background)
 		c.report()
+		in.serving.Store(err == nil && e.Waiting())
 	}
 	started = err == nil
 	return err
@@ -72,7 +100,16 @@ func (in *Instance) start(c *Call, opts InstanceOptions) (err error) {
 
 // Begin implements [Target].
 func (in *Instance) Begin(ctx context.Context, _ Name, opts Options) (*Call, error) {
+	seated := in.seats != nil
+	if seated {
+		if err := in.takeSeat(ctx); err != nil {
+			return nil, err
+		}
+	}
 	if err := in.enter(ctx); err != nil {
+		if seated {
+			<-in.seats
+		}
 		return nil, err
 	}
 	c := in.spare
@@ -80,10 +117,10 @@ func (in *Instance) Begin(ctx context.Context, _ Name, opts Options) (*Call, err
 		c = new(Call)
 	}
 	c.open(ctx, in.plugin, &opts)
-	c.instance, c.hangUp = in, in.hangUp
+	c.instance, c.hangUp, c.seated = in, in.hangUp, seated
 	c.detaches = in.hangUp != Stop && ctx.Done() != nil
 	in.spare = c
-	if c.detaches {
+	if c.detaches || seated {
 		in.spare = nil
 	}
 	return c, nil
@@ -104,18 +141,29 @@ func (in *Instance) enter(ctx context.Context) error {
 			return diag.Canceled(ctx)
 		}
 	}
-	var err error
-	if in.closed.Load() {
-		err = diag.Closed("instance")
-	} else if cause := in.err.Load(); cause != nil {
-		err = diag.WithCause(diag.Errorf(diag.CallFinished, "an earlier call finished the instance (%s)", diag.CodeOf(*cause)).Fix("make a new instance"), *cause)
-	} else if ctx.Err() != nil {
+	err := in.refusal()
+	if err == nil && ctx.Err() != nil {
 		err = diag.Canceled(ctx)
 	}
 	if err != nil {
 		in.leave()
 	}
 	return err
+}
+
+// refusal says why the instance can run nothing more, or returns nil.
+func (in *Instance) refusal() error {
+	if in.closed.Load() {
+		return diag.Closed("instance")
+	}
+	if cause := in.err.Load(); cause != nil {
+		return finishedBy(*cause)
+	}
+	return nil
+}
+
+func finishedBy(cause error) error {
+	return diag.WithCause(diag.Errorf(diag.CallFinished, "another run finished the instance (%s)", diag.CodeOf(cause)).Fix("make a new instance"), cause)
 }
 
 // leave gives up the turn, and first frees an instance that has been closed.
@@ -136,10 +184,23 @@ func (in *Instance) free() {
 	clear(in.links)
 }
 
-func (in *Instance) finish(err error) {
-	in.err.Store(&err)
+func (in *Instance) finish(err error, overloaded bool) {
+	if in.err.Load() == nil {
+		in.overloaded.Store(overloaded)
+		in.err.Store(&err)
+	}
 	in.free()
+	in.endWaits()
 }
+
+func (in *Instance) endWaits() {
+	if in.ended != nil {
+		in.end.Do(func() { close(in.ended) })
+	}
+}
+
+// Overloaded reports whether a limit finished the instance in a call whose arguments had taken much of that limit.
+func (in *Instance) Overloaded() bool { return in.overloaded.Load() }
 
 // Err returns the error that finished the instance, or diag.CallClosed once
 // it is closed, or nil if it can still be called.
@@ -169,7 +230,10 @@ func (in *Instance) interrupt() {
 	if e := in.engine.Load(); e != nil {
 		e.Interrupt(diag.Closed("instance"))
 	}
-	if c := in.shared.Load(); c != nil {
-		c.cancel()
+	for _, c := range [...]*Call{in.shared.Load(), in.sharedBackground.Load()} {
+		if c != nil {
+			c.cancel()
+		}
 	}
+	in.endWaits()
 }

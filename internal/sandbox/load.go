@@ -64,6 +64,7 @@ func (p *Plugin) load(ctx context.Context, pkg []byte) (about []*ir.Extern, err 
 	if err := p.host.cache.Compile(ctx, p.code); err != nil {
 		return nil, err
 	}
+	p.hasBackground, p.concurrent = p.code.Program().HasBackground(), p.code.Program().Concurrent()
 	if p.host.sink != nil {
 		p.identify()
 	}

@@ -32,6 +32,8 @@ type Plugin struct {
 	links         []*link         // parallel to the kernel's externs
 	externs       []engine.Extern // likewise
 	subscriptions []*Subscription
+	// hasBackground says that work can outlive its calls, and concurrent that they overlap.
+	hasBackground, concurrent bool
 
 	image     atomic.Pointer[engine.Image]
 	instances children[*Instance]
@@ -69,13 +71,22 @@ type InstanceOptions struct {
 	// Usage, if not nil, receives that of initialization.
 	Usage     *audit.Usage
 	Recording *Recording
+	// OnDue, if not nil, is told when background work may run without a call, and must see
+	// to [Instance.RunDue] without waiting for it. Otherwise the instance does that itself.
+	OnDue func()
 	// Reserve, if not nil, is asked before memory grows.
 	Reserve func(bytes uint64) *diag.Error
 }
 
 // NewInstance starts the plugin with a memory of its own, and initializes it.
 func (p *Plugin) NewInstance(ctx context.Context, opts InstanceOptions) (*Instance, error) {
-	in := &Instance{plugin: p, hangUp: opts.HangUp, links: make([]linkState, len(p.links)), grants: make([]callCount, p.policy.NumGrants())}
+	in := &Instance{plugin: p, hangUp: p.hangUp(opts.HangUp), links: make([]linkState, len(p.links)), counts: p.newCounts()}
+	if p.hasBackground {
+		in.backgroundCounts = p.newCounts()
+	}
+	if p.concurrent {
+		in.seats, in.due, in.ended = make(chan struct{}, p.Overlap()), make(chan struct{}, 1), make(chan struct{})
+	}
 	c := &Call{instance: in}
 	c.open(ctx, p, &Options{Usage: opts.Usage})
 	c.report()

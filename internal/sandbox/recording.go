@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"sync/atomic"
 
@@ -62,4 +63,23 @@ func (r *Recording) WriteTo(w io.Writer) (int64, error) {
 		return 0, err
 	}
 	return file.WriteTo(w)
+}
+
+// describeEntry returns what a recording holds of an entry that has just returned.
+func (c *Call) describeEntry(kind entryKind, err error) record.Run {
+	run := record.Run{
+		Export: c.export, Budget: record.BudgetOf(c.engineBudget()), Fuel: c.engine.Usage().Fuel,
+		Suspends: errors.Is(err, engine.ErrSuspended), Resumes: kind != firstEntry, Abandons: kind == abandonment,
+	}
+	if run.Suspends || run.Resumes {
+		run.Call = c.number
+	}
+	if !run.Suspends {
+		run.Error = record.Describe(err)
+		run.Late = run.Resumes && c.engine.Late() && c.instance.engine.Load().Err() == nil
+	}
+	if n := c.nested; n != nil && err != nil && c.engine.FailedInNested() {
+		run.Nested = &record.Nested{Number: c.nests, Budget: record.BudgetOf(n.engineBudget()), Fuel: n.engine.Usage().Fuel}
+	}
+	return run
 }

@@ -18,21 +18,31 @@ func Reentrant() error {
 }
 
 // Inside reports whether the caller is inside a call of one of the plugin's instances.
-func (p *Plugin) Inside(ctx context.Context) bool {
-	return leadsTo(ctx, func(c *Call) bool { return c.plugin == p }) || p.instances.any((*Instance).onGoroutine)
+// If so, it returns the lease that will end after that call, or nil if there is none.
+func (p *Plugin) Inside(ctx context.Context) (_ Lease, inside bool) {
+	if c := enclosing(ctx, func(c *Call) bool { return c.plugin == p }); c != nil {
+		return c.sponsor, true
+	}
+	in, inside := p.instances.find((*Instance).onGoroutine)
+	if !inside || in.entered == nil {
+		return nil, inside
+	}
+	return in.entered.sponsor, true
 }
 
 func (in *Instance) inside(ctx context.Context) bool {
-	return in.onGoroutine() || leadsTo(ctx, func(c *Call) bool { return c.instance == in })
+	return in.onGoroutine() || enclosing(ctx, func(c *Call) bool { return c.instance == in }) != nil
 }
 
-func leadsTo(ctx context.Context, match func(*Call) bool) bool {
+// enclosing returns the innermost call that matches, and that cannot go on until the code with this context has.
+func enclosing(ctx context.Context, match func(*Call) bool) *Call {
 	for h := HostCallFrom(ctx); h != nil; h = HostCallFrom(h.call.ctx) {
-		if !h.call.ended.Load() && match(h.call) {
-			return true
+		// An async binding of a concurrent plugin holds no turn.
+		if c := h.call; !c.ended.Load() && match(c) && (h.own == nil || !c.plugin.concurrent) {
+			return c
 		}
 	}
-	return false
+	return nil
 }
 
 // onGoroutine reports whether this goroutine is running the instance's call.

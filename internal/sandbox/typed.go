@@ -77,7 +77,7 @@ func (f *Func[In, Out]) Call(ctx context.Context, args In, opts Options) (result
 			return results, c.Refuse(err)
 		}
 	}
-	if c.lease != nil || c.detaches {
+	if c.lease != nil || c.detaches || c.seated {
 		return Invoke[In, Out](c, *entry, args)
 	}
 	x := &f.values

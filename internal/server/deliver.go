@@ -16,6 +16,7 @@ import (
 type Delivery struct {
 	Handled    int
 	Failures   []Failure
+	Deferred   []string
 	AnsweredBy string
 }
 
@@ -77,16 +78,17 @@ type publication[E, Out any] struct {
 	final  func(Out) bool // whether a handler's results are an answer
 	used   audit.Usage
 	answer Out
+	chain  chain
 }
 
 // An offer is the event's call of one subscriber.
 type offer[Out any] struct {
 	subscriber
-	done chan struct{} // nil if it is made on the publisher's goroutine
-	out  Out
-	used audit.Usage
-	ran  bool
-	err  error
+	done          chan struct{} // nil if it is made on the publisher's goroutine
+	out           Out
+	used          audit.Usage
+	ran, deferred bool
+	err           error
 }
 
 // shareOf returns how long a publisher waits for one subscriber before it turns to the next.
@@ -138,8 +140,14 @@ func (p *publication[E, Out]) begin(ctx context.Context, o *offer[Out], share ti
 
 func (p *publication[E, Out]) call(ctx context.Context, o *offer[Out]) error {
 	t := o.tenant
+	if p.topic.Answer == nil {
+		var err error
+		if o.deferred, err = p.echo(ctx, o.subscriber); o.deferred || err != nil {
+			return err
+		}
+	}
 	t.server.gate.share()
-	j, err := t.begin(ctx, CallInfo{Plugin: t.name, Export: o.export, Topic: p.topic.ID}, sandbox.Options{Budget: p.budget, Usage: &o.used})
+	j, err := t.begin(ctx, CallInfo{Plugin: t.name, Export: o.export, Topic: p.topic.ID}, sandbox.Options{Budget: p.budget, Usage: &o.used}, p.chain)
 	if err != nil {
 		return err
 	}
@@ -176,6 +184,8 @@ func (p *publication[E, Out]) settle(o *offer[Out]) {
 	case diag.CodeOf(o.err) == diag.ServerUnknown: // it has been uninstalled meanwhile
 	case o.err != nil:
 		p.Failures = append(p.Failures, Failure{o.tenant.name, o.err})
+	case o.deferred:
+		p.Deferred = append(p.Deferred, o.tenant.name)
 	case o.ran:
 		p.Handled++
 	}

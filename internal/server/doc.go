@@ -6,7 +6,7 @@
 // A job is one call: a [sandbox.Call], and the slot that leases it a worker.
 //
 // The server reaches plugins only through package sandbox. It has no goroutines
-// while nothing is being called. Locks are taken in the order server, tenant, and
+// while no plugin has anything to do. Locks are taken in the order server, tenant, and
 // none is held while a plugin or an observer runs.
 //
 // Packages, their handlers' priorities and the names that callers ask for are untrusted.

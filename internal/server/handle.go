@@ -43,7 +43,7 @@ func (h *Handle) Begin(ctx context.Context, name sandbox.Name, opts sandbox.Opti
 	if name.Unchecked && len(s.observers) > 0 && !t.latest().plugin.HasExport(name.Export) {
 		info.Export = ""
 	}
-	j, err := t.begin(ctx, info, opts)
+	j, err := t.begin(ctx, info, opts, chain{})
 	if err != nil {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/cordon/cordon/internal/audit"
 	"github.com/cordon/cordon/internal/diag"
 	"github.com/cordon/cordon/internal/sandbox"
 )
@@ -14,7 +15,9 @@ type job struct {
 	call sandbox.Call
 	slot
 	tenant   *tenant
+	parent   context.Context // the caller's, before the observers
 	observed observation
+	chain    chain
 	start    time.Time
 	result   Report
 	// fault is a failure that counts toward quarantine.
@@ -22,6 +25,7 @@ type job struct {
 	notices []Notice
 	// The tenant's mutex guards these.
 	overdue, released bool
+	echoes            []echo
 }
 
 // errUnwound is the outcome of work whose goroutine unwinds.
@@ -29,8 +33,8 @@ var errUnwound = sandbox.ErrGoexit
 
 // begin admits a call that has passed the server's gate, which the job leaves when it ends.
 // The caller must end the call of the job that it returns.
-func (t *tenant) begin(ctx context.Context, info CallInfo, opts sandbox.Options) (_ *job, err error) {
-	j := &job{tenant: t, start: time.Now()}
+func (t *tenant) begin(ctx context.Context, info CallInfo, opts sandbox.Options, chain chain) (_ *job, err error) {
+	j := &job{tenant: t, parent: ctx, chain: chain, start: time.Now()}
 	err = errUnwound
 	defer func() {
 		if err != nil {
@@ -54,9 +58,28 @@ func (t *tenant) begin(ctx context.Context, info CallInfo, opts sandbox.Options)
 	return j, nil
 }
 
-// Instance returns that of a worker with the latest settings. Making one serves
-// later calls too, so it goes on if this one's caller gives up.
+// Instance returns that of a worker which is ready for the call.
 func (j *job) Instance() (*sandbox.Instance, error) {
+	if w := j.worker; w != nil && j.shared == nil && w.in.Due() {
+		j.result.Recording = w.recording
+		err := j.billBackground(func(ctx context.Context) (audit.Usage, error) { return w.in.RunDue(ctx, j) })
+		if err != nil && w.in.Err() != nil {
+			j.lose(context.WithoutCancel(j.observed.ctx), w.in.Err())
+		}
+	}
+	if err := j.prepare(); err != nil {
+		return nil, err
+	}
+	return j.worker.in, nil
+}
+
+// prepare makes sure that the job has a worker with the latest settings. That
+// serves later calls too, so it goes on if this one's caller gives up.
+func (j *job) prepare() error {
+	if j.shared != nil {
+		j.result.Recording = j.worker.recording
+		return nil
+	}
 	v := j.version
 	if w, settings := j.worker, v.settings.Load(); w != nil && w.settings != settings {
 		ctx := context.WithoutCancel(j.observed.ctx)
@@ -71,12 +94,18 @@ func (j *job) Instance() (*sandbox.Instance, error) {
 			if !isOutside(ctx, err) {
 				j.fault = err
 			}
-			return nil, err
+			return err
 		}
 		j.worker = w
 	}
 	j.result.Recording = j.worker.recording
-	return j.worker.in, nil
+	if t := j.tenant; v.overlap > 1 {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		j.share()
+		t.dispatch()
+	}
+	return nil
 }
 
 // Abandoned notes a handler that is still running at its publisher's deadline.
@@ -109,8 +138,9 @@ func (j *job) stop(ctx context.Context) {
 
 // lose stops the job's worker, whose state cannot be kept.
 func (j *job) lose(ctx context.Context, err error) {
+	overloaded := j.worker.in.Overloaded()
 	j.stop(ctx)
-	if !j.call.Overloaded() && !isOutside(ctx, err) {
+	if !overloaded && !isOutside(ctx, err) {
 		j.fault = err
 	}
 	if !j.version.config.Fresh {
@@ -124,15 +154,30 @@ func (j *job) End(err error) {
 	j.result.Err = err
 	j.result.Usage.Add(j.call.Usage())
 	defer j.tenant.server.gate.leave()
+	defer j.deliverEchoes()
 	defer j.report()
 	defer j.release()
+	if used := j.call.Background(); used != (audit.Usage{}) {
+		_ = j.billBackground(func(context.Context) (audit.Usage, error) { return used, nil })
+	}
 	switch w := j.worker; {
 	case w == nil:
 	case w.in.Err() != nil:
-		j.lose(ctx, w.in.Err())
+		if j.claimLoss() {
+			j.lose(ctx, w.in.Err())
+		}
 	case j.version.config.Fresh:
 		j.stop(ctx)
 	}
+}
+
+// claimLoss reports whether j is the first of its worker's jobs to find that the instance has ended.
+func (j *job) claimLoss() bool {
+	j.tenant.mu.Lock()
+	defer j.tenant.mu.Unlock()
+	first := !j.worker.lost
+	j.worker.lost = true
+	return first
 }
 
 func (j *job) release() {
@@ -144,12 +189,14 @@ func (j *job) release() {
 	// Bad arguments are no doing of the plugin's.
 	r.Refused = v == nil || diag.CodeOf(r.Err) == diag.CallArgument
 	j.released = true
-	t.usage.count(r)
+	if !j.observed.info.Lifecycle {
+		t.usage.count(r)
+	}
 	if v == nil {
 		return
 	}
 	t.spend(r.Usage)
-	v.fuel.spend(now, v.config.FuelRate, r.Usage.Fuel)
+	v.spend(now, r.Usage)
 	if j.overdue {
 		v.overdue--
 	}
@@ -159,9 +206,9 @@ func (j *job) release() {
 	case j.fault != nil && v == t.current && v.health.fail(now, &v.config, diag.CodeOf(j.fault)):
 		j.notices = append(j.notices, Notice{Kind: Quarantined, Err: j.fault})
 	}
-	v.running--
-	if j.worker != nil {
-		v.idle = append(v.idle, j.worker)
+	j.free()
+	if v.isDown() {
+		v.wakeAfter(restartDelay)
 	}
 	if v.running == 0 && v.drained != nil {
 		close(v.drained)

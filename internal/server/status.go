@@ -22,6 +22,7 @@ type Usage struct {
 	Calls                              int64
 	Failures, Refusals                 map[diag.Code]int64
 	Fuel, HostCalls, Allocated, Output int64
+	Recording                          int64
 	Memory, PeakMemory                 int64
 	Busy, Waited                       time.Duration
 	Latency                            Histogram

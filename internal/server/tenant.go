@@ -39,6 +39,8 @@ type tenant struct {
 type slot struct {
 	version *version
 	worker  *worker // nil if the call must start one
+	// shared is the worker if other calls may use it too. It stays when the job has let go of worker.
+	shared *worker
 }
 
 // An admission is what a queued call is woken with: a slot or an error.
@@ -90,7 +92,7 @@ func (t *tenant) admit(ctx context.Context, now time.Time, event bool) (_ slot, 
 
 // hasRoom reports whether a call can start. The caller holds t.mu.
 func (t *tenant) hasRoom() bool {
-	return t.pause == nil && t.current.running < t.current.config.Concurrency
+	return t.pause == nil && t.current.hasRoom()
 }
 
 // refusal says why no call may start now, however much room there is. The caller holds t.mu.
@@ -154,7 +156,19 @@ func (t *tenant) leaveQueue(w *waiter) bool {
 
 // isCalling reports whether the caller is inside one of the tenant's own calls.
 func (t *tenant) isCalling(ctx context.Context) bool {
-	return slices.ContainsFunc(t.allVersions(), func(v *version) bool { return v.plugin.Inside(ctx) })
+	_, inside := t.callingJob(ctx)
+	return inside
+}
+
+// callingJob is isCalling, and also returns that call's job if it has one.
+func (t *tenant) callingJob(ctx context.Context) (_ *job, inside bool) {
+	for _, v := range t.allVersions() {
+		if lease, inside := v.plugin.Inside(ctx); inside {
+			j, _ := lease.(*job)
+			return j, true
+		}
+	}
+	return nil, false
 }
 
 func (t *tenant) allVersions() []*version {
@@ -163,16 +177,19 @@ func (t *tenant) allVersions() []*version {
 	return slices.Clone(t.versions)
 }
 
-// dispatch starts or refuses the queued calls that need wait no longer. The caller holds t.mu.
+// dispatch starts or refuses the queued calls that need wait no longer, and then
+// starts any background work. The caller holds t.mu.
 func (t *tenant) dispatch() {
-	if t.queue.Len() == 0 {
-		return
-	}
-	if err := t.refusal(time.Now()); err != nil {
-		t.refuseQueued(err)
+	if t.queue.Len() > 0 {
+		if err := t.refusal(time.Now()); err != nil {
+			t.refuseQueued(err)
+		}
 	}
 	for t.queue.Len() > 0 && t.hasRoom() {
 		t.queue.Wake(admission{slot: t.current.take()})
+	}
+	if v := t.current; v != nil && v.due && t.pause == nil && !t.removed {
+		v.startBackground()
 	}
 }
 
@@ -201,6 +218,7 @@ func (t *tenant) spend(used audit.Usage) {
 	u.HostCalls += used.HostCalls
 	u.Allocated += used.Allocated
 	u.Output += used.Output
+	u.Recording += used.Recording
 }
 
 // runLifecycle runs plugin code that belongs to no call, and bills it. The fuel rate leaves it out.

@@ -18,6 +18,7 @@ type version struct {
 	tenant   *tenant
 	plugin   *sandbox.Plugin
 	config   Config
+	overlap  int // the most jobs of one worker
 	handlers map[*topic]*handler
 	settings atomic.Pointer[Settings]
 	// closed closes when its last hook has run, and gone when the observers have been told so too.
@@ -25,7 +26,16 @@ type version struct {
 	closed, gone chan struct{}
 
 	// The tenant's mutex guards the rest.
-	running       int
+	running int // jobs
+	// seats counts the workers that have jobs, and the jobs that must start one. shared has those workers that take more.
+	seats  int
+	shared []*worker
+	joined *worker // the one of them that hasRoom found
+	// due says that an idle worker may have background work, or that one should be started for it.
+	due bool
+	// serves says that starting a worker leaves such work, and retry looks at due again later.
+	serves        bool
+	retry         *time.Timer
 	workers, idle []*worker
 	retiring      bool
 	last          bool // whether it was the last to go of a tenant that has been removed
@@ -40,7 +50,8 @@ type version struct {
 	overdueSince time.Time
 }
 
-// A worker is an instance, and what it holds of the server's. One goroutine has it at a time.
+// A worker is an instance, and what it holds of the server's. One job has it at a time,
+// unless the plugin's calls overlap and it is ready for them.
 type worker struct {
 	in        *sandbox.Instance
 	recording *sandbox.Recording // usually nil
@@ -48,22 +59,20 @@ type worker struct {
 	settings  *Settings // those that it has been given
 	// stopped says that its stop hook has run, or that its start hook has not.
 	stopped bool
+
+	// The tenant's mutex guards the rest.
+	jobs int  // while it is shared
+	due  bool // it has background work
+	lost bool // its instance has ended, and one of its jobs has seen to that
 }
 
 func newVersion(t *tenant, plugin *sandbox.Plugin, config Config) *version {
 	v := &version{tenant: t, plugin: plugin, config: config, closed: make(chan struct{}), gone: make(chan struct{}), fuel: new(bucket)}
 	v.settings.Store(config.Settings)
-	return v
-}
-
-// take returns a slot. The caller holds the tenant's mutex, and has seen that there is room.
-func (v *version) take() slot {
-	v.running++
-	s := slot{version: v}
-	if last := len(v.idle) - 1; last >= 0 {
-		s.worker, v.idle[last], v.idle = v.idle[last], nil, v.idle[:last]
+	if !config.Fresh {
+		v.overlap = plugin.Overlap()
 	}
-	return s
+	return v
 }
 
 // tooLateFor reports whether every instance is taken by an overdue handler that has
@@ -96,7 +105,7 @@ func (v *version) newWorker(ctx context.Context, value *Settings, report *Report
 		return nil
 	}
 	var u audit.Usage
-	w.in, err = v.plugin.NewInstance(ctx, sandbox.InstanceOptions{Usage: &u, Recording: w.recording, Reserve: reserve})
+	w.in, err = v.plugin.NewInstance(ctx, sandbox.InstanceOptions{Usage: &u, Recording: w.recording, Reserve: reserve, OnDue: func() { v.wake(w) }})
 	report.Recording = w.recording
 	used.Add(u)
 	if err != nil {
@@ -138,6 +147,11 @@ func (v *version) start(ctx context.Context, w *worker, report *Report) error {
 		return v.startError(ctx, "start hook", err)
 	}
 	w.stopped = false
+	if w.in.Serving() && v.config.Policy.Async() && !v.config.Fresh {
+		v.tenant.mu.Lock()
+		defer v.tenant.mu.Unlock()
+		v.serves = true
+	}
 	return nil
 }
 
@@ -215,6 +229,9 @@ func (v *version) retireIfDone() {
 		return
 	}
 	v.retiring = true
+	if v.retry != nil {
+		v.retry.Stop()
+	}
 	go v.retire()
 }
 

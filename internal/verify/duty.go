@@ -1,6 +1,10 @@
 package verify
 
-import "github.com/cordon/cordon/internal/ir"
+import (
+	"slices"
+
+	"github.com/cordon/cordon/internal/ir"
+)
 
 // duty checks an export's role. Each run of a role has a budget of its own, so
 // a kernel may not have several: taken holds the roles and events seen so far.
@@ -23,6 +27,8 @@ func (v *verifier) duty(e *ir.Export, taken map[ir.Duty]bool) {
 		fits = takesStruct && len(results) == 0
 	case ir.RoleStart, ir.RoleStop:
 		fits = len(sig.Params)+len(results) == 0
+	case ir.RoleScheduler, ir.RoleConcurrent:
+		fits = slices.Equal(sig.Params, []ir.TypeID{ir.TInt, ir.TInt}) && len(sig.Results) == 0
 	default:
 		v.fail("duty.role", "%q is not a role", string(e.Role))
 		return
@@ -36,6 +42,9 @@ func (v *verifier) duty(e *ir.Export, taken map[ir.Duty]bool) {
 		v.fail("duty.event", "%q and %q are not the names of an event and a capability", e.Event, e.Capability)
 	}
 	key := ir.Duty{Role: e.Role, Event: e.Event}
+	if e.Role.Schedules() {
+		key.Role = ir.RoleScheduler
+	}
 	if taken[key] {
 		v.fail("duty.duplicate", "another export has the same duty")
 	}

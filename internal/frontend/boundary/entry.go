@@ -22,6 +22,9 @@ const Path = "cordon/entry"
 // An Entry tells the translator where a kernel begins and where it leaves.
 type Entry struct {
 	Exports []Export
+	// Scheduler is the role of the export that a kernel needs if work can outlive
+	// its calls. It is empty for a command or tests, whose work ends with them.
+	Scheduler ir.Role
 	// Externs holds the functions whose bodies the host provides. Only those that
 	// are reached belong in the kernel.
 	Externs map[*types.Func]Extern

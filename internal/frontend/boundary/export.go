@@ -10,6 +10,7 @@ import (
 	"github.com/cordon/cordon/internal/diag"
 	"github.com/cordon/cordon/internal/frontend/contract"
 	"github.com/cordon/cordon/internal/guest"
+	"github.com/cordon/cordon/internal/ir"
 )
 
 // exportFunctions exports main, or else each exported function that can be
@@ -36,7 +37,7 @@ func (g *generator) exportFunctions() {
 		case bad != nil:
 			g.entry.Skipped = append(g.entry.Skipped, diag.Errorf(diag.BuildDirective, "the host cannot call %s: %s", name, bad.Message).
 				At(g.Position(fn.Pos())).Fix("unexport it, or %s", bad.Remedy))
-		case plain(sig):
+		case plain(sig) && g.entry.Scheduler != ir.RoleConcurrent:
 			g.noteMethods(sig.Params, sig)
 			g.entry.Exports = append(g.entry.Exports, Export{Name: name, Func: fn, Duty: g.dutyOf(fn)})
 		default:
@@ -75,6 +76,9 @@ func (g *generator) export(e Export, callee string, sig contract.Signature) {
 	g.decl("func %s%s {\n%s\n}", name, g.wireSignature(sig.Params, sig), before+g.forward(toWire, callee+"("+strings.Join(args, ", ")+")"+after, sig))
 	i := len(g.entry.Exports)
 	e.Duty = g.dutyOf(sig.Func)
+	if g.entry.Scheduler == ir.RoleConcurrent && e.Duty.Role.Overlaps() {
+		name = g.overlap(name, sig)
+	}
 	g.entry.Exports = append(g.entry.Exports, e)
 	g.link(name, func(fn *types.Func) { g.entry.Exports[i].Func = fn })
 }

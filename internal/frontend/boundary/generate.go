@@ -53,6 +53,7 @@ func Generate(prog *load.Program) (*Entry, error) {
 		g.provide(svc)
 	}
 	g.expose()
+	g.chooseScheduler()
 	g.exportFunctions()
 	g.exportExtensions()
 	g.exportSettings()

@@ -28,6 +28,8 @@ type Set struct {
 	Extensions []*Extension
 	Events     []*Event
 	Duties     []*Duty
+	// Concurrent has the place of //cordon:concurrent in each package that declares it.
+	Concurrent map[*types.Package]token.Pos
 	// Exposed lists the types that are marked //cordon:expose.
 	Exposed []*types.TypeName
 }

@@ -49,6 +49,7 @@ var forms = map[string]form{
 	"extension":  {onStruct, "a struct type", 1, 1, "NAME"},
 	"expose":     {onStruct | onOtherType, "a type that is not an interface", 0, 0, ""},
 	"namespace":  {onPackage | onInterface, "a package clause or a service interface", 1, 1, "NAME"},
+	"concurrent": {onPackage, "the package clause of a plugin", 0, 0, ""},
 	"capability": {onMethod, aboveMethod, 2, 12, "NAME EFFECT..."},
 	"id":         {onMethod | onStruct, aboveMethod + ", or an event", 1, 1, "BINDING.ID"},
 	"version":    {onMethod | onInterface, "a service interface or one of its methods", 1, 1, "MAJOR.MINOR"},

@@ -70,7 +70,14 @@ func (r *reader) collect(pkg Package) {
 		if len(pending) == 0 {
 			continue
 		}
-		if d := r.take(pending, file.Doc, onPackage)["namespace"]; d != nil {
+		ds := r.take(pending, file.Doc, onPackage)
+		if d := ds["concurrent"]; d != nil {
+			if r.set.Concurrent == nil {
+				r.set.Concurrent = map[*types.Package]token.Pos{}
+			}
+			r.set.Concurrent[pkg.Types] = d.pos
+		}
+		if d := ds["namespace"]; d != nil {
 			if namespace != nil && namespace.args[0] != d.args[0] {
 				r.Errorf(d.pos, "the package already has the namespace %s", namespace.args[0]).Fix("keep one")
 			}

@@ -35,8 +35,8 @@ func Scan(pkg Package, position func(token.Pos) string) Outline {
 	r.collect(pkg)
 	return Outline{
 		Typos:  r.typos,
-		Marked: len(r.types)+len(r.methods)+len(r.set.Duties)+len(r.Errors) > 0,
-		Plugin: len(r.set.Duties) > 0 || slices.ContainsFunc(r.types, func(t markedType) bool { return t.ds["extension"] != nil }),
+		Marked: len(r.types)+len(r.methods)+len(r.set.Duties)+len(r.set.Concurrent)+len(r.Errors) > 0,
+		Plugin: len(r.set.Duties)+len(r.set.Concurrent) > 0 || slices.ContainsFunc(r.types, func(t markedType) bool { return t.ds["extension"] != nil }),
 	}
 }
 

@@ -1,54 +1,44 @@
 package rt
 
-// A Client is whoever made the running call.
+// A Client is whoever made a call.
 type Client interface {
 	// Leave says that the caller has stopped waiting, by a deadline or else by choice. It must not park.
 	Leave(deadline bool)
 }
 
-// The host's ticket for a caller whose deadline has passed. Any other below zero is for one that canceled.
-const ticketDeadline = -2
-
-var (
-	caller Client // nil once it has left, or if nothing is to hear of that
-	picks  uint8  // since the last question about the caller
-)
-
 // SetCaller names what is to hear if the caller of the running call leaves. It may be nil.
-func SetCaller(c Client) { caller, pollCaller = c, nil }
+func SetCaller(c Client) {
+	r := entered
+	r.client, r.watched = c, false
+	if r.left != 0 && c != nil {
+		r.clientLeft(r.left)
+	}
+}
 
 // AskAfter finds out whether c has left, if it is the caller of the running call.
 func AskAfter(c Client) {
-	if c == caller {
-		collectCalls(false)
+	if c == entered.client {
+		hear(false)
 	}
 }
 
 // Watch has the scheduler keep asking after c, and wait for it to leave when nothing can run.
 func Watch(c Client) {
-	if c == caller {
-		schedule, pollCaller = switchAway, watchCaller
+	if c == entered.client {
+		schedule, entered.watched = switchAway, true
 	}
 }
 
-func watchCaller(idle bool) {
-	const period = 16 // each question is a call of the host
-	picks++
-	if !idle && picks%period != 0 {
+func (r *Run) clientLeft(ticket int) {
+	c := r.client
+	if c == nil {
+		if driving {
+			r.left = ticket
+		}
 		return
 	}
-	waits := idle && pollTimers == nil
-	collectCalls(waits)
-	if waits {
-		pollCaller = nil // it has left, or never will
-	}
-}
-
-func callerLeft(ticket int) {
-	if c := caller; c != nil {
-		SetCaller(nil)
-		Hold()
-		c.Leave(ticket == ticketDeadline)
-		Release()
-	}
+	r.client, r.watched = nil, false
+	Hold()
+	c.Leave(ticket == ticketDeadline)
+	Release()
 }

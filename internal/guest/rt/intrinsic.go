@@ -173,6 +173,18 @@ func resume(coroutine int, reason string) { kernelOnly() }
 //cordon:intrinsic await
 func await(wait bool) (_ int) { kernelOnly(); return }
 
+//cordon:intrinsic alarm
+func alarm(background bool, nanoseconds int, starts bool) { kernelOnly() }
+
+//cordon:intrinsic ready
+func ready(call int) { kernelOnly() }
+
+//cordon:intrinsic own
+func own(background bool) { kernelOnly() }
+
+//cordon:intrinsic suspend
+func suspend(call int) { kernelOnly() }
+
 // try calls f inside a guard, from the frame of try's caller.
 //
 //cordon:intrinsic try

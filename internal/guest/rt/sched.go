@@ -3,28 +3,28 @@ package rt
 // The scheduler is cooperative. Each goroutine has one of the engine's coroutines,
 // and the engine only switches to the one that is named here.
 //
-// A goroutine is running (current), ready (in runnable) or parked. It parks after
-// leaving itself where a waker will find it: in a channel, a Queue, a timer or
-// calls. There is no scheduler goroutine: the one that parks or ends picks the next,
-// first in, first out, and resumes it. Since nothing preempts, whatever a loop could
-// spin on calls Tick, which yields now and then.
+// A goroutine is running (current), ready (in its run's queue) or parked. It parks
+// after leaving itself where a waker will find it: in a channel, a Queue, a timer or
+// its run's calls. There is no scheduler goroutine: the one that parks or ends picks
+// the next, first in, first out, and resumes it. Since nothing preempts, whatever a
+// loop could spin on calls Tick, which yields now and then.
 //
-// Before each pick, pollers ready those that wait for the world outside: timers,
-// async externs and the caller's leaving. If none is ready, a poller may block the
-// whole instance. If there is no poller either, nothing can ever run again, and the
-// first goroutine is resumed to report the deadlock.
+// The first goroutine runs whatever the host enters: Init, an export or Schedule.
+// Every goroutine belongs to a run (run.go), and the one that entered comes first.
+// When it has nothing ready, an ordinary call lets the background run, and then waits
+// for news from the host (news.go). If none can come, the first goroutine is resumed
+// to report the deadlock. A concurrent call and the background never wait: the
+// first goroutine only drives them, and returns to the host.
 //
-// The first goroutine runs Init and the exports, and a call ends when that returns.
-// The others stay as they are, and go on when a later call parks or yields.
-//
-// The scheduler and the pollers are reached only through function variables, so a
-// kernel that starts no goroutine and waits for nothing links none of them.
+// All of this is reached only through function variables, so a kernel that starts
+// no goroutine and waits for nothing links none of it.
 
 // A G is a goroutine.
 type G struct {
 	serial    int // 0 for the goroutine that runs Init and the exports
 	coroutine int
-	next      *G // in the one Queue that holds it
+	run       *Run // see owner
+	next      *G   // in the one Queue that holds it
 	// Test is the number of the test that it serves. The goroutines that it starts inherit it.
 	Test int
 }
@@ -52,6 +52,14 @@ func (q *Queue) pop() *G {
 	return g
 }
 
+// take moves all of another queue to the back of q.
+func (q *Queue) take(other *Queue) {
+	if other.head != nil {
+		q.push(other.head)
+		q.tail, *other = other.tail, Queue{}
+	}
+}
+
 // Wait parks the running goroutine in q.
 func (q *Queue) Wait(reason string) {
 	q.push(current)
@@ -76,22 +84,19 @@ func (q *Queue) WakeAll() (n int) {
 }
 
 var (
-	first    G
-	current  = &first
-	runnable Queue
-	started  int  // goroutines ever started
-	finished int  // and those of them that have ended
-	stuck    bool // first was resumed only to report a deadlock
-	holds    int  // while it is above 0, Tick does not yield
-	ticks    uint32
+	first                = G{run: &firstRun}
+	current              = &first
+	started              int  // goroutines ever started
+	finished             int  // and those of them that have ended
+	stuck                bool // first was resumed only to report a deadlock
+	holds                int  // while it is above 0, Tick does not yield
+	ticks, yields, picks uint32
+	yielding             bool // the present pick follows a Yield
 
 	// schedule is nil until there is something else to run or to wait for.
 	schedule func(reason string)
-	// pollCalls is nil unless an async call is running, and pollTimers unless a
-	// timer is. Each readies goroutines; if idle, it may wait for an event.
-	pollCalls, pollTimers func(idle bool)
-	// pollCaller is nil unless something may be waiting for the caller to leave.
-	pollCaller func(idle bool)
+	// tickTimers is nil until there has been a timer.
+	tickTimers func()
 	// OnPick, if it is set, hears of each goroutine that is about to run. It must not park.
 	OnPick func(*G)
 )
@@ -117,7 +122,7 @@ func Go(f func()) {
 func NewG(f func()) *G {
 	schedule = switchAway
 	started++
-	return &G{serial: started, Test: current.Test, coroutine: spawn(func() int {
+	return &G{serial: started, run: active, Test: current.Test, coroutine: spawn(func() int {
 		if !try(f) {
 			if u := land(2); !u.exit {
 				crash(u)
@@ -136,15 +141,25 @@ func Exit() {
 }
 
 // Ready lets a parked goroutine run after those that already can.
-func Ready(g *G) { runnable.push(g) }
-
-// ReadyFirst lets a parked goroutine run before any other.
-func ReadyFirst(g *G) {
-	g.next = runnable.head
-	if g.next == nil {
-		runnable.tail = g
+func Ready(g *G) {
+	r := g.owner()
+	if r.runnable.head == nil && r.id != 0 && r != entered {
+		ready(r.id)
 	}
-	runnable.head = g
+	r.runnable.push(g)
+}
+
+// ReadyFirst lets a parked goroutine run before any other, as a part of the running one's run.
+func ReadyFirst(g *G) {
+	if g != &first {
+		g.run = active
+	}
+	q := &g.run.runnable
+	g.next = q.head
+	if g.next == nil {
+		q.tail = g
+	}
+	q.head = g
 }
 
 // Park suspends the running goroutine until it is readied. The reason is what a
@@ -169,34 +184,53 @@ func switchAway(reason string) {
 
 // pick takes the goroutine to run next, and waits for one if it must.
 func pick() *G {
+	const (
+		pollPeriod = 16 // each question is a call of the host
+		// Other runs go on only where one waits, unless it may be spinning until they do.
+		givePeriod = 16
+	)
+	giveWay := false
+	picks++
+	if yielding {
+		yields++
+		giveWay = yields%givePeriod == 0
+	}
+	passTime()
+	if awaitsReplies() || (yielding || picks%pollPeriod == 0) && awaitsNews() {
+		hear(false)
+	}
+	yielding = false
+	if giveWay && driving && entered != &background && entered.runnable.head != &first {
+		return &first
+	}
 	for {
-		if pollTimers != nil {
-			Hold()
-			pollTimers(runnable.head == nil)
-			Release()
+		r := entered
+		if !driving && background.runnable.head != nil && (giveWay || r.runnable.head == nil) {
+			r = &background
 		}
-		if pollCalls != nil {
-			pollCalls(runnable.head == nil && pollTimers == nil)
-		} else if pollCaller != nil {
-			pollCaller(runnable.head == nil)
-		}
-		if g := runnable.pop(); g != nil {
+		activate(r)
+		if g := r.runnable.pop(); g != nil {
 			if OnPick != nil {
 				OnPick(g)
 			}
 			return g
 		}
-		if pollTimers == nil && pollCalls == nil && pollCaller == nil {
+		switch {
+		case skipTime():
+		case driving:
+			return &first
+		case !awaitsNews() || !hear(true):
 			stuck = true
 			return &first
 		}
 	}
 }
 
-// Yield lets every other runnable goroutine have a turn.
+// Yield lets every other runnable goroutine of the run have a turn.
 func Yield() {
 	if schedule != nil {
 		Ready(current)
+		yielding = true
 		schedule("runnable")
 	}
 }
@@ -209,15 +243,8 @@ func Tick() {
 	if schedule == nil {
 		return
 	}
-	if pollTimers != nil && holds == 0 {
-		// One turn of a loop may be long, so what a timer wakes does not wait for the period.
-		last := runnable.tail
-		Hold()
-		pollTimers(false)
-		Release()
-		if runnable.tail != last {
-			ticks = tickPeriod
-		}
+	if tickTimers != nil && holds == 0 {
+		tickTimers()
 	}
 	ticks++
 	if ticks >= tickPeriod && holds == 0 {
@@ -231,49 +258,3 @@ func Hold() { holds++ }
 
 // Release ends a Hold.
 func Release() { holds-- }
-
-// WatchTimers has the scheduler call poll at every switch and Tick, until it is given
-// nil. If idle is true no goroutine can run, and poll should wait for a timer.
-// poll must not park.
-func WatchTimers(poll func(idle bool)) { schedule, pollTimers = switchAway, poll }
-
-// A call is an async extern that a goroutine waits for.
-type call struct {
-	ticket int
-	g      *G
-}
-
-var calls []call
-
-// CallsRunning reports whether a goroutine waits for an async extern.
-func CallsRunning() bool { return pollCalls != nil }
-
-// AwaitCall holds up the instance until an async extern has finished. One must be running.
-func AwaitCall() { pollCalls(true) }
-
-// AwaitTicket parks the running goroutine between the start and the finish of an async extern.
-func AwaitTicket(ticket int) {
-	calls = append(calls, call{ticket, current})
-	schedule, pollCalls = switchAway, collectCalls
-	Park("host call")
-}
-
-func collectCalls(idle bool) {
-	for ticket := await(idle); ticket != 0; ticket = await(false) {
-		if ticket < 0 {
-			callerLeft(ticket)
-		}
-		for i, c := range calls {
-			if c.ticket == ticket {
-				Ready(c.g)
-				last := len(calls) - 1
-				calls[i], calls[last] = calls[last], call{}
-				calls = calls[:last]
-				break
-			}
-		}
-	}
-	if len(calls) == 0 {
-		pollCalls = nil
-	}
-}

@@ -83,7 +83,6 @@ func runPackage(ctx context.Context, data []byte, opts engine.Options) (got trac
 // A world is all that a program can reach: a console, a log, a simulated clock and seeded random numbers.
 type world struct {
 	output  strings.Builder
-	elapsed uint64
 	random  *rand.ChaCha8
 	ended   bool
 }
@@ -100,13 +99,12 @@ func (w *world) binding(id string) func(run *engine.Run, args, results engine.Ad
 			w.output.WriteString(run.Heap().String(engine.Addr(run.Heap().Load(text, 4)), uint32(run.Heap().Load(text+layout.LenOffset, 4))))
 		}
 	case "cordon.clock.now": // func(last int64) (wall, monotonic int64, logical bool)
-		return func(run *engine.Run, _, results engine.Addr) {
-			w.elapsed += uint64(time.Microsecond)
-			run.Heap().Store(results, 8, 1e18+w.elapsed)
-			run.Heap().Store(results+8, 8, w.elapsed)
+		return func(run *engine.Run, args, results engine.Addr) {
+			elapsed := run.Heap().Load(args, 8) + uint64(time.Microsecond)
+			run.Heap().Store(results, 8, 1e18+elapsed)
+			run.Heap().Store(results+8, 8, elapsed)
+			run.Heap().Store(results+16, 1, 1)
 		}
-	case "cordon.clock.sleep": // func(nanoseconds int64)
-		return func(run *engine.Run, args, _ engine.Addr) { w.elapsed += run.Heap().Load(args, 8) }
 	case "cordon.random.read": // func(serial uint64, n int) []byte
 		return func(run *engine.Run, args, results engine.Addr) {
 			data := make([]byte, run.Heap().Load(args+8, 8))

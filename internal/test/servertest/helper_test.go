@@ -16,9 +16,9 @@ import (
 	"github.com/cordon/cordon/internal/test/servertest/town"
 )
 
-func building(name string) func() []byte {
+func building(name string, opts ...compiler.Option) func() []byte {
 	return sync.OnceValue(func() []byte {
-		pkg, err := compiler.Build(context.Background(), "./testdata/"+name)
+		pkg, err := compiler.Build(context.Background(), "./testdata/"+name, opts...)
 		if err != nil {
 			panic(err)
 		}

@@ -96,6 +96,9 @@ func TestBindingCallsItsOwnPlugin(t *testing.T) {
 					ctx = r.ctx
 				}
 				d, err := town.PublishChat(ctx, r.Server, town.Chat{})
+				same(t, []any{d.Handled, len(d.Failures), d.Deferred}, "[1 0 [p]]")
+				// An answer cannot wait for the end of the call that asks.
+				_, d, _ = town.AskBid(ctx, r.Server, town.Bid{Least: 3})
 				same(t, []any{d.Handled, len(d.Failures), d.Failures[0].Plugin}, "[1 1 p]")
 				wantError(t, d.Failures[0].Err, cordon.ErrCallReentrant)
 				return err

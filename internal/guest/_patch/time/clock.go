@@ -7,12 +7,8 @@ import (
 	"github.com/cordon/cordon/internal/guest/rt"
 )
 
-var (
-	// lastReading is that of the monotonic clock. A logical clock has no other
-	// state, so adding to it is how time passes there.
-	lastReading int64
-	logical     bool
-)
+// lastReading is that of the monotonic clock.
+var lastReading int64
 
 //cordon:extern cordon.clock.now time.now Time
 func askClock(last int64) (wall, monotonic int64, isLogical bool)
@@ -20,14 +16,13 @@ func askClock(last int64) (wall, monotonic int64, isLogical bool)
 // readClock returns nanoseconds since 1970, and since some earlier start on a
 // clock that never goes back.
 func readClock() (wall, monotonic int64) {
+	var logical bool
 	wall, lastReading, logical = askClock(lastReading)
+	if logical {
+		rt.LogicalTime = &lastReading
+	}
 	return wall, lastReading
 }
-
-// pause stops the whole instance for some nanoseconds, unless the clock is logical.
-//
-//cordon:extern cordon.clock.sleep time.now Time
-func pause(nanoseconds int64)
 
 const startNano = 0
 

@@ -6,71 +6,118 @@ import "github.com/cordon/cordon/internal/guest/rt"
 type alarm struct {
 	when, period int64
 	serial       uint64    // orders those that are due together
-	place        int       // one more than its index in alarms, or 0
+	heap         *alarms   // nil unless it is pending
+	index        int       // in heap
 	ring         func()    // must not park; nil if c is to be sent the time
 	c            chan Time // has room for one
 }
 
-var (
-	alarms  []*alarm // a heap, soonest first
-	serials uint64
-	steps   int      // of the scheduler, since it last read the clock
-	stride  int      // the steps from one such reading to the next
-	polled  int64    // the last of them
-	nap     Duration // the last wait while async calls were running too
-)
+var serials uint64
 
-const (
-	// Reading the clock is a host call, so a busy scheduler adapts its stride to do it about this often.
-	pollEvery = 250 * Microsecond
-	maxStride = 1024
-	// logicalStep is what a step of the scheduler takes on a logical clock.
-	logicalStep = 100 * Nanosecond
-)
+// alarms are those of one run, and implement rt.Timers.
+type alarms struct {
+	run   *rt.Run
+	list  []*alarm // a heap, soonest first
+	funcs int      // how many of them have a ring
+}
+
+func alarmsOf(r *rt.Run) *alarms {
+	if r.Timers == nil {
+		r.Timers = &alarms{run: r}
+	}
+	return r.Timers.(*alarms)
+}
 
 func (a *alarm) before(b *alarm) bool {
 	return a.when < b.when || a.when == b.when && a.serial < b.serial
 }
 
 // settle puts a at index i of the heap, or as far up or down as it belongs.
-func (a *alarm) settle(i int) {
+func (h *alarms) settle(a *alarm, i int) {
+	list := h.list
 	move := func(from int) {
-		alarms[i] = alarms[from]
-		alarms[i].place, i = i+1, from
+		list[i] = list[from]
+		list[i].index, i = i, from
 	}
-	for i > 0 && a.before(alarms[(i-1)/2]) {
+	for i > 0 && a.before(list[(i-1)/2]) {
 		move((i - 1) / 2)
 	}
-	for child := 2*i + 1; child < len(alarms); child = 2*i + 1 {
-		if child+1 < len(alarms) && alarms[child+1].before(alarms[child]) {
+	for child := 2*i + 1; child < len(list); child = 2*i + 1 {
+		if child+1 < len(list) && list[child+1].before(list[child]) {
 			child++
 		}
-		if !alarms[child].before(a) {
+		if !list[child].before(a) {
 			break
 		}
 		move(child)
 	}
-	alarms[i], a.place = a, i+1
+	list[i], a.index = a, i
 }
 
-func (a *alarm) schedule(when int64) {
+func (h *alarms) insert(a *alarm) {
+	a.heap, h.list = h, append(h.list, a)
+	h.settle(a, len(h.list)-1)
+	if a.ring != nil {
+		h.funcs++
+	}
+}
+
+func (h *alarms) add(a *alarm, when int64) {
 	serials++
 	a.when, a.serial = when, serials
-	alarms = append(alarms, a)
-	a.settle(len(alarms) - 1)
-	rt.WatchTimers(pollAlarms)
+	h.insert(a)
 }
 
-func (a *alarm) unschedule() {
-	n := len(alarms) - 1
-	last := alarms[n]
-	alarms[n], alarms = nil, alarms[:n]
+func (h *alarms) remove(a *alarm) {
+	n := len(h.list) - 1
+	last := h.list[n]
+	h.list[n], h.list, a.heap = nil, h.list[:n], nil
 	if last != a {
-		last.settle(a.place - 1)
+		h.settle(last, a.index)
 	}
-	if a.place = 0; n == 0 {
-		rt.WatchTimers(nil)
+	if a.ring != nil {
+		h.funcs--
 	}
+}
+
+// arm tells the host of the soonest alarm, or that there is none.
+func (h *alarms) arm(now int64) {
+	if len(h.list) == 0 {
+		h.run.Timers = nil
+		h.run.SetAlarm(-1, false)
+		return
+	}
+	h.run.SetAlarm(max(h.Soonest()-now, 0), h.funcs > 0)
+}
+
+func (h *alarms) Soonest() int64 { return h.list[0].when }
+
+func (h *alarms) MoveTo(r *rt.Run) {
+	to := alarmsOf(r)
+	for _, a := range h.list {
+		to.insert(a)
+	}
+}
+
+func (h *alarms) Ring() { h.ringAt(readClock()) }
+
+func (h *alarms) ringAt(wall, now int64) {
+	for len(h.list) > 0 && h.Soonest() <= now {
+		a, late := h.list[0], now-h.Soonest()
+		h.remove(a)
+		if a.period > 0 {
+			h.add(a, later(now, Duration(a.period-late%a.period)))
+		}
+		if a.ring != nil {
+			a.ring()
+			continue
+		}
+		select {
+		case a.c <- instant(wall-late, now-late):
+		default:
+		}
+	}
+	h.arm(now)
 }
 
 // later returns d after a monotonic time, or the end of time.
@@ -83,8 +130,13 @@ func later(now int64, d Duration) int64 {
 
 // stop reports whether it kept a from being seen to ring.
 func (a *alarm) stop() (pending bool) {
-	if pending = a.place != 0; pending {
-		a.unschedule()
+	if h := a.heap; h != nil {
+		pending = true
+		h.remove(a)
+		// Otherwise the host's alarm is early at worst, which spares a reading of the clock.
+		if len(h.list) == 0 {
+			h.arm(0)
+		}
 	}
 	rt.Hold()
 	select {
@@ -100,71 +152,21 @@ func (a *alarm) reset(d, period Duration) (pending bool) {
 	pending = a.stop()
 	wall, now := readClock()
 	a.period = int64(period)
-	a.schedule(later(now, d))
-	stride, polled = 1, now
+	h := alarmsOf(rt.ActiveRun())
+	h.add(a, later(now, d))
 	rt.Hold()
-	ringAlarms(wall, now)
+	h.ringAt(wall, now)
 	rt.Release()
 	return pending
-}
-
-func pollAlarms(idle bool) {
-	if steps++; !idle && steps < stride {
-		return
-	}
-	if logical {
-		lastReading = later(lastReading, Duration(steps)*logicalStep)
-	}
-	wall, now := readClock()
-	if idle || Duration(now-polled) > 4*pollEvery {
-		stride = 1
-	} else if Duration(now-polled) < pollEvery {
-		stride = min(2*stride, maxStride)
-	}
-	if steps, polled = 0, now; ringAlarms(wall, now) || !idle {
-		nap = 0
-		return
-	}
-	wait := Duration(alarms[0].when - now)
-	switch {
-	case logical && rt.CallsRunning():
-		rt.AwaitCall() // or every timeout would beat every reply
-	case logical:
-		lastReading = alarms[0].when
-	case rt.CallsRunning():
-		// No one instruction waits for both, so look for replies ever less often.
-		nap = min(nap+nap/4+50*Microsecond, 5*Millisecond)
-		pause(int64(min(wait, nap)))
-	default:
-		pause(int64(wait))
-	}
-}
-
-// ringAlarms delivers those that are due, and reports whether there were any.
-func ringAlarms(wall, now int64) (rang bool) {
-	for len(alarms) > 0 && alarms[0].when <= now {
-		a, late := alarms[0], now-alarms[0].when
-		a.unschedule()
-		if a.period > 0 {
-			a.schedule(later(now, Duration(a.period-late%a.period)))
-		}
-		if rang = true; a.ring != nil {
-			a.ring()
-			continue
-		}
-		select {
-		case a.c <- instant(wall-late, now-late):
-		default:
-		}
-	}
-	return rang
 }
 
 func Sleep(d Duration) {
 	if d > 0 {
 		g := rt.Current()
 		_, now := readClock()
-		(&alarm{ring: func() { rt.Ready(g) }}).schedule(later(now, d))
+		h := alarmsOf(rt.ActiveRun())
+		h.add(&alarm{ring: func() { rt.Ready(g) }}, later(now, d))
+		h.arm(now)
 		rt.Park("sleep")
 	}
 }

@@ -1,0 +1,79 @@
+package server
+
+import "slices"
+
+// The caller of each of these holds the tenant's mutex.
+
+// hasRoom reports whether take may follow.
+func (v *version) hasRoom() bool {
+	if v.seats < v.config.Concurrency {
+		return true
+	}
+	v.joined = v.joinable() // an instance can end at any moment, so take must not look again
+	return v.joined != nil
+}
+
+// joinable returns the shared worker with the fewest jobs, if any can take another. One
+// that lacks the latest settings takes none, since it gets them only when it has no calls.
+func (v *version) joinable() (best *worker) {
+	for _, w := range v.shared {
+		if w.jobs < v.overlap && w.settings == v.settings.Load() && w.in.Err() == nil && (best == nil || w.jobs < best.jobs) {
+			best = w
+		}
+	}
+	return best
+}
+
+// take returns a slot.
+func (v *version) take() slot {
+	if v.seats < v.config.Concurrency {
+		return v.takeIdle(len(v.idle) - 1)
+	}
+	w := v.joined
+	v.joined = nil
+	v.running++
+	w.jobs++
+	return slot{v, w, w}
+}
+
+// takeIdle returns a slot with an idle worker, or for -1 with none.
+func (v *version) takeIdle(i int) slot {
+	v.running++
+	v.seats++
+	s := slot{version: v}
+	if i < 0 {
+		return s
+	}
+	s.worker = v.idle[i]
+	v.idle = slices.Delete(v.idle, i, i+1)
+	if s.worker.settings == v.settings.Load() {
+		s.share()
+	}
+	return s
+}
+
+// share lets other calls use the slot's worker, if the plugin's calls overlap.
+func (s *slot) share() {
+	if v := s.version; v.overlap > 1 {
+		s.shared, s.worker.jobs = s.worker, 1
+		v.shared = append(v.shared, s.worker)
+	}
+}
+
+// free gives the slot back.
+func (s *slot) free() {
+	v := s.version
+	v.running--
+	if w := s.shared; w != nil {
+		w.jobs--
+		if w.jobs > 0 {
+			return
+		}
+		v.shared = slices.DeleteFunc(v.shared, func(other *worker) bool { return other == w })
+	}
+	v.seats--
+	if w := s.worker; w != nil && !w.lost {
+		v.idle = append(v.idle, w)
+		v.due = v.due || w.due
+	}
+}
