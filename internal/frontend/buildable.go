@@ -10,20 +10,30 @@ import (
 // canBuild reports whether nothing that root names, however indirectly, would be
 // refused. It reaches nothing, and follows no call through an interface.
 func (t *translator) canBuild(root *ssa.Function) bool {
+	return t.allNamed(root, t.sound, func(*ssa.Function) bool { return true })
+}
+
+// onlyComputes is canBuild, and also reports false if any of that is an extern.
+func (t *translator) onlyComputes(root *ssa.Function) bool {
+	return t.allNamed(root, t.pure, func(fn *ssa.Function) bool { return !t.declaresExtern(fn) && !isDefaultTransport(fn) })
+}
+
+// allNamed reports whether root and all that it names can be built, and pass a test. It adds them to passed if so.
+func (t *translator) allNamed(root *ssa.Function, passed map[*ssa.Function]bool, test func(*ssa.Function) bool) bool {
 	seen := map[*ssa.Function]bool{root: true}
 	for todo := []*ssa.Function{root}; len(todo) > 0; todo = todo[1:] {
 		named, ok := t.namedBy(todo[0])
-		if !ok {
+		if !ok || !test(todo[0]) {
 			return false
 		}
 		for _, fn := range named {
-			if !seen[fn] && !t.sound[fn] {
+			if !seen[fn] && !passed[fn] {
 				seen[fn], todo = true, append(todo, fn)
 			}
 		}
 	}
 	for fn := range seen {
-		t.sound[fn] = true
+		passed[fn] = true
 	}
 	return true
 }

@@ -20,12 +20,14 @@ import (
 type offerTable struct {
 	allowed *rules.Set
 	// shown holds the types that plugin code converts to interfaces.
-	shown   []boxedType
-	isShown map[ir.TypeID]bool
-	offers  map[ir.TypeID][]offer
-	judged  map[offerKey]bool
-	sound   map[*ssa.Function]bool // it, and all that it names, can be built
-	finders []*builder             // of the hidden methods that look in offers
+	shown    []boxedType
+	isShown  map[ir.TypeID]bool
+	offers   map[ir.TypeID][]offer
+	judged   map[offerKey]bool
+	sound    map[*ssa.Function]bool // it, and all that it names, can be built
+	pure     map[*ssa.Function]bool // and none of that is an extern
+	harmless map[offerKey]bool
+	finders  []*builder // of the hidden methods that look in offers
 }
 
 // An offer is a method as a function of its receiver, and as one that has captured it.
@@ -43,6 +45,7 @@ func newOfferTable(allowed *rules.Set) offerTable {
 	return offerTable{
 		allowed: allowed, isShown: map[ir.TypeID]bool{}, offers: map[ir.TypeID][]offer{},
 		judged: map[offerKey]bool{}, sound: map[*ssa.Function]bool{},
+		pure: map[*ssa.Function]bool{}, harmless: map[offerKey]bool{},
 	}
 }
 
@@ -151,7 +154,7 @@ func (w offerWalk) visitYielded(callback *types.Signature) {
 }
 
 // visitHeld visits the library's types that an interface with methods may hold. One that
-// the plugin does not name offers just the interface's methods, as it does in source.
+// the plugin does not name offers the interface's methods, and those others that only compute.
 func (w offerWalk) visitHeld(iface ir.TypeID) {
 	t := w.t
 	methods := t.methodsOf(t.goTypes[iface])
@@ -172,7 +175,32 @@ func (w offerWalk) visitHeld(iface ir.TypeID) {
 				w.visit(m.Type())
 			}
 		}
+		for _, m := range t.methodsOf(t.goTypes[held.id]) {
+			required := slices.ContainsFunc(methods, func(r *types.Selection) bool { return r.Obj().Id() == m.Obj().Id() })
+			if !required && m.Obj().Exported() && t.isHarmless(held.id, m) && t.offer(held.id, held.id, m) {
+				w.visit(m.Type())
+			}
+		}
 	}
+}
+
+// isHarmless reports whether offering a method would add no capability, and get round no denial of an interface's method.
+func (t *translator) isHarmless(id ir.TypeID, m *types.Selection) bool {
+	name := m.Obj().Name()
+	key := offerKey{id, id, name}
+	harmless, known := t.harmless[key]
+	if known {
+		return harmless
+	}
+	harmless = t.allowsMethod(t.goTypes[id], m) && t.onlyComputes(t.prog.SSA.LookupMethod(t.goTypes[id], m.Obj().Pkg(), name))
+	for other := ir.FirstType; harmless && int(other) < len(t.k.Types); other++ {
+		if t.k.Types[other].Named() && t.k.Kind(other) == ir.Interface {
+			symbol := t.typeSymbol(t.goTypes[other])
+			harmless = symbol == "" || !t.allowed.Denies(symbol+"."+name) || !t.satisfies(id, other)
+		}
+	}
+	t.harmless[key] = harmless
+	return harmless
 }
 
 // offer offers a method of via, which is id or an interface that id implements, if it may.

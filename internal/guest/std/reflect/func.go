@@ -210,7 +210,9 @@ func (v Value) Method(i int) Value {
 	}
 	_, bound := rt.Method(receiver, name)
 	m := ValueOf(bound)
-	if bound == nil {
+	if method := v.t.methods[i]; method.pkg != "" {
+		m = Value{method.t, rt.RefTo(new("reflect: Call of unexported method")), withheld}
+	} else if bound == nil {
 		m = withhold(v.t.methods[i].t, ValueOf(receiver).t, name)
 	}
 	m.flags |= v.flags.inherited()

@@ -97,6 +97,9 @@ func (v Value) slice(i, j, k int, method string) Value {
 	if !rt.RefSlice(part, v.ref, i, j, k) {
 		panic("reflect.Value." + method + ": slice index out of bounds")
 	}
+	if i == k { // as in Go, it does not point past the end
+		rt.RefSlice(part, v.ref, 0, 0, 0)
+	}
 	return Value{t, part, v.flags.inherited()}
 }
 
