@@ -19,6 +19,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/cordon/cordon/compiler"
 	"github.com/cordon/cordon/internal/engine"
 	"github.com/cordon/cordon/internal/opt"
 	"github.com/cordon/cordon/internal/rules"
@@ -32,11 +33,11 @@ var suiteDir = flag.String("suite", "", "the `directory` of Go's test suite, for
 const knownFailuresFile = "testdata/known_failures.txt"
 
 // TestConformance runs the programs of Go's test suite that import nothing, or
-// only packages that the default rules allow whole: a fixed sample of them, or
+// only reflect and packages that the default rules allow whole: a fixed sample of them, or
 // all with CORDON_CONFORMANCE=all.
 func TestConformance(t *testing.T) {
 	s := openSuite(t)
-	all := slices.Concat(s.plain, s.importing)
+	all := slices.Concat(s.plain, s.importing, s.reflecting)
 	for percent, names := range map[int][]string{99: s.plain, 98: all} {
 		passing := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return s.known[name] != "" })
 		if len(passing)*100 < len(names)*percent {
@@ -50,6 +51,7 @@ func TestConformance(t *testing.T) {
 	}
 	t.Run("plain", func(t *testing.T) { s.run(t, sample(s.plain, 3), engine.Options{}) })
 	t.Run("importing", func(t *testing.T) { s.run(t, sample(s.importing, 19), engine.Options{}) })
+	t.Run("reflecting", func(t *testing.T) { s.run(t, sample(s.reflecting, 13), engine.Options{}) })
 }
 
 // TestConformanceCollectAlways runs those that import nothing with a collection
@@ -73,6 +75,7 @@ var allocationHeavy = []string{"stack.go", "fixedbugs/issue13169.go", "fixedbugs
 type suite struct {
 	dir              string
 	plain, importing []string
+	reflecting       []string          // these import reflect, and may use all of it
 	known            map[string]string // why a program fails
 }
 
@@ -95,7 +98,9 @@ func openSuite(t *testing.T) *suite {
 		}
 		for _, name := range names {
 			switch imports, ok := runnable(readFile(t, filepath.Join(s.dir, name))); {
-			case !ok || slices.ContainsFunc(imports, isRestricted):
+			case !ok || slices.ContainsFunc(imports, func(path string) bool { return path != "reflect" && isRestricted(path) }):
+			case slices.Contains(imports, "reflect"):
+				s.reflecting = append(s.reflecting, name)
 			case len(imports) == 0:
 				s.plain = append(s.plain, name)
 			default:
@@ -182,7 +187,11 @@ func (s *suite) check(t *testing.T, name string, opts engine.Options) error {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		t.Fatal(err)
 	}
-	got, err := runToEnd(t, file, opts)
+	var build []compiler.Option
+	if slices.Contains(s.reflecting, name) {
+		build = append(build, compiler.WithRules("@default\n@reflect"))
+	}
+	got, err := runToEnd(t, file, opts, build...)
 	if err != nil {
 		return fmt.Errorf("%w\noutput:\n%.2000s", err, got)
 	}

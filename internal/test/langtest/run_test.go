@@ -18,8 +18,8 @@ import (
 )
 
 // runToEnd builds and runs a program, and returns all that it printed.
-func runToEnd(t *testing.T, target string, opts engine.Options) (string, error) {
-	data, err := compiler.Build(t.Context(), target)
+func runToEnd(t *testing.T, target string, opts engine.Options, build ...compiler.Option) (string, error) {
+	data, err := compiler.Build(t.Context(), target, build...)
 	if err != nil {
 		return "", err
 	}
