@@ -24,6 +24,20 @@ type DependencyChange struct {
 
 // DependencyChanges is the table of all such changes, by import path.
 var DependencyChanges = map[string]DependencyChange{
+	"github.com/modern-go/reflect2": {
+		Reason: "passes the first word of an interface to Go's runtime",
+		Files: []string{
+			"go_above_118.go", "go_above_19.go", "unsafe_eface.go", "unsafe_iface.go", "unsafe_link.go", "unsafe_map.go", "unsafe_slice.go", "unsafe_type.go",
+		},
+		Tested: map[string]string{"2e875da82a009492": "v1.0.2"},
+		Newest: "github.com/modern-go/reflect2@v1.0.2",
+	},
+	"golang.org/x/sys/cpu": {
+		Reason: "takes the auxiliary vector from Go's runtime",
+		Files:  []string{"runtime_auxv_go121.go"},
+		Tested: map[string]string{"6eee9d1a593dce53": "v0.30.0 to v0.51.0"},
+		Newest: "golang.org/x/sys@v0.50.0",
+	},
 	"google.golang.org/protobuf/internal/impl": {
 		Reason: "casts a slice of pointers to messages to one of unsafe.Pointer",
 		Files:  []string{"pointer_unsafe.go"},

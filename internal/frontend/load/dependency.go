@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/cordon/cordon/internal/guest"
 )
@@ -32,33 +33,43 @@ func (u *unit) patchDependency(sources []sourceFile) (patched bool, err error) {
 	if err := u.parse(patch); err != nil {
 		return false, err
 	}
+	superseded := map[string]bool{}
+	for _, f := range u.files[theirs:] {
+		for _, decl := range f.Decls {
+			for _, name := range declared(decl) {
+				superseded[name] = true
+			}
+		}
+	}
 	if change.Tested[guest.Fingerprint(texts...)] == "" {
-		u.refuseSuperseded(theirs, change)
 		u.files = u.files[:theirs]
+		u.refuseSuperseded(superseded, change)
 		return false, nil
 	}
 	u.supersede(theirs)
 	for _, f := range u.files[:theirs] {
 		if slices.Contains(change.Files, path.Base(u.fset.File(f.FileStart).Name())) {
 			dropUnusedImports(f)
+			dropLinknames(f, superseded)
 		}
 	}
 	return true, nil
 }
 
-// refuseSuperseded refuses the functions in u's first n files that the later ones declare again.
-func (u *unit) refuseSuperseded(n int, change guest.DependencyChange) {
-	patched := map[string]bool{}
-	for _, f := range u.files[n:] {
-		for _, decl := range f.Decls {
-			for _, name := range declared(decl) {
-				patched[name] = true
+func dropLinknames(f *ast.File, names map[string]bool) {
+	for _, group := range f.Comments {
+		for _, c := range group.List {
+			if words := strings.Fields(c.Text); strings.HasPrefix(c.Text, linknamePrefix) && len(words) > 1 && names[words[1]] {
+				c.Text = "//"
 			}
 		}
 	}
-	for _, f := range u.files[:n] {
+}
+
+func (u *unit) refuseSuperseded(names map[string]bool, change guest.DependencyChange) {
+	for _, f := range u.files {
 		for _, decl := range f.Decls {
-			if fn, ok := decl.(*ast.FuncDecl); ok && patched[funcKey(fn)] {
+			if fn, ok := decl.(*ast.FuncDecl); ok && names[funcKey(fn)] {
 				u.refuse(fn.Name, &refusal{
 					fn.Name.Pos(), change.Reason + ", and Cordon's replacement was not tested with this version", "run go get " + change.Newest,
 				})
