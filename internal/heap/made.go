@@ -28,7 +28,7 @@ func (h *Heap) shape(n uint64) (*Shape, bool) {
 
 // Keep returns size zeroed bytes that are never freed. It may collect.
 func (h *Heap) Keep(size uint64) Addr {
-	addr := h.New(size, abi.Shape(ir.TUint8))
+	addr := h.New(size, abi.Shape(ir.NoType)) // so that no cast can reach them
 	h.kept = append(h.kept, addr)
 	return addr
 }

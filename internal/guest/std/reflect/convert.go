@@ -164,7 +164,7 @@ func (v Value) Convert(t Type) Value {
 	if !ok { // a map or channel type that was made, and one of the source that differs from it in struct tags
 		panic("reflect.Value.Convert: a kernel cannot convert " + v.t.String() + " to " + u.String() + " by reflection")
 	}
-	return Value{u, out.ref, v.flags.inherited()}
+	return Value{u, out.ref, v.flag.inherited()}
 }
 
 func numberAs[T int64 | uint64 | float64](v Value) T {

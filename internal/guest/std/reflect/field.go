@@ -198,7 +198,7 @@ func (v Value) Field(i int) Value {
 	if uint(i) >= uint(len(fields)) {
 		panic("reflect: Field index out of range")
 	}
-	f, flags := &fields[i], v.flags&(addressable|unexported)
+	f, flags := &fields[i], v.flag&(addressable|unexported)
 	switch {
 	case f.pkg == "":
 	case f.embedded:

@@ -191,7 +191,7 @@ func withhold(t, recv *rtype, name string) Value {
 
 // checkPresent panics if v stands in for a method.
 func (v Value) checkPresent() {
-	if v.flags&withheld != 0 {
+	if v.flag&withheld != 0 {
 		panic(*rt.RefCast[string](v.ref))
 	}
 }
@@ -215,7 +215,7 @@ func (v Value) Method(i int) Value {
 	} else if bound == nil {
 		m = withhold(v.t.methods[i].t, ValueOf(receiver).t, name)
 	}
-	m.flags |= v.flags.inherited()
+	m.flag |= v.flag.inherited()
 	return m
 }
 

@@ -120,7 +120,7 @@ func (f implementation) run(args, results []rt.Ref) {
 		switch {
 		case !v.IsValid():
 			panic(context + "returned zero Value")
-		case v.flags&readOnly != 0:
+		case v.flag&readOnly != 0:
 			panic(context + "returned value obtained from unexported field")
 		}
 		v.checkAssignable(sig.out[i], "reflect.MakeFunc")

@@ -26,7 +26,7 @@ func entry(r rt.Ref, flags flags) Value {
 // MapIndex returns v[key], or the zero Value if it is absent.
 func (v Value) MapIndex(key Value) Value {
 	k := key.as(v.need(1<<Map, "MapIndex").key(), "reflect.Value.MapIndex")
-	return entry(rt.MapGet(v.access(), k), v.flags|key.flags)
+	return entry(rt.MapGet(v.access(), k), v.flag|key.flag)
 }
 
 // SetMapIndex sets v[key], or deletes it if elem is the zero Value.
@@ -86,7 +86,7 @@ func (it *MapIter) Next() bool {
 		it.check("MapIter.Next")
 	}
 	key, value := rt.MapNext(it.boxed, &it.state)
-	it.key, it.value = entry(key, it.m.flags), entry(value, it.m.flags)
+	it.key, it.value = entry(key, it.m.flag), entry(value, it.m.flag)
 	return it.key.IsValid()
 }
 

@@ -45,7 +45,7 @@ func (v Value) arrayLen(method string) int {
 
 // Index is v[i].
 func (v Value) Index(i int) Value {
-	t, flags := v.need(sequences|1<<String, "Index"), v.flags.inherited()
+	t, flags := v.need(sequences|1<<String, "Index"), v.flag.inherited()
 	if uint(i) >= uint(v.Len()) {
 		panic("reflect: " + t.kind.String() + " index out of range")
 	}
@@ -70,7 +70,7 @@ func (v Value) Slice(i, j int) Value {
 	}
 	part := v.t.variable()
 	*rt.RefCast[string](part) = s[i:j]
-	return Value{v.t, part, v.flags.inherited()}
+	return Value{v.t, part, v.flag.inherited()}
 }
 
 // Slice3 is v[i:j:k].
@@ -100,7 +100,7 @@ func (v Value) slice(i, j, k int, method string) Value {
 	if i == k { // as in Go, it does not point past the end
 		rt.RefSlice(part, v.ref, 0, 0, 0)
 	}
-	return Value{t, part, v.flags.inherited()}
+	return Value{t, part, v.flag.inherited()}
 }
 
 // sliceOf returns the type []t, where t is the element of an array. The translator sees to it
@@ -172,7 +172,7 @@ func (v Value) grow(n int) {
 
 // longer returns a slice that has n more elements, as append does.
 func (v Value) longer(n int) Value {
-	s := Value{t: v.t, ref: v.copyAs(v.t), flags: v.flags.inherited()}
+	s := Value{t: v.t, ref: v.copyAs(v.t), flag: v.flag.inherited()}
 	s.grow(n)
 	rt.RefSlice(s.ref, s.ref, 0, s.Len()+n, s.capacity())
 	return s

@@ -10,18 +10,20 @@ import (
 type Value struct {
 	t *rtype
 	// ref refers to the value, which never changes unless it is addressable.
-	ref   rt.Ref
-	flags flags
+	ref  rt.Ref
+	flag flags
 }
 
-type flags uint8
+// The field's name and kind, and the last three bits, are those of Go's own Value.
+// Libraries such as spew look for them, and change them with package unsafe.
+type flags uintptr
 
 const (
-	addressable flags = 1 << iota
-	unexported        // it was reached through an unexported field
-	embedded          // it is an unexported embedded field, whose own fields are not hidden by that
-	direct            // it is a pointer, and ref is its target
-	withheld          // it stands in for a method, and ref is the message that using it panics with
+	direct      flags = 1 << 0 // it is a pointer, and ref is its target
+	withheld    flags = 1 << 1 // it stands in for a method, and ref is the message that using it panics with
+	unexported  flags = 1 << 5 // it was reached through an unexported field
+	embedded    flags = 1 << 6 // it is an unexported embedded field, whose own fields are not hidden by that
+	addressable flags = 1 << 8
 
 	readOnly = unexported | embedded
 )
@@ -72,7 +74,7 @@ func (v Value) refuse(method string) { panic(&ValueError{"reflect.Value." + meth
 
 // use panics unless v may be used as a whole.
 func (v Value) use(method string) {
-	if v.need(anyKind, method); v.flags&readOnly != 0 {
+	if v.need(anyKind, method); v.flag&readOnly != 0 {
 		panic("reflect: reflect.Value." + method + " using value obtained using unexported field")
 	}
 	v.checkPresent()
@@ -102,15 +104,15 @@ func (v Value) Kind() Kind {
 func (v Value) Type() Type { return v.need(anyKind, "Type") }
 
 // CanAddr reports whether v is a variable.
-func (v Value) CanAddr() bool { return v.flags&addressable != 0 }
+func (v Value) CanAddr() bool { return v.flag&addressable != 0 }
 
 // CanSet reports whether v is a variable that is not hidden.
-func (v Value) CanSet() bool { return v.flags&(addressable|readOnly) == addressable }
+func (v Value) CanSet() bool { return v.flag&(addressable|readOnly) == addressable }
 
 // CanInterface reports whether v is not hidden.
 func (v Value) CanInterface() bool {
 	v.need(anyKind, "CanInterface")
-	return v.flags&readOnly == 0
+	return v.flag&readOnly == 0
 }
 
 // Addr returns a pointer to v.
@@ -118,12 +120,12 @@ func (v Value) Addr() Value {
 	if !v.CanAddr() {
 		panic("reflect.Value.Addr of unaddressable value")
 	}
-	return Value{v.t.pointerTo(), v.ref, v.flags&readOnly | direct}
+	return Value{v.t.pointerTo(), v.ref, v.flag&readOnly | direct}
 }
 
 // target returns what a pointer points to.
 func (v Value) target() rt.Ref {
-	if v.flags&direct != 0 {
+	if v.flag&direct != 0 {
 		return v.ref
 	}
 	return rt.RefElem(v.ref)
@@ -134,12 +136,12 @@ func (v Value) Elem() Value {
 	if v.need(1<<Pointer|1<<Interface, "Elem").kind == Interface {
 		held := ValueOf(v.box())
 		if held.t != nil {
-			held.flags |= v.flags.inherited()
+			held.flag |= v.flag.inherited()
 		}
 		return held
 	}
 	if target := v.target(); !isZero(target) {
-		return Value{v.t.load().elem, target, v.flags&readOnly | addressable}
+		return Value{v.t.load().elem, target, v.flag&readOnly | addressable}
 	}
 	return Value{}
 }
@@ -154,7 +156,7 @@ func Indirect(v Value) Value {
 
 // Interface returns a copy of v.
 func (v Value) Interface() (i any) {
-	if v.need(anyKind, "Interface"); v.flags&readOnly != 0 {
+	if v.need(anyKind, "Interface"); v.flag&readOnly != 0 {
 		panic("reflect.Value.Interface: cannot return value obtained from unexported field or method")
 	}
 	return v.box()
@@ -162,7 +164,7 @@ func (v Value) Interface() (i any) {
 
 func (v Value) box() any {
 	v.checkPresent()
-	if v.flags&direct != 0 {
+	if v.flag&direct != 0 {
 		return rt.RefBox(v.copyAs(v.t))
 	}
 	if p := rt.RefCast[any](v.ref); p != nil {
@@ -184,7 +186,7 @@ func TypeAssert[T any](v Value) (T, bool) {
 	if v.t == nil {
 		panic(&ValueError{"reflect.TypeAssert", Invalid})
 	}
-	if v.flags&readOnly != 0 {
+	if v.flag&readOnly != 0 {
 		panic("reflect.TypeAssert: cannot return value obtained from unexported field or method")
 	}
 	x, ok := v.box().(T)
@@ -195,7 +197,7 @@ func TypeAssert[T any](v Value) (T, bool) {
 func (v Value) store(dst rt.Ref, t *rtype) bool {
 	v.checkPresent()
 	switch {
-	case v.flags&direct == 0:
+	case v.flag&direct == 0:
 		return rt.RefAssign(dst, v.ref)
 	case t.kind == Interface:
 		return rt.RefAssign(dst, rt.RefOf(v.box()))
@@ -221,7 +223,7 @@ func (v Value) checkAssignable(t *rtype, context string) {
 
 // as refers to v's value under a type that it must be assignable to.
 func (v Value) as(t *rtype, context string) rt.Ref {
-	if v.t == t && v.flags&direct == 0 {
+	if v.t == t && v.flag&direct == 0 {
 		return v.ref
 	}
 	v.checkAssignable(t, context)
@@ -247,7 +249,7 @@ func (v Value) IsNil() bool {
 	if v.need(references|1<<Slice|1<<Interface, "IsNil").kind == Interface {
 		return v.box() == nil
 	}
-	return v.flags&withheld == 0 && v.address() == nil
+	return v.flag&withheld == 0 && v.address() == nil
 }
 
 // address returns what a reference, a slice or a string refers to.

@@ -105,6 +105,10 @@ func main() {
 	fmt.Println(s, (*[2]uintptr)(unsafe.Pointer(&typedNil))[1] == 0, (*[2]uintptr)(unsafe.Pointer(&s))[1] == 0)
 
 	v := reflect.ValueOf(m).Elem().FieldByName("name")
+	flag, _ := reflect.TypeFor[reflect.Value]().FieldByName("flag")
+	revealed := v
+	*(*uintptr)(unsafe.Add(unsafe.Pointer(&revealed), flag.Offset)) &^= 1<<5 | 1<<6
+	fmt.Println(v.CanInterface(), revealed.Interface())
 	*(*string)(unsafe.Pointer(v.UnsafeAddr())) = "renamed"
 	reflect.NewAt(v.Type(), unsafe.Pointer(v.UnsafeAddr())).Elem().SetString(m.name + " twice")
 	fmt.Println((*message)(unsafe.Pointer(reflect.ValueOf(m).Pointer())), reflect.NewAt(reflect.TypeFor[message](), nil).IsNil())
