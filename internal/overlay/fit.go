@@ -46,14 +46,11 @@ func (r *Resolver) plainBytes(o Object, offset, limit uint32) uint32 {
 	if r.inGo(o.Type).plain {
 		return limit
 	}
-	var shift uint64
+	shift := r.GoOffset(o, offset) - uint64(offset)
 	for at := offset; at < offset+limit; {
 		p := r.piece(o, at)
 		if p.count == 0 {
 			break
-		}
-		if at == offset {
-			shift = p.goStart - uint64(p.start)
 		}
 		if !r.inGo(p.typ).plain || p.goStart-uint64(p.start) != shift {
 			return min(max(p.start, offset)-offset, limit)
