@@ -58,6 +58,37 @@ func count(k *ir.Kernel, ops ...ir.Op) (n int) {
 	return n
 }
 
+func TestOnlyMethodsThatReflectionAsksForAreKept(t *testing.T) {
+	for use, want := range map[string]string{
+		`v.MethodByName("A").Call(nil)`:                                    "p.T.A",
+		`m, _ := v.Type().MethodByName("B"); m.Func.Call(nil)`:             "p.T.B",
+		`m := v.Type().Method(0); _, _ = m.Name, m.Type.NumIn()`:           "",
+		`m := v.Type().Method(0); m.Func.Call(nil)`:                        "p.T.A p.T.B",
+		`m, _ := v.Type().MethodByName(name); func() { _ = m.Func }()`:     "p.T.A p.T.B",
+		`v.MethodByName(name)`:                                             "p.T.A p.T.B",
+		`find := v.MethodByName; find("A")`:                                "p.T.A p.T.B",
+		`any(v).(interface{ Method(int) reflect.Value }).Method(0)`:        "p.T.A p.T.B",
+		`for m := range v.Type().Methods() { m.Func.Call(nil) }`:           "p.T.A p.T.B",
+		`reflect.ValueOf(v).MethodByName("Method").Call(nil)[0].Call(nil)`: "p.T.A p.T.B",
+	} {
+		k, _, err := frontend.Compile(t.Context(), source(t, `
+import "reflect"
+
+type T int
+func (T) A() {}
+func (T) B() {}
+
+func F(name string) { v := reflect.ValueOf(T(0)); `+use+` }`), rules.All())
+		if err != nil {
+			t.Fatal(err)
+		}
+		kept := slices.DeleteFunc(written(k), func(name string) bool { return !strings.HasPrefix(name, "p.T.") })
+		if got := strings.Join(kept, " "); got != want {
+			t.Errorf("%s keeps %q, want %q", use, got, want)
+		}
+	}
+}
+
 func TestOnlyReachableCodeIsKept(t *testing.T) {
 	k := compile(t, `
 import "os"

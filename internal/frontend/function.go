@@ -172,6 +172,9 @@ func (t *translator) translate(fn *ssa.Function, id ir.FuncID) {
 	for i, v := range fn.Params {
 		f.define(v, f.params[i])
 	}
+	if t.k.Packages[f.pkg].Path != "reflect" {
+		t.asked.note(fn)
+	}
 	f.startNumbering()
 	if g := newGraph(fn); fn.Recover != nil {
 		f.emitDeferring(g)

@@ -12,13 +12,14 @@ import (
 
 // An offerTable holds the methods that reflection can call, as a template does.
 //
-// It has every exported method that plugin code declares. One of the library's is
+// It has every exported method that plugin code declares and may ask for. One of the library's is
 // offered if plugin code can hand its type to reflection, the access rules allow it
 // and it can be built. It is then called from a wrapper that counts as plugin code,
 // so a host checks it against its own rules like any other call. The others are
 // still listed, and package reflect panics if one is called.
 type offerTable struct {
 	allowed *rules.Set
+	asked   askedMethods
 	// shown holds the types that plugin code converts to interfaces.
 	shown    []boxedType
 	isShown  map[ir.TypeID]bool
@@ -209,7 +210,7 @@ func (t *translator) offer(id, via ir.TypeID, m *types.Selection) bool {
 	key := offerKey{id, via, name}
 	if slices.ContainsFunc(t.offers[id], func(o offer) bool { return o.name == name }) {
 		return true
-	} else if t.judged[key] {
+	} else if t.judged[key] || !t.asked.has(name) {
 		return false
 	}
 	t.judged[key] = true
