@@ -132,7 +132,7 @@ var ops = [NumOps]OpInfo{
 	OpRefCopy:   {"refcopy", AuxNone, "ref ref -> int", Faults | Writes, "Copies elements between slices or arrays, to the first from the second. Gives the count."},
 	OpTypeInfo:  {"typeinfo", AuxNone, "uint32 int int -> int string", Host, "Answers a query about the type with a handle. The last operand is the query's index."},
 
-	// Package unsafe. Bytes are counted as Go counts them on a 64-bit machine, and a type fits at an address as package overlay says.
+	// Package unsafe. Bytes are counted as Go counts them on a 64-bit machine, and package overlay says when a type fits at an address.
 	OpView:     {"view", AuxNone, "", 0, "A string with the memory of a slice of bytes, or the reverse."},
 	OpSpan:     {"span", AuxNone, "", Host, "The slice at an opaque address, with as many elements as fit there, up to an int."},
 	OpOffset:   {"offset", AuxNone, "opaque int -> opaque", Host, "The address so many bytes further in the same object, or nil."},
