@@ -24,6 +24,7 @@ var tasks = map[string]func(context.Context, job) ([]figure, error){
 	"load":    measureLoad,
 	"restart": measureRestart,
 	"pool":    measurePool,
+	"pauses":  measurePauses,
 }
 
 // A metric is a kind of figure. Times are in nanoseconds and sizes in bytes, and less is better.

@@ -4,7 +4,7 @@
 // Each measurement runs in a child process, so that no peer sees another's heap.
 // It runs in this directory, on Linux:
 //
-//	go run -C bench . [-write FILE] [-rounds N] [-only PEER,...] [-run REGEXP] [speed] [scale] [load] [pool] [build]
+//	go run -C bench . [-write FILE] [-rounds N] [-only PEER,...] [-run REGEXP] [speed] [scale] [pauses] [load] [pool] [build]
 package main
 
 import (
@@ -41,6 +41,7 @@ type section struct {
 var sections = []section{
 	{"speed", (*suite).speed, (*report).speed},
 	{"scale", (*suite).scale, (*report).scale},
+	{"pauses", (*suite).pauses, (*report).pauses},
 	{"load", (*suite).load, (*report).load},
 	{"pool", (*suite).pool, (*report).pool},
 	{"build", (*suite).build, (*report).build},

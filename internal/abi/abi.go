@@ -4,7 +4,7 @@
 //
 // # Code
 //
-// A module is WebAssembly with one memory, one table, five imports ([Imports])
+// A module is WebAssembly with one memory, one table, six imports ([Imports])
 // and one exported function ([ExportEnter]). It has no SIMD, threads, exceptions
 // or memory.grow, and globals only if it has probes.
 //
@@ -80,6 +80,9 @@ const (
 	ImportBulk
 	// ImportHost(stack, site, args, results) performs the instruction at site.
 	ImportHost
+	// ImportBarrier(addr, bytes, shape) precedes a change to the values in some memory, while
+	// the collector marks. With no bytes, it empties the log. It must not begin a collection.
+	ImportBarrier
 	NumImports
 )
 
@@ -91,9 +94,10 @@ var Imports = [NumImports]struct {
 	Name            string
 	Params, Results []wasm.Type
 }{
-	ImportRefuel: {"refuel", []wasm.Type{wasm.I32, wasm.I32}, []wasm.Type{wasm.I32}},
-	ImportStack:  {"stack", []wasm.Type{wasm.I32, wasm.I64, wasm.I32, wasm.I32}, []wasm.Type{wasm.I32, wasm.I64}},
-	ImportAlloc:  {"alloc", []wasm.Type{wasm.I32, wasm.I64, wasm.I64, wasm.I32}, []wasm.Type{wasm.I32, wasm.I32}},
-	ImportBulk:   {"bulk", []wasm.Type{wasm.I32, wasm.I32, wasm.I32, wasm.I32}, []wasm.Type{wasm.I32}},
-	ImportHost:   {"host", []wasm.Type{wasm.I32, wasm.I64, wasm.I32, wasm.I32, wasm.I32}, []wasm.Type{wasm.I32}},
+	ImportRefuel:  {"refuel", []wasm.Type{wasm.I32, wasm.I32}, []wasm.Type{wasm.I32}},
+	ImportStack:   {"stack", []wasm.Type{wasm.I32, wasm.I64, wasm.I32, wasm.I32}, []wasm.Type{wasm.I32, wasm.I64}},
+	ImportAlloc:   {"alloc", []wasm.Type{wasm.I32, wasm.I64, wasm.I64, wasm.I32}, []wasm.Type{wasm.I32, wasm.I32}},
+	ImportBulk:    {"bulk", []wasm.Type{wasm.I32, wasm.I32, wasm.I32, wasm.I32}, []wasm.Type{wasm.I32}},
+	ImportHost:    {"host", []wasm.Type{wasm.I32, wasm.I64, wasm.I32, wasm.I32, wasm.I32}, []wasm.Type{wasm.I32}},
+	ImportBarrier: {"barrier", []wasm.Type{wasm.I32, wasm.I32, wasm.I32, wasm.I32}, []wasm.Type{wasm.I32}},
 }

@@ -44,9 +44,19 @@ const (
 	// Objects are allocated upward, in zeroed memory, from the address at AddrHeapNext to that at AddrHeapEnd.
 	AddrHeapNext = 64
 	AddrHeapEnd  = 68
+	// While the collector marks, code must log each reference that it overwrites outside
+	// its stack. The word at AddrLogNext is the next place in the log, or 0 at other times.
+	// Code that fills the log calls ImportBarrier.
+	AddrLogNext = 60
+	AddrLog     = AddrTrace + 4*MaxTrace
+	AddrLogEnd  = AddrLog + 4*MaxLog
+	MaxLog      = 128
+	// AddrAside holds two interfaces. Each collection begins by moving the first to the second.
+	AddrAside = AddrLogEnd
+	AsideSize = 16
 
 	// AddrStatic is the first address after the control block.
-	AddrStatic = AddrTrace + 4*MaxTrace
+	AddrStatic = AddrAside + AsideSize
 )
 
 // Handle returns the number that stands for a type in an interface value.

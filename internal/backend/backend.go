@@ -42,6 +42,8 @@ type Instance interface {
 	// Grow makes the memory at least size bytes, a multiple of abi.PageSize, and
 	// returns all of it. The memory stays where it is, and the new bytes are zero.
 	Grow(size uint64) (memory []byte, ok bool)
+	// Discard makes part of the memory zero, and gives the system back the pages that lie within it.
+	Discard(at abi.Addr, size uint32)
 	// NewStack returns a native stack whose code calls host for its imports.
 	NewStack(host Host) Stack
 	// Global returns one of the globals of a module with probes.
@@ -67,6 +69,7 @@ type Host interface {
 	Alloc(fuel int32, stack, bytes uint64, shape abi.Shape) (left int32, object abi.Addr)
 	Bulk(fuel int32, dst, src abi.Addr, bytes uint32) (left int32)
 	Host(fuel int32, stack uint64, site abi.SiteID, args, results abi.Addr) (left int32)
+	Barrier(fuel int32, at abi.Addr, bytes uint32, shape abi.Shape) (left int32)
 }
 
 // A Global is a mutable global. An i32 is in the low half.

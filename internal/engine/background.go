@@ -57,7 +57,7 @@ func (in *Instance) Background(r *Run) (err error) {
 	in.heap.Charge(wakeCost)
 	in.threads.enter(r.prepareStep(ir.StepBackground, 0))
 	r.checkBudget()
-	return nil
+	return in.rest(nil)
 }
 
 // prepareStep writes the arguments of the kernel's scheduler, and returns its entry.

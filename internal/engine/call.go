@@ -52,6 +52,7 @@ func (in *Instance) Call(r *Run, export int, x Exchange) (err error) {
 	err = x.Put(r, at.Args)
 	in.heap.Unpin()
 	if err != nil {
+		in.forgetArguments()
 		return err
 	}
 	r.args, r.argsAddr = in.p.args[export], at.Args
@@ -60,7 +61,7 @@ func (in *Instance) Call(r *Run, export int, x Exchange) (err error) {
 	if r.overlap != nil && r.overlap.suspended {
 		return ErrSuspended
 	}
-	return r.end(x.Take(r, at.Results))
+	return in.rest(r.end(x.Take(r, at.Results)))
 }
 
 func (in *Instance) clearExchange(export int) *abi.Exchange {

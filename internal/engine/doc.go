@@ -12,7 +12,7 @@
 //
 // [Instance.Call] has an [Exchange] write the arguments, enters the code on the
 // main thread, and has the exchange read the results. The code comes back through
-// five imports (imports.go): for more fuel, stack or heap, for a long copy, and
+// six imports (imports.go): for more fuel, stack or heap, for a long copy, for the write barrier, and
 // for an instruction that the engine performs (hostop.go).
 //
 // # Fuel

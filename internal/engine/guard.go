@@ -47,7 +47,7 @@ func (r *Run) Expect(bytes, fuel int64) {
 // Collect collects garbage, for an exchange that has made all of its allocations.
 func (r *Run) Collect() {
 	r.guard.collected = true
-	r.in.owner.collect()
+	r.in.heap.Collect()
 }
 
 // Collected reports whether the arguments were followed by a collection, which a replay must repeat.
@@ -137,9 +137,8 @@ func (r *Run) checkMargins() error {
 	h, g := &r.in.heap, &r.guard
 	unpacked, margin := uint64(g.bytes), h.Limit()/memoryMargin
 	size := h.Allocated() - r.allocated + unpacked
-	tight := size > margin && !h.TailFits(unpacked+margin)
-	// A collection that the arguments have made due is part of their cost.
-	if tight || size > heap.BufferSize && h.Due(unpacked) {
+	tight := size > margin && !h.Fits(unpacked+margin)
+	if tight {
 		r.Collect()
 	}
 	if tight && !h.HasRoom(unpacked+margin, uint64(g.large)) {
@@ -149,7 +148,7 @@ func (r *Run) checkMargins() error {
 	if most := r.budget.Allocated; int64(size) > most-most/budgetMargin {
 		return diag.Errorf(diag.CallArgument, "the arguments take %d of the %d bytes that the call may allocate", size, most).Fix("pass less, or raise that limit")
 	}
-	left := r.Fuel() - g.fuel
+	left := r.Fuel() - g.fuel - h.Toll(unpacked)
 	if left < r.budget.Fuel/budgetMargin {
 		return r.argumentsTakeTheFuel()
 	}

@@ -55,6 +55,10 @@ var hostOps = [ir.NumOps]func(hostOp){
 	ir.OpAbort:  hostOp.abort,
 	ir.OpSHA256: hostOp.sha256,
 
+	ir.OpWeak:    hostOp.weak,
+	ir.OpStrong:  hostOp.strong,
+	ir.OpCollect: hostOp.collect,
+
 	ir.OpRefBox:    hostOp.refBox,
 	ir.OpRefAssign: hostOp.refAssign,
 	ir.OpRefPoint:  hostOp.refPoint,

@@ -25,7 +25,7 @@ func (in *Instance) snapshot() *Image {
 	main.dropSegments()
 	in.threads.free = nil
 	in.threads.all = in.threads.all[:1]
-	in.owner.collect()
+	in.heap.Compact()
 	in.resolver = nil // what it has learned would make this instance cheaper to run than the copies
 	stack := main.segments[0]
 	in.types.Share()

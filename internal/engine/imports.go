@@ -39,7 +39,20 @@ func (i imports) Host(fuel int32, stack uint64, site abi.SiteID, args, results A
 	instr := &t.in.p.instrs[site]
 	t.heap.Charge(cost)
 	hostOps[instr.Op](hostOp{t, instr, args, results})
+	t.beforeRunning() // others may have run meanwhile
 	t.heap.Unpin()
+	return int32(t.heap.Fuel)
+}
+
+func (i imports) Barrier(fuel int32, at Addr, bytes uint32, shape abi.Shape) int32 {
+	const cost = 32
+	t := i.arrive(fuel, 0, abi.SiteNone)
+	t.heap.Charge(cost)
+	if bytes == 0 {
+		t.heap.FlushLog()
+	} else {
+		t.heap.Overwrite(at, bytes, shape)
+	}
 	return int32(t.heap.Fuel)
 }
 

@@ -26,9 +26,12 @@ type Config struct {
 	Externs []Extern // parallel to Kernel.Externs
 	// Image, if not nil, is an initialized state to start from, and Init is not needed.
 	Image *Image
-	// Reserve, if not nil, is asked before linear memory grows. If the instance
-	// cannot do without the bytes, it fails with the refusal.
-	Reserve func(bytes uint64) *diag.Error
+	// Reserve, if not nil, is asked before the memory in use grows. If the instance cannot do
+	// without the bytes, it fails with the refusal. Unreserve is told when that shrinks, but not at Close.
+	Reserve   func(bytes uint64) *diag.Error
+	Unreserve func(bytes uint64)
+	// Urge, if not nil, precedes a call of Reserve whose refusal would cost the instance much, or finish it.
+	Urge func()
 	// Arrivals is zero unless the instance is recorded or replayed.
 	Arrivals Arrivals
 	// Nester gives the runs for background work within a call. Without one, that is charged to the call.
@@ -70,11 +73,12 @@ func (p *Program) NewInstance(cfg Config) (_ *Instance, err error) {
 	in := &Instance{p: p, cfg: cfg, clock: clock{time.Now()}, types: madeTypes{Table: p.types.Table()}}
 	in.owner.in, in.async.wake = in, make(chan struct{}, 1)
 	limit := min(cfg.Limits.Memory, abi.MaxMemory) / abi.PageSize * abi.PageSize
-	in.heap.Init(heap.Config{Owner: &in.owner, Shapes: p.shapes, Limit: limit, CollectAlways: p.opts.CollectAlways})
+	space := heap.SpaceFor(limit)
+	in.heap.Init(heap.Config{Owner: &in.owner, Shapes: p.shapes, Globals: p.globals, Limit: limit, Space: space, Stress: p.opts.stress()})
 	if need := p.module.StaticSize + firstSegment + abi.Slack; need > limit {
 		return nil, in.owner.memoryError(need)
 	}
-	if in.native, err = p.code.Instantiate(limit); err != nil {
+	if in.native, err = p.code.Instantiate(space); err != nil {
 		if e, ok := errors.AsType[*diag.Error](err); ok {
 			return nil, e
 		}

@@ -146,7 +146,7 @@ func (in *Instance) Resume(r *Run) (err error) {
 	if o.suspended {
 		in.threads.main.misuse("a call was suspended after it had returned")
 	}
-	return r.end(o.exchange.Take(r, at.Results))
+	return in.rest(r.end(o.exchange.Take(r, at.Results)))
 }
 
 // Abandon ends a suspended call with diag.LimitTime, and leaves its goroutines to the background.

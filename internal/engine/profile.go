@@ -135,13 +135,6 @@ func (pr *Profile) returned() {
 	pr.where.Set(0)
 }
 
-// collect is heapOwner.collect, as an activity of its own.
-func (pr *Profile) collect() {
-	before := pr.turn(activity{pr.now.thread, pr.now.work, true})
-	pr.in.owner.collect()
-	pr.turn(before)
-}
-
 // profiledImports is imports, with each one's work as an activity of its own.
 type profiledImports struct {
 	imports imports
@@ -198,6 +191,14 @@ func (p *profiledImports) Host(fuel int32, stack uint64, site abi.SiteID, args, 
 	return fuel
 }
 
+func (p *profiledImports) Barrier(fuel int32, at Addr, bytes uint32, shape abi.Shape) int32 {
+	where := p.begin(fuel, 0)
+	p.imports.t.in.owner.Collecting(true)
+	fuel = p.imports.Barrier(fuel, at, bytes, shape)
+	p.end(where)
+	return fuel
+}
+
 // walk returns the stack of the current activity, innermost first. It is good until the next walk.
 func (pr *Profile) walk() []byte {
 	pr.key = pr.key[:0]
@@ -219,7 +220,7 @@ func (pr *Profile) push(entry uint32) { pr.key = binary.LittleEndian.AppendUint3
 func (pr *Profile) walkFrames(segments []segment, sp Addr, probe abi.ProbeID) {
 	module, mem := pr.p.module, &pr.in.heap
 	before := func(at Addr) uint32 {
-		if at < 4 || uint64(at) > mem.Size() {
+		if at < 4 || uint64(at) > mem.Extent() {
 			return abi.SiteNone
 		}
 		return mem.Load32(at - 4)

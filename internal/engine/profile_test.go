@@ -92,7 +92,8 @@ func TestProfileOfDeepRecursionIsBounded(t *testing.T) {
 	in := instantiate(t, compile(t, Options{Profile: pr}, wander), Config{Limits: Limits{Memory: 64 << 20, CallDepth: 100_000}})
 	u := want(t, in, 0, "Start", 20, 50_000)
 	flat, root, total := byFunction(pr)
-	if total != u.Fuel || root["main.Start"] != total {
+	// The stack is given back once Start has returned.
+	if total != u.Fuel || root["main.Start"]+root["engine:collect"] != total {
 		t.Errorf("of %d fuel, the samples have %d, and Start is the root of %d", u.Fuel, total, root["main.Start"])
 	}
 	if flat["main.Wander"] == 0 || flat["engine:stack"] == 0 || flat["main.Wander"]+flat["engine:stack"] < total*99/100 {

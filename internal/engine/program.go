@@ -29,10 +29,22 @@ type Options struct {
 	// CollectAlways collects at every allocation, poisons what is freed, and verifies
 	// the optimizer's output. It is for tests.
 	CollectAlways bool
+	// StepAlways instead marks a little at every allocation, and checks the outcome, which tests the write barrier.
+	StepAlways bool
 	// Skip holds the optimizations to leave out.
 	Skip opt.Pass
 	// Profile, if not nil, records where the fuel goes.
 	Profile *Profile
+}
+
+func (o Options) stress() heap.Stress {
+	switch {
+	case o.CollectAlways:
+		return heap.CollectAlways
+	case o.StepAlways:
+		return heap.StepAlways
+	}
+	return 0
 }
 
 // A Program is a kernel as native code. It is safe for concurrent use.

@@ -56,11 +56,13 @@ func (op hostOp) refAssign() {
 	switch {
 	case !ok:
 	case op.in.types.Convertible(dst.typ, src.typ, op.heap.Charge):
+		op.overwrite(dst)
 		op.heap.Move(dst.addr, src.addr, op.sizeOf(dst.typ))
 	case op.in.types.Kind(dst.typ) == ir.Interface:
 		held := op.box(src)
 		ok = held.typ == ir.NoType || op.implements(held.typ, dst.typ)
 		if ok {
+			op.overwrite(dst)
 			op.storeRef(dst.addr, held)
 		}
 	default:
@@ -87,6 +89,7 @@ func (op hostOp) refPoint() {
 		ok = ok && types.Alike(t.Elem, target.typ, op.heap.Charge)
 	}
 	if ok {
+		op.overwrite(dst)
 		op.heap.Store32(dst.addr, target.addr)
 	}
 	op.succeed(ok)

@@ -133,8 +133,16 @@ func (t *thread) frames() iter.Seq2[abi.SiteID, Addr] {
 	}
 }
 
+// beforeRunning marks the stack of a thread that is about to run, if the collector has yet to.
+func (t *thread) beforeRunning() {
+	if t.heap.Marking() && t.marked != t.in.owner.collection {
+		t.markRoots()
+	}
+}
+
 func (t *thread) markRoots() {
 	in := t.in
+	t.marked = in.owner.collection
 	t.heap.Mark(t.closure)
 	for _, s := range t.segments {
 		t.heap.Mark(s.base)
@@ -142,7 +150,7 @@ func (t *thread) markRoots() {
 	for id, frame := range t.frames() {
 		site := in.p.module.Sites[id]
 		slots := in.p.module.Frames[site.Func].Slots
-		t.heap.Charge(int64(4 + len(slots)/4))
+		t.heap.Toil(int64(4 + len(slots)/4))
 		for _, slot := range slots {
 			if slot.From < site.Index && site.Index < slot.To {
 				t.heap.Scan(frame+slot.Offset, in.p.shapes.Of(slot.Type), 1)

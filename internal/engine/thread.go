@@ -26,6 +26,8 @@ type thread struct {
 	// sp is the top of the stack, or 0 if it cannot be walked, and site is where the thread is.
 	sp   Addr
 	site abi.SiteID
+	// marked numbers the last collection that has its roots.
+	marked uint64
 	// waiting is the address of the string that says why it is suspended, or 0.
 	waiting Addr
 	// successor is the id that its closure returned: that of the thread to run next.
@@ -130,6 +132,9 @@ func (t *thread) execute(entry int) {
 	if t.native == nil {
 		t.native = in.native.NewStack(t.host())
 	}
+	if t.heap.Marking() {
+		in.unchecked(t.beforeRunning) // it has no frames yet
+	}
 	if pr != nil {
 		pr.resume(t, 0)
 	}
@@ -176,7 +181,8 @@ func (ts *threads) spawn(closure Addr) int {
 	if n := len(ts.idle); n > 0 {
 		t, ts.idle = ts.idle[n-1], ts.idle[:n-1]
 	}
-	t.segments, t.closure = segments, closure
+	// The closure is the spawner's, and the segment is new, so the present collection has both.
+	t.segments, t.closure, t.marked = segments, closure, in.owner.collection
 	if n := len(ts.free); n > 0 {
 		t.id, ts.free = ts.free[n-1], ts.free[:n-1]
 		ts.all[t.id] = t

@@ -104,6 +104,7 @@ func (op hostOp) refSpan() {
 	dst, p := op.ref(0), op.heap.Load32(op.args+refSize)
 	length, capacity := int64(op.int(2)), int64(op.int(3))
 	var ok bool
+	op.overwrite(dst)
 	switch t := op.in.types.Under(dst.typ); t.Kind {
 	case ir.String:
 		if ok = int64(op.count(p, ir.TUint8, length)) == length; ok {

@@ -61,7 +61,8 @@ func matchNative(t *testing.T, file string, set *rules.Set, needs ...string) {
 		t.Errorf("it needs %v, want %v", got, needs)
 	}
 	var out strings.Builder
-	if err := run(t, k, func(_ int, text string) { out.WriteString(text) }); err != nil {
+	opts := engine.Options{StepAlways: filepath.Base(file) == "barrier.go"}
+	if err := runWith(t, k, opts, func(_ int, text string) { out.WriteString(text) }); err != nil {
 		t.Error(err)
 	}
 	got, want := strings.Split(out.String(), "\n"), strings.Split(string(expected), "\n")

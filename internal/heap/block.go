@@ -16,15 +16,19 @@ type Block struct {
 // NewBlock returns a block of size bytes. It may collect.
 func (h *Heap) NewBlock(size uint32) Block {
 	h.retireBuffer()
+	h.pace(size)
 	return h.claim(h.takeOrCollect(size, size))
 }
 
-// TryBlock returns a block of want bytes, or else of at least need, if there is one without a collection.
+// TryBlock returns a block of want bytes, or else of at least need, if there is one without a new collection.
 func (h *Heap) TryBlock(need, want uint32) (Block, bool) {
 	free, ok := h.take(want, want)
 	if !ok {
-		h.restoreHoles(need)
-		free, ok = h.take(need, want)
+		h.retireBuffer()
+		free, ok = h.takeOrFinish(need, want)
+	}
+	if !ok {
+		free, ok = h.takeUrgently(need, want)
 	}
 	if !ok {
 		return Block{}, false
@@ -33,10 +37,8 @@ func (h *Heap) TryBlock(need, want uint32) (Block, bool) {
 }
 
 func (h *Heap) claim(free hole) Block {
-	h.fresh = max(h.fresh, free.to)
-	h.starts.set(free.from / granule)
-	h.used.setRange(free.from/granule, free.to/granule)
-	h.due -= min(h.due, uint64(free.size()))
+	h.occupy(free)
+	h.enter(free.from, free.size())
 	h.Store64(free.from, uint64(ir.NoType)<<32|uint64(free.size()))
 	return Block{free.from + abi.HeaderSize, free.size()}
 }

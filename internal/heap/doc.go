@@ -16,29 +16,38 @@
 // and serve any size. Free memory is the holes between objects, and the tail
 // after the last.
 //
-// Three bitmaps, out of the kernel's reach, have a bit for each granule. used
-// covers the objects, starts has their headers, and marks covers those that the
+// Memory is counted in pages (page.go). A page is held from when an object is put in
+// it until it is given back to the system, and only held pages count towards the limit.
+// There are several times as many addresses as that. Small objects go as low as they
+// can, so however they are scattered, a large one finds addresses above them.
+//
+// Each page has three bitmaps, out of the kernel's reach, with a bit for each granule.
+// used covers the objects, starts has their headers, and marks covers those that the
 // present collection has reached.
 //
 // # Allocation
 //
 // The kernel allocates by itself, by advancing a pointer through a zeroed buffer
 // whose bounds are in the control block. When that is full, the heap retires it,
-// which enters its objects in the bitmaps, and takes another: the smallest good
-// hole, or else a piece of the tail, or else any hole that fits. Holes are listed
-// by the power of two of their size.
+// which enters its objects in the bitmaps, and takes another (holes.go).
 //
 // What the host allocates is pinned until [Heap.Unpin], since it is not yet linked
 // to a root. Shadow stacks are objects too, so one number bounds heap and stacks.
 //
 // # Collection
 //
-// The collector is precise, and marks and sweeps in one pause. The owner names the
-// roots. To mark a pointer, the collector searches starts for the header before
-// it, and sets the marks of the whole object, so later pointers into it need no
-// search. An object that has references goes on a worklist, to be scanned by its shape.
+// The collector is precise and incremental. It keeps what was reachable when it
+// began, and all that is allocated before it ends. It begins at an allocation, by
+// taking the pins and the running stack. All the rest is done in steps:
 //
-// The sweep never touches a dead object: marks becomes used, and its gaps become
-// the holes. The next collection is due after one and a half times what survived
-// has been allocated, or sooner if memory is short.
+//   - Marking (mark.go) visits objects, globals and the other stacks. Meanwhile a barrier
+//     reports each reference that is overwritten, and a stack is marked before it runs.
+//     So nothing can hide, and marking ends with no second look at the roots.
+//   - Clearing (weak.go) drops the weak references to what is not marked.
+//   - Sweeping (sweep.go) never touches a dead object: marks becomes used, and its gaps become the holes.
+//   - Shedding gives back the empty pages that the next allocations will not need.
+//
+// Each new buffer pays for a step, in proportion to its size, and buffers are small
+// while a collection lasts (pace.go). The price rises as memory runs short. Only an
+// allocation that finds no room pays for a whole collection.
 package heap

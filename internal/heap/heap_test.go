@@ -12,36 +12,46 @@ import (
 	"github.com/cordon/cordon/internal/layout"
 )
 
-// A testOwner has no roots, and all the fuel that a test needs.
+// A testOwner has the roots that a test gives it, and all the fuel that it needs.
 type testOwner struct {
-	h   *Heap
-	mem []byte
+	h        *Heap
+	mem      []byte
+	roots    []Addr
+	reserved uint64
 }
 
-func (*testOwner) Refuel()                { panic("no fuel") }
-func (*testOwner) Admit(uint64)           {}
-func (o *testOwner) Collect()             { o.h.Collect(func() {}) }
-func (*testOwner) Exhausted(bytes uint64) { panic(fmt.Sprint("no room for ", bytes)) }
+func (*testOwner) Refuel()      { panic("no fuel") }
+func (*testOwner) Admit(uint64) {}
+func (o *testOwner) Exhausted(bytes uint64) {
+	panic(fmt.Sprint("no room for ", bytes, " beside ", o.h.Live()))
+}
+func (*testOwner) MoreRoots() bool { return false }
+func (*testOwner) Collecting(bool) {}
 
-func (o *testOwner) Grow(size uint64) ([]byte, bool) {
-	if size > uint64(len(o.mem)) {
-		return nil, false
+func (o *testOwner) Grow(size uint64) ([]byte, bool)   { return o.mem[:size], true }
+func (o *testOwner) Discard(at Addr, size uint32)      { clear(o.mem[at : at+size]) }
+func (o *testOwner) Reserve(bytes uint64, _ bool) bool { o.reserved += bytes; return true }
+func (o *testOwner) Unreserve(bytes uint64)            { o.reserved -= bytes }
+
+func (o *testOwner) Roots() {
+	for _, p := range o.roots {
+		o.h.Mark(p)
 	}
-	return o.mem[:size], true
 }
 
-func newHeap(limit uint64, collectAlways bool) *Heap {
+func newHeap(limit uint64, stress Stress) (*Heap, *testOwner) {
 	k := &ir.Kernel{Types: ir.Predeclared()}
 	h := &Heap{Fuel: math.MaxInt64}
-	h.Init(Config{&testOwner{h, make([]byte, limit)}, NewShapes(k, layout.New(k), nil), limit, collectAlways})
+	o := &testOwner{h: h, mem: make([]byte, SpaceFor(limit))}
+	h.Init(Config{Owner: o, Shapes: NewShapes(k, layout.New(k), nil), Limit: limit, Space: SpaceFor(limit), Stress: stress})
 	h.Format(nil, abi.AddrStatic)
-	return h
+	return h, o
 }
 
 // TestHeapAgainstAModel allocates and drops at random, and keeps objects by interior pointers.
 func TestHeapAgainstAModel(t *testing.T) {
-	for _, always := range []bool{false, true} {
-		h := newHeap(1<<20, always)
+	for _, stress := range []Stress{0, CollectAlways, StepAlways} {
+		h, _ := newHeap(1<<20, stress)
 		type object struct {
 			addr, size uint32
 			fill       byte
@@ -71,7 +81,7 @@ func TestHeapAgainstAModel(t *testing.T) {
 }
 
 func TestCollectAlwaysPoisons(t *testing.T) {
-	h := newHeap(4<<20, true)
+	h, _ := newHeap(4<<20, CollectAlways)
 	dead := h.New(64, abi.Shape(ir.TUint8))
 	h.New(8, abi.Shape(ir.TUint8))
 	if b := h.View(dead+32, 32); slices.Min(b) != poison {
@@ -80,13 +90,13 @@ func TestCollectAlwaysPoisons(t *testing.T) {
 }
 
 func TestBadAddressIsCorruption(t *testing.T) {
-	h := newHeap(1<<20, false)
+	h, _ := newHeap(1<<20, 0)
 	defer func() {
 		if _, ok := recover().(Corruption); !ok {
 			t.Error("a read past the end did not panic with a Corruption")
 		}
 	}()
-	h.Load64(Addr(h.Size()) - 7)
+	h.Load64(Addr(h.Extent()) - 7)
 }
 
 func TestWorklistIsAStack(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 )
 
 // Alloc returns n zeroed values of a type, never at address 0, and pins them. It may collect.
+// While they are pinned, they may refer only to what is pinned too, or has a root.
 func (h *Heap) Alloc(elem ir.TypeID, n int) Addr {
 	size := uint64(min(n, math.MaxInt32)) * uint64(h.cfg.Shapes.layout.Of(elem).Size)
 	h.requested += size + abi.HeaderSize

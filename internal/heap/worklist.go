@@ -32,3 +32,6 @@ func (w *worklist) pop() (at Addr, ok bool) {
 	at, w.top = w.top[len(w.top)-1], w.top[:len(w.top)-1]
 	return at, true
 }
+
+// trim lets go of the blocks of an empty list, but for one.
+func (w *worklist) trim() { w.full, w.spare = nil, nil }

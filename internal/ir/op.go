@@ -138,6 +138,11 @@ const (
 	OpOwn
 	OpSuspend
 
+	OpWeak
+	OpStrong
+	OpAside
+	OpCollect
+
 	// NumOps is one more than the greatest operation.
 	NumOps
 )

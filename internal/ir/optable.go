@@ -143,4 +143,10 @@ var ops = [NumOps]OpInfo{
 	// Types made at run time. Each gives the handle of the one unnamed type that fits, which it makes if it must, or 0 if none does.
 	OpMakeType:   {"maketype", AuxNone, "int int []uint32 uint32 -> uint32", Host, "The type with a kind, a number and some parts. The number is an array's length, a channel's direction, or a function's count of parameters, negated if it is variadic. A map, channel or function type is made only if the last operand is a pointer, map or channel type of the kernel's: it is then never one of the kernel's, and has that type's values."},
 	OpMakeStruct: {"makestruct", AuxNone, "[]uint32 []string -> uint32", Host, "The struct type whose fields each have two numbers (the type, and 1 if it is embedded) and three strings (the name, its package's path, the tag). One that is made has the methods of its first field, if that is embedded."},
+
+	// The collector. What it has freed, and when, depends on the version of Cordon.
+	OpWeak:    {"weak", AuxNone, "any -> opaque", Host, "A token for the reference in an interface, which does not keep its target alive. Equal references have the same token while it is held. It is nil for any other value."},
+	OpStrong:  {"strong", AuxNone, "opaque -> any", Host, "The interface that a token was made for. It is nil once the target is freed, and for what is no token."},
+	OpAside:   {"aside", AuxNone, "any -> any any", Writes, "Puts a value aside, unless it is nil. Gives the last that was put aside since the latest collection began, and the last in the time between that and the one before."},
+	OpCollect: {"collect", AuxNone, "bool ->", Host, "Does a whole collection. If asked to, it also drops what was put aside, and gives back all free memory."},
 }

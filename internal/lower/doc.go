@@ -30,6 +30,11 @@
 // on back edges and after each few hundred units of straight code, so that no cycle
 // is unmetered (meter.go). Any change to the code that is emitted may change fuel.
 //
+// # The barrier
+//
+// An instruction that can overwrite a reference in the heap or in a global first tests
+// whether the collector is marking, and if so tells it of the old value (barrier.go).
+//
 // # Unwinding
 //
 // A fault branches to a handler, which records its site and operands, and returns

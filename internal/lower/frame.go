@@ -183,6 +183,10 @@ func (l *lowerer) findLifetimes(id ir.FuncID, p *plan) {
 				to = max(to, active[outer].to)
 			}
 			rp.to = max(rp.to, to)
+			if l.boxesInPlace(fn, rp.from) {
+				source := &p.regs[p.regs[fn.Code[rp.from].Args[0]].base]
+				source.to = max(source.to, rp.from+2)
+			}
 			rp.addressed = rp.addressed || n != 1 || in.Op != ir.OpStore && in.Op != ir.OpSet
 		}
 		for _, r := range in.Defs {
@@ -196,6 +200,16 @@ func (l *lowerer) findLifetimes(id ir.FuncID, p *plan) {
 			}
 		}
 	}
+}
+
+// boxesInPlace reports whether an instruction loads a big value that the next one boxes. If the
+// pointer outlasts that allocation, the value needs no copy in the frame.
+func (l *lowerer) boxesInPlace(fn *ir.Func, at int32) bool {
+	if at < 0 || int(at)+1 >= len(fn.Code) {
+		return false
+	}
+	load, next := &fn.Code[at], &fn.Code[at+1]
+	return load.Op == ir.OpLoad && next.Op == ir.OpBox && next.Args[0] == load.Defs[0] && l.form(fn.Regs[load.Defs[0]]).big
 }
 
 // isLocalObject reports whether r is an allocation that does not go on the heap.
@@ -224,7 +238,8 @@ func (l *lowerer) homeOf(id ir.FuncID, p *plan, r ir.Reg, exposed bool) ir.TypeI
 		borrowed := rp.from < 0 && int(r) >= fn.Captures
 		implicit := op == ir.OpZero && !rp.addressed
 		// A value that is used at once can be read from where it is.
-		inPlace := op == ir.OpLoad && rp.to <= rp.from+1 && (rp.to == rp.from || fn.Code[rp.to].Op != ir.OpCompose)
+		inPlace := op == ir.OpLoad && rp.to <= rp.from+1 && (rp.to == rp.from || fn.Code[rp.to].Op != ir.OpCompose) ||
+			rp.to == rp.from+2 && l.boxesInPlace(fn, rp.from)
 		if !borrowed && !implicit && !inPlace {
 			rp.home = homeValue
 		}

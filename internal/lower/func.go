@@ -38,6 +38,7 @@ type function struct {
 	handler *handler
 	exits   []exit
 	facts
+	barriers
 	// writable holds the pointers and slices that cannot lead to a literal.
 	writable map[ir.Reg]bool
 	// dead says that control cannot reach this point.
@@ -216,6 +217,7 @@ func init() {
 func (f *function) instruction() {
 	op, before := f.in.Op, f.c.Size()
 	emitters[op](f)
+	f.noteBlank()
 	if f.aliasing.writesStrings {
 		f.noteWritable()
 	}

@@ -22,6 +22,7 @@ var memoryOps = map[ir.Op]func(*function){
 	ir.OpStore:     (*function).storeOp,
 	ir.OpFieldAddr: (*function).fieldAddr,
 	ir.OpIndexAddr: (*function).indexAddr,
+	ir.OpAside:     (*function).aside,
 	ir.OpIsNil: func(f *function) {
 		f.push(f.arg(0)[0]).Op(wasm.I32Eqz)
 		f.defTop()
@@ -199,7 +200,20 @@ func (f *function) storeOp() {
 	if !f.isWritable(0) {
 		f.checkWritable(f.arg(0)[0])
 	}
+	f.beforeStore(f.argType(1))
 	f.store(f.arg(0)[0], f.argType(1), f.arg(1))
+}
+
+// aside needs no barrier: the first place is empty when a collection begins.
+func (f *function) aside() {
+	t, x, at := f.argType(0), f.arg(0), constant(i32, abi.AddrAside)
+	f.push(x[0]).If()
+	before := f.mark()
+	f.store(at, t, x)
+	f.forget(before)
+	f.c.End()
+	f.defineFrom(f.in.Defs[0], at)
+	f.defineFrom(f.in.Defs[1], at.plus(f.size(t)))
 }
 
 func (f *function) fieldAddr() {

@@ -38,6 +38,7 @@ func (f *function) pushOffset(s sequence, n operand) *wasm.Code {
 }
 
 func (f *function) storeSlice(at, p, length, capacity operand) {
+	f.beforeRefs(at)
 	f.storeLeaf(at.plus(layout.CapOffset), wasm.I64Store32, capacity)
 	f.storeLeaf(at.plus(layout.LenOffset), wasm.I64Store32, length)
 	f.storeLeaf(at, wasm.I32Store, p)
@@ -93,8 +94,10 @@ func (f *function) refCopy() {
 	f.push(dst.elem, src.elem).Op(wasm.I32Eq, wasm.Select)
 	n := f.pop(i64)
 	f.checkWritable(dst.p, n, dst.stride)
+	f.pushOffset(dst, n)
+	bytes := f.pop(i32)
+	f.beforeBulk(dst.p, bytes, f.shapeOf(dst.elem))
 	f.c.Get(fuel)
-	f.push(dst.p, src.p)
-	f.pushOffset(dst, n).Call(f.copyHelper()).Set(fuel)
+	f.push(dst.p, src.p, bytes).Call(f.copyHelper()).Set(fuel)
 	f.def(n)
 }

@@ -135,6 +135,7 @@ func (f *function) copyOp() {
 	if !f.isWritable(0) {
 		f.checkWritable(dst[0], n)
 	}
+	f.beforeElements(n)
 	f.c.Get(fuel)
 	f.push(dst[0], src[0])
 	f.pushBytes(n, f.size(f.elem(f.argType(0)))).Call(f.copyHelper()).Set(fuel)
@@ -146,6 +147,7 @@ func (f *function) clearOp() {
 	if !f.isWritable(0) {
 		f.checkWritable(s[0], s[1])
 	}
+	f.beforeElements(s[1])
 	f.c.Get(fuel)
 	f.push(s[0])
 	f.pushBytes(s[1], f.size(f.elem(f.argType(0)))).Call(f.clearHelper()).Set(fuel)

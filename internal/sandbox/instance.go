@@ -64,7 +64,8 @@ func (in *Instance) start(c *Call, opts InstanceOptions) (err error) {
 		in.leave()
 	}()
 	image := p.image.Load()
-	config := engine.Config{Limits: p.engineLimits(), Externs: p.externs, Image: image, Reserve: opts.Reserve, Nester: nester{}}
+	config := engine.Config{Limits: p.engineLimits(), Externs: p.externs, Image: image, Nester: nester{}}
+	config.Reserve, config.Unreserve, config.Urge = opts.Reserve, opts.Unreserve, opts.Urge
 	if p.hasBackground && p.policy.Async() {
 		in.onDue = opts.OnDue
 		if in.onDue == nil {

@@ -74,8 +74,10 @@ type InstanceOptions struct {
 	// OnDue, if not nil, is told when background work may run without a call, and must see
 	// to [Instance.RunDue] without waiting for it. Otherwise the instance does that itself.
 	OnDue func()
-	// Reserve, if not nil, is asked before memory grows.
-	Reserve func(bytes uint64) *diag.Error
+	// These are as in engine.Config.
+	Reserve   func(bytes uint64) *diag.Error
+	Unreserve func(bytes uint64)
+	Urge      func()
 }
 
 // NewInstance starts the plugin with a memory of its own, and initializes it.

@@ -104,8 +104,13 @@ func (v *version) newWorker(ctx context.Context, value *Settings, report *Report
 		}
 		return nil
 	}
+	unreserve := func(bytes uint64) {
+		w.memory -= int64(bytes)
+		t.memory.Add(-int64(bytes))
+		t.server.memory.Add(-int64(bytes))
+	}
 	var u audit.Usage
-	w.in, err = v.plugin.NewInstance(ctx, sandbox.InstanceOptions{Usage: &u, Recording: w.recording, Reserve: reserve, OnDue: func() { v.wake(w) }})
+	w.in, err = v.plugin.NewInstance(ctx, sandbox.InstanceOptions{Usage: &u, Recording: w.recording, Reserve: reserve, Unreserve: unreserve, OnDue: func() { v.wake(w) }})
 	report.Recording = w.recording
 	used.Add(u)
 	if err != nil {

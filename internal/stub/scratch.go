@@ -47,7 +47,7 @@ func (s *set) onScratch(ctx context.Context, work func()) (err error) {
 		}
 	}()
 	sc := &scratch{ctx: ctx, deadline: time.Now().Add(scratchTime), reserve: scratchFuel}
-	sc.heap.Init(heap.Config{Owner: sc, Shapes: heap.NewShapes(s.k, s.layouts, nil), Limit: scratchMemory})
+	sc.heap.Init(heap.Config{Owner: sc, Shapes: heap.NewShapes(s.k, s.layouts, nil), Limit: scratchMemory, Space: scratchMemory})
 	sc.heap.Format(nil, abi.AddrStatic)
 	s.use(sc)
 	work()
@@ -82,8 +82,15 @@ func (sc *scratch) Grow(size uint64) ([]byte, bool) {
 	return sc.memory, true
 }
 
-// Collect has no roots to give: all that is stored stays pinned.
-func (sc *scratch) Collect() { sc.heap.Collect(func() {}) }
+func (sc *scratch) Discard(at heap.Addr, size uint32) { clear(sc.memory[at : at+size]) }
+
+// It has no roots to give: all that is stored stays pinned.
+func (*scratch) Roots()          {}
+func (*scratch) MoreRoots() bool { return false }
+func (*scratch) Collecting(bool) {}
+
+func (*scratch) Reserve(uint64, bool) bool { return true }
+func (*scratch) Unreserve(uint64)          {}
 
 func (sc *scratch) Heap() *heap.Heap { return &sc.heap }
 func (*scratch) Exhausted(uint64)    { panic(scratchLimit{}) }

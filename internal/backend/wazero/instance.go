@@ -3,6 +3,7 @@ package wazero
 import (
 	"context"
 	"errors"
+	"os"
 
 	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/api"
@@ -45,6 +46,19 @@ func (in *instance) Grow(size uint64) ([]byte, bool) {
 		}
 	}
 	return memory.Read(0, memory.Size())
+}
+
+func (in *instance) Discard(at abi.Addr, size uint32) {
+	b, _ := in.module.Memory().Read(at, size)
+	// The system's pages may be larger than the heap's.
+	page := uint32(os.Getpagesize())
+	head := min(-at%page, size)
+	tail := head + (size-head)/page*page
+	clear(b[:head])
+	clear(b[tail:])
+	if whole := b[head:tail]; len(whole) > 0 && !discard(whole) {
+		clear(whole)
+	}
 }
 
 func (in *instance) Global(name string) backend.Global {

@@ -14,3 +14,5 @@ func reserve(limit uint64) (*linearMemory, error) {
 func (*linearMemory) Reallocate(uint64) []byte { return nil }
 
 func (*linearMemory) Free() {}
+
+func discard([]byte) bool { return false }

@@ -15,7 +15,7 @@ type linearMemory struct {
 }
 
 func reserve(limit uint64) (*linearMemory, error) {
-	b, err := syscall.Mmap(-1, 0, int(limit), syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_ANON|syscall.MAP_PRIVATE)
+	b, err := syscall.Mmap(-1, 0, int(limit), syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_ANON|syscall.MAP_PRIVATE|mapUncounted)
 	if err != nil {
 		return nil, reserveError(limit, err)
 	}
@@ -42,3 +42,6 @@ func (m *linearMemory) Free() {
 		m.reserved = nil
 	}
 }
+
+// discard makes whole pages zero without touching them, and reports whether it could.
+func discard(pages []byte) bool { return dropPages(pages) == nil }

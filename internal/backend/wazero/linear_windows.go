@@ -64,3 +64,15 @@ func (m *linearMemory) Free() {
 		m.reserved = nil
 	}
 }
+
+// discard makes whole pages zero without touching them, and reports whether it could.
+// They are committed again at once, since all of a linear memory must be accessible.
+func discard(pages []byte) bool {
+	if windows.VirtualFree(address(pages), uintptr(len(pages)), windows.MEM_DECOMMIT) != nil {
+		return false
+	}
+	if _, err := windows.VirtualAlloc(address(pages), uintptr(len(pages)), windows.MEM_COMMIT, windows.PAGE_READWRITE); err != nil {
+		panic(err) // which finishes the instance, before any code can touch them
+	}
+	return true
+}

@@ -51,4 +51,7 @@ var imports = [abi.NumImports]api.GoFunc{
 	abi.ImportHost: func(ctx context.Context, w []uint64) {
 		w[0] = api.EncodeI32(ctx.(*stack).host.Host(int32(w[0]), w[1], abi.SiteID(w[2]), abi.Addr(w[3]), abi.Addr(w[4])))
 	},
+	abi.ImportBarrier: func(ctx context.Context, w []uint64) {
+		w[0] = api.EncodeI32(ctx.(*stack).host.Barrier(int32(w[0]), abi.Addr(w[1]), uint32(w[2]), abi.Shape(w[3])))
+	},
 }

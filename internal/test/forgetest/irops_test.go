@@ -264,7 +264,7 @@ var classes = func() map[string]func(ir.Kind) bool {
 }()
 
 // unspecified lists the operations whose results may depend on addresses or on timing.
-var unspecified = []ir.Op{ir.OpAddrInt, ir.OpPosition, ir.OpUnwound, ir.OpCallers, ir.OpSite, ir.OpAwait, ir.OpMakeType, ir.OpMakeStruct}
+var unspecified = []ir.Op{ir.OpAddrInt, ir.OpPosition, ir.OpUnwound, ir.OpCallers, ir.OpSite, ir.OpStrong, ir.OpAside, ir.OpAwait, ir.OpMakeType, ir.OpMakeStruct}
 
 // bySignature emits any operation that needs no more than operands of the types in its signature.
 func (b *builder) bySignature() {

@@ -74,7 +74,7 @@ func TestGeneratedPrograms(t *testing.T) {
 			if seed%4 == 3 {
 				plain = opt.All
 			}
-			for _, opts := range []engine.Options{{}, {CollectAlways: true}, {Skip: plain, CollectAlways: seed%2 == 1}} {
+			for _, opts := range []engine.Options{{}, {CollectAlways: true}, {Skip: plain, CollectAlways: seed%2 == 1, StepAlways: seed%2 == 0}} {
 				got := strings.SplitAfter(printed(t, k, opts), "\n")
 				for i := range min(len(got), len(want)) {
 					if got[i] != want[i] {

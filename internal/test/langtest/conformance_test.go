@@ -62,6 +62,12 @@ func TestConformanceCollectAlways(t *testing.T) {
 	s.run(t, names, engine.Options{CollectAlways: true})
 }
 
+// TestConformanceStepAlways runs them with a little marking at every allocation, which exposes a missing write barrier.
+func TestConformanceStepAlways(t *testing.T) {
+	s := openSuite(t)
+	s.run(t, sample(s.plain, 13), engine.Options{StepAlways: true})
+}
+
 // TestConformanceUnoptimized runs them once more without the optimizer, which
 // would otherwise hide from lowering much that a package may hold.
 func TestConformanceUnoptimized(t *testing.T) {

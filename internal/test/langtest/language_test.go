@@ -12,6 +12,7 @@ import (
 	"golang.org/x/tools/txtar"
 
 	"github.com/cordon/cordon/internal/diag"
+	"github.com/cordon/cordon/compiler"
 	"github.com/cordon/cordon/internal/engine"
 )
 
@@ -59,10 +60,16 @@ func TestPrograms(t *testing.T) {
 			if i < crashes {
 				return
 			}
-			if got, err := runToEnd(t, target, engine.Options{CollectAlways: true}); err != nil {
-				t.Errorf("collecting at every allocation: %v", err)
-			} else if got != native.stderr {
-				t.Errorf("collecting at every allocation: %s", firstDifference(got, native.stderr))
+			data, err := compiler.Build(t.Context(), target)
+			if err != nil {
+				t.Fatal(err)
+			}
+			for doing, opts := range map[string]engine.Options{"collecting": {CollectAlways: true}, "marking": {StepAlways: true}} {
+				if got, err := runPackage(t.Context(), data, opts); err != nil {
+					t.Errorf("%s at every allocation: %v", doing, err)
+				} else if got.Output != native.stderr {
+					t.Errorf("%s at every allocation: %s", doing, firstDifference(got.Output, native.stderr))
+				}
 			}
 		})
 	}

@@ -51,14 +51,21 @@ func LockOSThread() {}
 // UnlockOSThread has nothing to do.
 func UnlockOSThread() {}
 
-// A kernel cannot observe its collector: finalizers and cleanups never run,
-// which Go permits. So the next five have nothing to do.
+// GC does a whole collection, which the run pays for, and yields.
+func GC() {
+	rt.Collect(false)
+	rt.Yield()
+}
 
-// GC only yields.
-func GC() { rt.Yield() }
+var alive any
 
-// KeepAlive does nothing.
-func KeepAlive(any) {}
+// KeepAlive uses x, so that it is not freed before.
+func KeepAlive(x any) {
+	alive = x
+	alive = nil
+}
+
+// Finalizers and cleanups never run, which Go permits.
 
 // SetFinalizer does nothing.
 func SetFinalizer(obj, finalizer any) {}

@@ -1,28 +1,74 @@
 package sync
 
-// poolSize bounds what a Pool keeps, since the collector never empties one.
-const poolSize = 16
+import "github.com/cordon/cordon/internal/guest/rt"
 
-// A Pool is a stack of values for reuse.
+// A Pool is a stack of values for reuse. A value that lies there through two collections is dropped.
 type Pool struct {
 	New func() any
 
-	free []any
+	// places says where its values are on each shelf, by the parity of the shelf's number.
+	places [2]place
 }
+
+// A shelf holds what all pools were given between two collections. The collector
+// drops it, so a pool must not refer to it.
+type shelf struct {
+	number uint64
+	stacks [][]any
+}
+
+type place struct {
+	shelf uint64
+	index int
+}
+
+var shelves uint64
 
 // Put offers x for reuse.
 func (p *Pool) Put(x any) {
-	if x != nil && len(p.free) < poolSize {
-		p.free = append(p.free, x)
+	if x == nil {
+		return
 	}
+	recent, _ := rt.Aside(nil)
+	s, _ := recent.(*shelf)
+	if s == nil {
+		shelves++
+		s = &shelf{number: shelves}
+		rt.Aside(s)
+	}
+	at := &p.places[s.number%2]
+	if at.shelf != s.number {
+		*at = place{s.number, len(s.stacks)}
+		s.stacks = append(s.stacks, nil)
+	}
+	stack := &s.stacks[at.index]
+	*stack = append(*stack, x)
 }
 
 // Get returns the value put last, or a new one, or nil.
-func (p *Pool) Get() (x any) {
-	if last := len(p.free) - 1; last >= 0 {
-		x, p.free[last], p.free = p.free[last], nil, p.free[:last]
-	} else if p.New != nil {
+func (p *Pool) Get() any {
+	recent, older := rt.Aside(nil)
+	x := p.take(recent)
+	if x == nil {
+		x = p.take(older)
+	}
+	if x == nil && p.New != nil {
 		x = p.New()
+	}
+	return x
+}
+
+// take removes the pool's last value from a shelf, if there is either.
+func (p *Pool) take(aside any) (x any) {
+	s, _ := aside.(*shelf)
+	if s == nil {
+		return nil
+	}
+	if at := &p.places[s.number%2]; at.shelf == s.number {
+		stack := &s.stacks[at.index]
+		if last := len(*stack) - 1; last >= 0 {
+			x, (*stack)[last], *stack = (*stack)[last], nil, (*stack)[:last]
+		}
 	}
 	return x
 }

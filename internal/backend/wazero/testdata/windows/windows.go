@@ -11,6 +11,7 @@ import (
 const (
 	MEM_COMMIT     = 0x1000
 	MEM_RESERVE    = 0x2000
+	MEM_DECOMMIT   = 0x4000
 	MEM_RELEASE    = 0x8000
 	PAGE_NOACCESS  = syscall.PROT_NONE
 	PAGE_READWRITE = syscall.PROT_READ | syscall.PROT_WRITE
@@ -32,6 +33,11 @@ func VirtualAlloc(address, size uintptr, kind, protection uint32) (uintptr, erro
 }
 
 func VirtualFree(address, size uintptr, kind uint32) error {
+	if kind == MEM_DECOMMIT {
+		pages := unsafe.Slice((*byte)(unsafe.Add(nil, address)), size)
+		clear(pages)
+		return syscall.Mprotect(pages, syscall.PROT_NONE)
+	}
 	b, ok := reservations.LoadAndDelete(address)
 	if !ok || size != 0 || kind != MEM_RELEASE {
 		panic("VirtualFree of what is not one whole reservation")

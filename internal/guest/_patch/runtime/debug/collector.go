@@ -1,8 +1,8 @@
 package debug
 
-import "runtime"
+import "github.com/cordon/cordon/internal/guest/rt"
 
-// A kernel cannot observe its collector, so these only remember their settings.
+// A kernel cannot tune its collector, so these two only remember their settings.
 
 var (
 	gcPercent         = 100
@@ -21,4 +21,7 @@ func SetMemoryLimit(limit int64) (old int64) {
 	return old
 }
 
-func FreeOSMemory() { runtime.GC() }
+func FreeOSMemory() {
+	rt.Collect(true)
+	rt.Yield()
+}
