@@ -69,7 +69,7 @@ func (p program) build(t *testing.T, dir string) []byte {
 	return pkg
 }
 
-// run returns the standard output of a package, under the default limits but for time.
+// run returns the standard output of a package, under the limits of cordon run but for time.
 func (p program) run(t *testing.T, pkg []byte) string {
 	client, err := web.NewClient()
 	check(t, err)
@@ -86,7 +86,7 @@ func (p program) run(t *testing.T, pkg []byte) string {
 	if grants := strings.Join(needs, " "); grants != p.grants {
 		t.Errorf("it needs the grants %q, and the table has %q", grants, p.grants)
 	}
-	policy := cordon.NewPolicy().AllowAsync().WithWallTime(5 * time.Minute)
+	policy := cordon.NewPolicy().AllowAsync().WithWallTime(5 * time.Minute).WithFuel(10e9)
 	for _, capability := range manifest.Capabilities {
 		var opts []cordon.GrantOption
 		if capability == web.Capability {

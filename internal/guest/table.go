@@ -80,6 +80,7 @@ var Replacements = map[string]Replacement{
 	"crypto/internal/boring/sig":     {Reason: "is assembly"},
 	"crypto/internal/fips140":        {Reason: "keeps its indicator in Go's scheduler"},
 	"crypto/internal/fips140/alias":  {Reason: "finds overlap by pointer arithmetic"},
+	"crypto/internal/fips140/bigmod": {Reason: "counts on wide multiplication and a carry flag for its speed"},
 	"crypto/internal/fips140/sha256": {Reason: "the engine has the processor's instructions for it"},
 	"crypto/internal/fips140/subtle": {Reason: "casts bytes to words"},
 	"crypto/internal/fips140/drbg":   {Reason: "gathers entropy from the system", Sealed: true, Keep: []string{"rand.go"}},
