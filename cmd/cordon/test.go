@@ -201,7 +201,7 @@ func (t *tester) testPackage(ctx context.Context, subject *load.Subject) int {
 	if t.local || t.Verbose {
 		out.w = t.out
 	}
-	t.Dir = subject.Dir
+	t.Dir, t.Published = subject.Dir, subject.Published
 	result, err := testrun.Run(ctx, k, t.Options, t.policy, out,
 		cordon.WithRules(t.rules.ForTests().ForAnyHost()), cordon.WithBindings(t.standard.bindings...))
 	if err = forCommandLine(err); status(err) == exitRefused && held.Len() == 0 && !result.Ran {

@@ -18,14 +18,20 @@ type TestChange struct {
 	Native bool
 	// Fake says that the change applies only to tests that import kerneltest.
 	Fake bool
+	// Serving says that the change applies only to tests that start a server.
+	Serving bool
+	// Undo lists files of its patch to leave out, and hollow files that keep their bodies.
+	Undo []string
 	// Instead is the remedy that a refusal gives.
 	Instead string
 }
 
 // TestChanges is the table of all such changes, by import path.
 var TestChanges = map[string]TestChange{
-	"testing": {Whole: true, Reason: "needs flags, files, signals and the clock", Instead: "benchmarks and coverage need go test"},
-	"os":      {Reason: "tests read their testdata"},
+	"testing":  {Whole: true, Reason: "needs flags, files, signals and the clock", Instead: "benchmarks and coverage need go test"},
+	"os":       {Reason: "tests read their testdata"},
+	"net":      {Serving: true, Reason: "Go has a loopback network in memory for this platform", Undo: []string{"socket.go", "fd_fake.go", "net_fake.go"}},
+	"net/http": {Serving: true, Reason: "a Transport dials that network, and not the host", Undo: []string{"host.go"}},
 
 	SDKPath:            {Reason: "there is no host, so a service is the context's fake"},
 	KerneltestPath:     {Native: true, Reason: "is written for go test; types are exposed by their directives"},

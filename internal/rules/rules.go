@@ -107,7 +107,7 @@ func newSet(allow, deny []pattern) *Set {
 var forTests = []string{
 	"testing.*", "testing/fstest.*", "testing/iotest.*", "testing/quick.*", "flag.*", "os.Exit", Extern + "cordon.test.*",
 	"net/http.Error", "net/http.Handler*", "net/http.NewServeMux", "net/http.NotFound*", "net/http.Redirect*",
-	"net/http.ResponseWriter*", "net/http.ServeMux*",
+	"net/http.ResponseWriter*", "net/http.ServeMux*", "net/http/httptest.*",
 }
 
 // ForTests returns the rules for test code: s, and what only tests need. Denials still win.

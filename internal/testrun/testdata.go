@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"strings"
 )
 
@@ -20,9 +21,9 @@ type entry struct {
 	Names   []string
 }
 
-// testdata describes a file or directory under the package's testdata, with its content if that is wanted.
+// testdata describes a file or directory that the tests may read, with its content if that is wanted.
 func (s *session) testdata(name string, content bool) entry {
-	e, err := readTestdata(s.Dir, name, content)
+	e, err := s.readTestdata(name, content)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return entry{Failure: "missing"}
@@ -32,18 +33,32 @@ func (s *session) testdata(name string, content bool) entry {
 	return e
 }
 
-func readTestdata(dir, name string, content bool) (e entry, err error) {
+// openRoot returns what the tests may read, and a name's path there. That is the package's testdata, or all of a published module.
+func (s *session) openRoot(name string) (*os.Root, string, error) {
+	if s.Published != "" {
+		within, err := filepath.Rel(s.Published, filepath.Join(s.Dir, filepath.FromSlash(name)))
+		if err != nil || path.IsAbs(name) || !filepath.IsLocal(within) {
+			return nil, "", fs.ErrPermission
+		}
+		root, err := os.OpenRoot(s.Published)
+		return root, filepath.ToSlash(within), err
+	}
 	name, ok := strings.CutPrefix(path.Clean(name)+"/", "testdata/")
-	if name = path.Clean(name); !ok {
-		return e, fs.ErrPermission
+	if !ok {
+		return nil, "", fs.ErrPermission
 	}
 	// Neither testdata nor anything in it may be a link that leads out.
-	pkg, err := os.OpenRoot(dir)
+	pkg, err := os.OpenRoot(s.Dir)
 	if err != nil {
-		return e, err
+		return nil, "", err
 	}
 	defer pkg.Close()
 	root, err := pkg.OpenRoot("testdata")
+	return root, path.Clean(name), err
+}
+
+func (s *session) readTestdata(name string, content bool) (e entry, err error) {
+	root, name, err := s.openRoot(name)
 	if err != nil {
 		return e, err
 	}

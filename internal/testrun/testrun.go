@@ -18,7 +18,9 @@ import (
 
 // Options are the flags of go test, and the package's directory.
 type Options struct {
-	Dir                      string
+	Dir string
+	// Published is a directory, at or above Dir, all of which the tests may read. It may be empty.
+	Published                string
 	Run, Skip                Pattern
 	Short, Verbose, FailFast bool
 	Count                    int

@@ -37,7 +37,7 @@ type library struct {
 
 // A variant says how a library differs for tests. See [guest.TestChanges].
 type variant struct {
-	tests, fakes bool
+	tests, fakes, serving bool
 	// subject is a package of the library that has its own test files, from subjectDir.
 	subject, subjectDir string
 }
@@ -93,6 +93,7 @@ func (l *library) get(path string) *unit {
 func (l *library) load(u *unit) error {
 	change, forTests, context := guest.Replacements[u.path], l.testChange(u.path), l.context
 	change.Instead = cmp.Or(forTests.Instead, change.Instead)
+	change.Hollow = slices.DeleteFunc(slices.Clone(change.Hollow), func(name string) bool { return slices.Contains(forTests.Undo, name) })
 	context.BuildTags = slices.Concat(context.BuildTags, change.Tags)
 	home, ours := guest.Embedded(u.path)
 	switch {
@@ -113,7 +114,7 @@ func (l *library) load(u *unit) error {
 	}
 	for _, patch := range patches {
 		before := len(u.files)
-		if err := l.parse(u, context, patch, guest.Replacement{}); err != nil {
+		if err := l.parse(u, context, patch, guest.Replacement{Omit: forTests.Undo}); err != nil {
 			return err
 		}
 		u.supersede(before)

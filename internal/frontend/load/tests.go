@@ -7,6 +7,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -19,6 +20,8 @@ import (
 // A Subject is a package whose tests are wanted.
 type Subject struct {
 	Path, Dir string
+	// Published is the directory of its module, if that is a downloaded version and so holds nothing of the user's.
+	Published string
 
 	toolchain toolchain
 	origin    string // the directory in which the go command found it
@@ -79,6 +82,9 @@ func listSubjects(ctx context.Context, dir string, patterns []string, opts []Opt
 			continue
 		}
 		s := &Subject{Path: p.ID, Dir: p.Dir, toolchain: t, origin: dir, plain: p}
+		if m := p.Module; m != nil && m.Version != "" && m.Replace == nil {
+			s.Published = m.Dir
+		}
 		for _, q := range roots {
 			if q.ForTest == p.ID && q.PkgPath == p.PkgPath {
 				s.inner = q
@@ -98,12 +104,25 @@ func listSubjects(ctx context.Context, dir string, patterns []string, opts []Opt
 	return found, nil
 }
 
+var serverCall = regexp.MustCompile(`\b(net\.Listen\w*|httptest\.New\w*Server|ListenAndServe\w*)\(`)
+
+// startsServer reports whether a test file of p listens on a port. The library must be chosen before anything is parsed.
+func startsServer(p *packages.Package) bool {
+	return slices.ContainsFunc(p.GoFiles, func(name string) bool {
+		if !strings.HasSuffix(name, "_test.go") {
+			return false
+		}
+		text, _ := os.ReadFile(name) // loading reports the error
+		return serverCall.Match(text)
+	})
+}
+
 // Load loads the package with its tests, on the library that tests have. The
 // program is nil if there are no test files.
 func (s *Subject) Load() (*Program, error) {
 	l := &listing{fset: newFileSet(), root: s.plain, units: map[*packages.Package]*unit{}}
 	tests := slices.DeleteFunc([]*packages.Package{s.inner, s.outer}, func(p *packages.Package) bool { return p == nil })
-	v := variant{tests: true}
+	v := variant{tests: true, serving: slices.ContainsFunc(tests, startsServer)}
 	for p := range packages.Postorder(tests) {
 		v.fakes = v.fakes || p.PkgPath == guest.KerneltestPath
 	}
@@ -161,7 +180,7 @@ func isTestFile(fset *token.FileSet, pos token.Pos) bool {
 
 // testChange returns the change of a package that applies to this variant, if there is one.
 func (v variant) testChange(path string) guest.TestChange {
-	if change := guest.TestChanges[path]; v.tests && (v.fakes || !change.Fake) {
+	if change := guest.TestChanges[path]; v.tests && (v.fakes || !change.Fake) && (v.serving || !change.Serving) {
 		return change
 	}
 	return guest.TestChange{}

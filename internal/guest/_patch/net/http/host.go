@@ -15,9 +15,6 @@ import (
 	"github.com/cordon/cordon/kernel/internal/webcall"
 )
 
-// dropWarning stands for log.Printf. A warning about a cookie is not worth a capability.
-func dropWarning(string, ...any) {}
-
 // The host makes the connections, so no setting that concerns them has a default.
 var DefaultTransport RoundTripper = new(Transport)
 
