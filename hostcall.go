@@ -95,6 +95,16 @@ func (c *HostCall) Audit(e AuditEvent) error {
 	}))
 }
 
+// RunContext returns a context that ends only with the run. That of a binding also ends
+// when a server's caller hangs up, so use this one for work that the plugin must
+// still be able to do, such as saving. It need not have the caller's values.
+func (c *HostCall) RunContext() context.Context {
+	if c == nil {
+		return context.Background()
+	}
+	return c.inner().RunContext()
+}
+
 // Sleep waits for d on the plugin's behalf, or until the run must end. When a
 // server's caller hangs up, it returns early once, so that the plugin can notice.
 // Later sleeps take their time, although the binding's context has ended.

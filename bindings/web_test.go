@@ -257,7 +257,7 @@ func (r *webRig) concurrency(t *testing.T) {
 			}
 		}
 	}
-	if r.crowded.Load() != 0 {
+	if r.overlaps.Load() != 0 {
 		t.Error("requests overlapped beyond the grant's bound")
 	}
 }

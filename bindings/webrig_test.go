@@ -40,7 +40,7 @@ type webRig struct {
 
 	hanging, released chan struct{} // get a value when a request for /hang begins and ends
 	meeting           sync.WaitGroup
-	busy, crowded     atomic.Int64
+	busy, overlaps    atomic.Int64
 }
 
 func (r *webRig) LookupNetIP(_ context.Context, _, host string) ([]netip.Addr, error) {
@@ -120,7 +120,7 @@ func (r *webRig) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 		r.meeting.Done()
 		r.meeting.Wait()
 	case "/alone":
-		r.crowded.Add(r.busy.Add(1) - 1)
+		r.overlaps.Add(r.busy.Add(1) - 1)
 		time.Sleep(2 * time.Millisecond)
 		r.busy.Add(-1)
 	case "/missing":

@@ -8,7 +8,6 @@ import (
 
 	"github.com/cordon/cordon"
 	"github.com/cordon/cordon/bindings/internal/report"
-	"github.com/cordon/cordon/internal/sandbox"
 )
 
 // Costs in fuel. Those of a change allow for syncing.
@@ -121,9 +120,9 @@ func resource(mount, name string) string {
 func (ms *Mounts) perform(ctx context.Context, mount, name string, work func(*operation) error) report.Failure {
 	start := time.Now()
 	op := &operation{ctx: ctx, call: cordon.HostCallFrom(ctx)}
-	if call := sandbox.HostCallFrom(ctx); call != nil {
+	if op.call != nil {
 		// A plugin must be able to save after its caller has left, and within the same limits.
-		op.ctx = call.RunContext()
+		op.ctx = op.call.RunContext()
 	}
 	err := ms.prepare(op, mount, name)
 	if err == nil {

@@ -33,13 +33,13 @@ func (s *connSet) adopt(conn net.Conn, t *http.Transport) (net.Conn, error) {
 		s.open[held] = struct{}{}
 		s.adopted++
 	}
-	crowded := len(s.open) > maxIdle && s.adopted%maxIdle == 0
+	sweep := len(s.open) > maxIdle && s.adopted%maxIdle == 0
 	s.mu.Unlock()
 	if closed {
 		conn.Close()
 		return nil, net.ErrClosed
 	}
-	if crowded {
+	if sweep {
 		s.closeIdle()
 	}
 	return held, nil

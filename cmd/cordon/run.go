@@ -1,15 +1,12 @@
 package main
 
 import (
-	"context"
-	"encoding/json"
 	"fmt"
 	"math"
 
 	"github.com/spf13/cobra"
 
 	"github.com/cordon/cordon"
-	"github.com/cordon/cordon/internal/diag"
 	"github.com/cordon/cordon/internal/engine"
 	"github.com/cordon/cordon/internal/sandbox"
 	"github.com/cordon/cordon/internal/stub"
@@ -17,12 +14,12 @@ import (
 
 // runFlags are all the flags of run.
 type runFlags struct {
-	limits       policyFlags
-	standard     standardFlags
-	profile      profiler
-	readRules    func() (accessRules, error)
-	stub, record string
-	stats        bool
+	limits                 policyFlags
+	standard               standardFlags
+	profile                profiler
+	readRules              func() (accessRules, error)
+	stub, record, settings string
+	stats                  bool
 }
 
 func (a *app) runCommand() *cobra.Command {
@@ -33,6 +30,9 @@ func (a *app) runCommand() *cobra.Command {
 		Long: `Run calls main, or one export with an argument in JSON for each parameter, and
 prints its result as JSON. Several results make an array. Only console.write is
 granted unless a flag or the policy file grants more.
+
+As a server does, it first gives the plugin its settings and runs its start hook.
+Background work that is due runs before the call, and again before the stop hook.
 
 A plugin that calls a host's services needs --stub, with a file of answers such as
 {"CurrentCelsius": [{"args": ["Vienna"], "result": 21}, {"result": 0}]}.`,
@@ -48,6 +48,7 @@ A plugin that calls a host's services needs --stub, with a file of answers such 
 	f.profile.register(cmd)
 	f.readRules = a.rulesFlag(cmd)
 	cmd.Flags().StringVar(&f.stub, "stub", "", "answer bindings from the JSON `FILE`")
+	cmd.Flags().StringVar(&f.settings, "settings", "", "give the plugin the settings in the JSON `FILE`")
 	cmd.Flags().StringVar(&f.record, "record", "", "write a recording for replay to `FILE`")
 	cmd.Flags().BoolVar(&f.stats, "stats", false, "end standard error with what the run used")
 	return cmd
@@ -77,10 +78,10 @@ func (a *app) run(cmd *cobra.Command, f *runFlags, args []string) error {
 	if err != nil {
 		return err
 	}
+	call.settings = prepared.settings
 	if f.stats {
 		defer func() {
-			a.last = fmt.Sprintf("fuel=%d memory=%d hostcalls=%d",
-				call.init.Fuel+call.used.Fuel, max(call.init.Memory, call.used.Memory), call.init.HostCalls+call.used.HostCalls)
+			a.last = fmt.Sprintf("fuel=%d memory=%d hostcalls=%d", call.used.Fuel, call.used.Memory, call.used.HostCalls)
 		}()
 	}
 	bindings, policy := offerStubs(prepared.stubs, f.standard.bindings, policy)
@@ -103,14 +104,15 @@ func (a *app) run(cmd *cobra.Command, f *runFlags, args []string) error {
 
 // A preparation is TARGET's package, and what the flags ask of it.
 type preparation struct {
-	pkg     []byte
-	stubs   []cordon.Binding
-	options engine.Options
+	pkg      []byte
+	stubs    []cordon.Binding
+	options  engine.Options
+	settings *sandbox.Settings
 }
 
 // prepare finds what mistakes it can before the build.
 func (a *app) prepare(cmd *cobra.Command, f *runFlags, target string, access accessRules) (p preparation, err error) {
-	given, inputs := cmd.Flags().Changed, []string{target, f.limits.file, f.stub, cmd.Flag("rules").Value.String()}
+	given, inputs := cmd.Flags().Changed, []string{target, f.limits.file, f.stub, f.settings, cmd.Flag("rules").Value.String()}
 	if given("record") {
 		if err := checkOutput(cmd, "record", "run.recording", inputs...); err != nil {
 			return p, err
@@ -118,6 +120,12 @@ func (a *app) prepare(cmd *cobra.Command, f *runFlags, target string, access acc
 	}
 	if p.options, err = f.profile.start(cmd, append(inputs, f.record)...); err != nil {
 		return p, err
+	}
+	p.settings = sandbox.DefaultSettings
+	if given("settings") {
+		if p.settings, err = readSettings(f.settings); err != nil {
+			return p, err
+		}
 	}
 	var stubs *stub.File
 	if given("stub") {
@@ -129,47 +137,4 @@ func (a *app) prepare(cmd *cobra.Command, f *runFlags, target string, access acc
 		p.stubs, err = bindStubs(cmd.Context(), stubs, p.pkg, access)
 	}
 	return p, err
-}
-
-// A call is an export's name and its arguments, and then what initialization and the call used.
-type call struct {
-	export     string
-	args       []json.RawMessage
-	init, used cordon.Usage
-}
-
-func parseCall(words []string) (call, error) {
-	if len(words) == 0 {
-		return call{export: "main"}, nil
-	}
-	c := call{export: words[0]}
-	for i, word := range words[1:] {
-		var raw json.RawMessage
-		if err := json.Unmarshal([]byte(word), &raw); err != nil {
-			return c, diag.Errorf(diag.CallArgument, "argument %d is not JSON: %v", i+1, err).
-				Fix(`a string needs double quotes that the shell leaves alone, as in '"text"'`)
-		}
-		c.args = append(c.args, raw)
-	}
-	return c, nil
-}
-
-// perform makes a call on a new instance, and prints its results. The recording may be nil.
-func (a *app) perform(ctx context.Context, plugin *cordon.Plugin, c *call, recording *cordon.Recording) error {
-	instance, err := plugin.NewInstance(ctx, cordon.WithInitUsage(&c.init), cordon.WithRecording(recording))
-	if err != nil {
-		return forCommandLine(err)
-	}
-	results, err := instance.CallJSON(ctx, c.export, c.args, cordon.WithUsage(&c.used))
-	err = forCommandLine(err)
-	switch {
-	case diag.ExitedCleanly(c.export, err):
-		return nil
-	case err != nil || len(results) == 0:
-		return err
-	case len(results) == 1:
-		return a.printJSON(results[0], "")
-	default:
-		return a.printJSON(results, "")
-	}
 }

@@ -134,15 +134,17 @@ func (op hostOp) start() {
 func (op hostOp) await() {
 	in, a, r := op.in, &op.in.async, op.in.entered
 	waits := op.heap.Load(op.args, 1) != 0
-	if waits {
-		if r != in.run || r.isBackground || r.overlap != nil {
-			op.misuse("only a call that is not concurrent may wait for the host")
-		}
+	if waits && (r != in.run || r.isBackground || r.overlap != nil) {
+		op.misuse("only a call that is not concurrent may wait for the host")
+	}
+	// Only a real wait earns the background a new budget.
+	expects := waits && (a.running > 0 || r.nextAlarm() != never)
+	if expects {
 		op.unnest()
 	}
 	var id int64
 	if choose := in.cfg.Arrivals.Choose; choose != nil {
-		id = choose(in.run, waits && (a.running > 0 || r.nextAlarm() != never))
+		id = choose(in.run, expects)
 	} else {
 		id = r.nextArrival(waits)
 	}

@@ -75,13 +75,21 @@ func callByName(ctx context.Context, t Target, name string, args []any, opts Opt
 // HasRole reports whether the plugin has an export with a role.
 func (p *Plugin) HasRole(role ir.Role) bool { return p.exportFor(role) >= 0 }
 
+// RoleOf returns the role of the export with a name, or "".
+func (p *Plugin) RoleOf(name string) ir.Role {
+	export, err := p.code.FindExport("", name)
+	if err != nil {
+		return ""
+	}
+	return p.code.Kernel().Exports[export].Role
+}
+
 func (p *Plugin) exportFor(role ir.Role) int {
 	return slices.IndexFunc(p.code.Kernel().Exports, func(e ir.Export) bool { return e.Role == role })
 }
 
-// Perform runs the export that has a role, if there is one, under the policy's budget.
-// The one that takes settings is given them, and any other nil.
-func (in *Instance) Perform(ctx context.Context, role ir.Role, settings *jsondoc.Value) (used audit.Usage, err error) {
+// perform runs the export that has a role, if there is one, under the policy's budget.
+func (in *Instance) perform(ctx context.Context, role ir.Role, settings *jsondoc.Value) (used audit.Usage, err error) {
 	export := in.plugin.exportFor(role)
 	if export < 0 {
 		return used, nil

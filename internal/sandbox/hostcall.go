@@ -101,7 +101,7 @@ func (h *HostCall) Audit(e audit.Event) error {
 }
 
 // RunContext returns a context that outlasts a caller who hangs up, and ends
-// with the run. It is for a plain binding, and need not have the caller's values.
+// with the run. It need not have the caller's values.
 func (h *HostCall) RunContext() context.Context { return h.call.limit() }
 
 // Sleep waits for d, or until the call must end, or the first time that its caller hangs up.

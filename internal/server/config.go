@@ -10,7 +10,7 @@ import (
 // A Config says how one plugin is served. The public options describe its fields.
 type Config struct {
 	Policy   policy.Policy
-	Settings *Settings
+	Settings *sandbox.Settings
 
 	Concurrency    int
 	Fresh          bool
@@ -30,7 +30,7 @@ type Option func(*Config) error
 
 func standardConfig(p policy.Policy) Config {
 	return Config{
-		Policy: p, Settings: defaultSettings, HangUp: sandbox.Tell,
+		Policy: p, Settings: sandbox.DefaultSettings, HangUp: sandbox.Tell,
 		Concurrency: 1, Queue: 256, QueueWait: 10 * time.Second, FuelRate: 10_000_000_000,
 		Failures: 5, Backoff: time.Second, MaxBackoff: 5 * time.Minute,
 	}

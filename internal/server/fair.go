@@ -1,7 +1,6 @@
 package server
 
 import (
-	"context"
 	"errors"
 	"math"
 	"time"
@@ -69,17 +68,6 @@ func (h *health) fail(now time.Time, c *Config, code diag.Code) bool {
 	h.backoff = max(c.Backoff, h.backoff+min(h.backoff, c.MaxBackoff-h.backoff))
 	h.until = now.Add(h.backoff)
 	return true
-}
-
-// isOutside reports whether an error that cost an instance was not the plugin's doing.
-func isOutside(ctx context.Context, err error) bool {
-	switch diag.CodeOf(err) {
-	case diag.CallCanceled, diag.CallClosed, diag.ServerMemory, diag.AuditFailed, diag.BindingPanic:
-		return true
-	case diag.LimitTime:
-		return ctx.Err() != nil && errors.Is(err, context.DeadlineExceeded)
-	}
-	return false
 }
 
 // A delay is the cause of a refusal that will pass.

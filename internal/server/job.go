@@ -91,7 +91,7 @@ func (j *job) prepare() error {
 		ctx := context.WithoutCancel(j.observed.ctx)
 		w, err := v.startWorker(ctx, &j.result)
 		if err != nil {
-			if !isOutside(ctx, err) {
+			if !sandbox.IsOutside(ctx, err) {
 				j.fault = err
 			}
 			return err
@@ -130,7 +130,7 @@ func (j *job) stop(ctx context.Context) {
 	defer j.version.discard(w)
 	if err := j.version.stop(ctx, w, &j.result); err != nil {
 		j.notices = append(j.notices, Notice{Kind: StopFailed, Err: err})
-		if diag.CodeOf(err) != diag.KernelError && !isOutside(ctx, err) {
+		if diag.CodeOf(err) != diag.KernelError && !sandbox.IsOutside(ctx, err) {
 			j.fault = err
 		}
 	}
@@ -140,7 +140,7 @@ func (j *job) stop(ctx context.Context) {
 func (j *job) lose(ctx context.Context, err error) {
 	overloaded := j.worker.in.Overloaded()
 	j.stop(ctx)
-	if !overloaded && !isOutside(ctx, err) {
+	if !overloaded && !sandbox.IsOutside(ctx, err) {
 		j.fault = err
 	}
 	if !j.version.config.Fresh {

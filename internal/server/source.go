@@ -40,7 +40,7 @@ func (s *Server) Follow(ctx context.Context, source Source, opts []Option) error
 	defer context.AfterFunc(s.closing, stop)()
 	f := &follower{
 		server: s, ctx: ctx, source: source, opts: slices.Clip(opts),
-		fallback: config.Settings.text, retries: map[string]*retry{},
+		fallback: config.Settings.Text(), retries: map[string]*retry{},
 	}
 	if f.stopping() {
 		return nil

@@ -9,7 +9,6 @@ import (
 	"github.com/cordon/cordon/internal/audit"
 	"github.com/cordon/cordon/internal/diag"
 	"github.com/cordon/cordon/internal/ir"
-	"github.com/cordon/cordon/internal/jsondoc"
 	"github.com/cordon/cordon/internal/sandbox"
 )
 
@@ -20,7 +19,7 @@ type version struct {
 	config   Config
 	overlap  int // the most jobs of one worker
 	handlers map[*topic]*handler
-	settings atomic.Pointer[Settings]
+	settings atomic.Pointer[sandbox.Settings]
 	// closed closes when its last hook has run, and gone when the observers have been told so too.
 	// A change must wait only for the first, since an observer may be waiting for that change.
 	closed, gone chan struct{}
@@ -56,7 +55,7 @@ type worker struct {
 	in        *sandbox.Instance
 	recording *sandbox.Recording // usually nil
 	memory    int64
-	settings  *Settings // those that it has been given
+	settings  *sandbox.Settings // those that it has been given
 	// stopped says that its stop hook has run, or that its start hook has not.
 	stopped bool
 
@@ -83,7 +82,7 @@ func (v *version) tooLateFor(ctx context.Context, now time.Time) bool {
 }
 
 // newWorker makes and initializes an instance, and gives it settings.
-func (v *version) newWorker(ctx context.Context, value *Settings, report *Report) (_ *worker, err error) {
+func (v *version) newWorker(ctx context.Context, value *sandbox.Settings, report *Report) (_ *worker, err error) {
 	t, w, ready, used := v.tenant, &worker{stopped: true}, false, &report.Usage
 	if limit := v.config.RecordingLimit; limit > 0 {
 		w.recording = sandbox.NewRecording(limit)
@@ -148,7 +147,9 @@ func (v *version) startWorker(ctx context.Context, report *Report) (*worker, err
 // start runs a worker's start hook.
 func (v *version) start(ctx context.Context, w *worker, report *Report) error {
 	report.Recording = w.recording
-	if err := w.perform(ctx, ir.RoleStart, nil, &report.Usage); err != nil {
+	used, err := w.in.Start(ctx)
+	report.Usage.Add(used)
+	if err != nil {
 		return v.startError(ctx, "start hook", err)
 	}
 	w.stopped = false
@@ -161,17 +162,10 @@ func (v *version) start(ctx context.Context, w *worker, report *Report) error {
 }
 
 func (v *version) startError(ctx context.Context, step string, err error) error {
-	if isOutside(ctx, err) {
+	if sandbox.IsOutside(ctx, err) {
 		return err
 	}
 	return diag.Recode(err, diag.ServerStart, "the "+step+" of plugin "+v.tenant.name+" failed: "+string(diag.CodeOf(err))+": ")
-}
-
-// perform runs the export that has a role, if there is one.
-func (w *worker) perform(ctx context.Context, role ir.Role, settings *jsondoc.Value, used *audit.Usage) error {
-	u, err := w.in.Perform(ctx, role, settings)
-	used.Add(u)
-	return err
 }
 
 // stop runs a worker's stop hook, unless its instance has ended.
@@ -180,7 +174,9 @@ func (v *version) stop(ctx context.Context, w *worker, report *Report) error {
 	if w.in.Err() != nil {
 		return nil //nolint:nilerr // whatever ended it has been reported
 	}
-	return w.perform(context.WithoutCancel(ctx), ir.RoleStop, nil, &report.Usage)
+	used, err := w.in.Stop(context.WithoutCancel(ctx))
+	report.Usage.Add(used)
+	return err
 }
 
 // discard frees a worker.
@@ -198,7 +194,7 @@ func (v *version) discard(w *worker) {
 
 // stopIdle is stop for a worker that has no call to bill.
 func (v *version) stopIdle(ctx context.Context, w *worker) error {
-	if !v.plugin.HasRole(ir.RoleStop) || w.stopped {
+	if !v.plugin.HasRole(ir.RoleStop) && !w.in.Due() || w.stopped {
 		return nil
 	}
 	return v.tenant.runLifecycle(ctx, "(stop)", func(ctx context.Context, report *Report) error { return v.stop(ctx, w, report) })

@@ -14,6 +14,9 @@ type Timers interface {
 // state, so adding to it is how time passes, and the host sets no alarms.
 var LogicalTime *int64
 
+// LogicalStep is how far a reading moves a logical clock.
+var LogicalStep int64
+
 // The ticks since an alarm was last set, and until the next question about it.
 var ticksWaited, ticksLeft int
 
@@ -48,11 +51,11 @@ func checkTimers() {
 	last := entered.runnable.tail
 	passTime()
 	if LogicalTime == nil && entered.Timers != nil {
-		// Each question is a call of the host. Asking ever less often makes a steady loop late by an eighth at most.
+		// Each question is a call of the host. Asking ever less often makes a steady loop late by 1/64 at most.
 		ticksWaited++
 		ticksLeft--
 		if ticksLeft < 0 {
-			ticksLeft = min(ticksWaited/8, tickPeriod)
+			ticksLeft = min(ticksWaited/64, tickPeriod)
 			hear(false)
 		}
 	}
@@ -61,9 +64,9 @@ func checkTimers() {
 	}
 }
 
-// overdue reports whether a logical clock has reached one of the run's timers.
+// overdue reports whether a logical clock, when it is next read, will have reached one of the run's timers.
 func (r *Run) overdue() bool {
-	return LogicalTime != nil && r.Timers != nil && r.Timers.Soonest() <= *LogicalTime
+	return LogicalTime != nil && r.Timers != nil && r.Timers.Soonest()-LogicalStep <= *LogicalTime
 }
 
 // passTime moves a logical clock on by one step of the scheduler.

@@ -91,12 +91,17 @@ func (p program) call(ctx context.Context, in *cordon.Instance, opts ...cordon.C
 	return err
 }
 
-var runaway = sync.OnceValues(func() ([]byte, error) {
-	if path := os.Getenv(packageVariable); path != "" {
-		return os.ReadFile(path)
-	}
-	return compiler.Build(context.Background(), "testdata/runaway", compiler.WithRules(rules))
-})
+var runaway, concurrent = building("runaway"), building("concurrent")
+
+// building returns a plugin's package, or in a child process whichever its parent built.
+func building(name string) func() ([]byte, error) {
+	return sync.OnceValues(func() ([]byte, error) {
+		if path := os.Getenv(packageVariable); path != "" {
+			return os.ReadFile(path)
+		}
+		return compiler.Build(context.Background(), "testdata/"+name, compiler.WithRules(rules))
+	})
+}
 
 // A rig is a host with the runaway plugin's package.
 type rig struct {

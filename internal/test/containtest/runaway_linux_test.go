@@ -53,6 +53,75 @@ func TestRunawaysAreStoppedInInit(t *testing.T) {
 	}
 }
 
+// sample returns the programs that misbehave by running. One that only waits harms no one outside an ordinary call.
+func sample(offset int) (programs []program) {
+	for i, p := range corpus() {
+		if !p.isExport() && p.code != cordon.ErrKernelDeadlock && (long || i%10 == offset) {
+			programs = append(programs, p)
+		}
+	}
+	return programs
+}
+
+func TestRunawaysAreStoppedInTheBackground(t *testing.T) {
+	if !inChild(t, runaway) {
+		return
+	}
+	r := newRig(t)
+	for _, p := range sample(3) {
+		t.Run(p.name, func(t *testing.T) {
+			plugin := r.load(t, policy(p.fuel()).AllowAsync())
+			checkStopped(t, plugin, p.code, func() error {
+				in := instantiate(t, plugin)
+				defer in.Close()
+				if _, err := in.Call(t.Context(), "Leave", p.name); err != nil {
+					t.Fatal("the call was charged:", err)
+				}
+				for start := time.Now(); in.Err() == nil && time.Since(start) < time.Minute; {
+					time.Sleep(time.Millisecond)
+				}
+				return in.Err()
+			})
+		})
+	}
+}
+
+func TestRunawaysAreStoppedBesideOtherCalls(t *testing.T) {
+	if !inChild(t, concurrent) {
+		return
+	}
+	const others = 8
+	r := newRig(t)
+	for _, p := range sample(6) {
+		t.Run(p.name, func(t *testing.T) {
+			plugin := r.load(t, policy(p.fuel()))
+			checkStopped(t, plugin, p.code, func() error {
+				in := instantiate(t, plugin)
+				defer in.Close()
+				ended := make(chan error)
+				for range others {
+					go func() {
+						_, err := in.Call(t.Context(), "Wait")
+						ended <- err
+					}()
+				}
+				for waiting := 0; waiting < others; runtime.Gosched() {
+					if _, err := in.Call(t.Context(), "Waiting", cordon.WithResults(&waiting)); err != nil {
+						t.Fatal(err)
+					}
+				}
+				err := p.call(t.Context(), in)
+				for range others {
+					if other := <-ended; !errors.Is(other, cordon.ErrCallFinished) || !errors.Is(other, err) {
+						t.Errorf("another call ended with %.300v", other)
+					}
+				}
+				return err
+			})
+		})
+	}
+}
+
 // checkComplete checks that no program is left out of the table.
 func checkComplete(t *testing.T, r *rig) {
 	t.Helper()

@@ -266,6 +266,9 @@ var classes = func() map[string]func(ir.Kind) bool {
 // unspecified lists the operations whose results may depend on addresses or on timing.
 var unspecified = []ir.Op{ir.OpAddrInt, ir.OpPosition, ir.OpUnwound, ir.OpCallers, ir.OpSite, ir.OpStrong, ir.OpAside, ir.OpAwait, ir.OpMakeType, ir.OpMakeStruct}
 
+// scheduling lists the operations that finish a kernel which has no scheduler.
+var scheduling = []ir.Op{ir.OpAlarm, ir.OpReady, ir.OpOwn, ir.OpSuspend}
+
 // bySignature emits any operation that needs no more than operands of the types in its signature.
 func (b *builder) bySignature() {
 	op := ir.OpAdd + ir.Op(b.IntN(int(ir.NumOps-ir.OpAdd)))
@@ -273,7 +276,7 @@ func (b *builder) bySignature() {
 		op = ir.OpAdd + ir.Op(b.IntN(int(ir.OpConvert-ir.OpAdd+1)))
 	}
 	if op.Info().Sig == "" || slices.Contains([]ir.Op{ir.OpSpawn, ir.OpResume, ir.OpAbort}, op) ||
-		!b.loose && (op == ir.OpRefOf || slices.Contains(unspecified, op)) {
+		!b.loose && (op == ir.OpRefOf || slices.Contains(scheduling, op) || slices.Contains(unspecified, op)) {
 		b.bySignature()
 		return
 	}

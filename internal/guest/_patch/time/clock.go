@@ -16,12 +16,12 @@ func askClock(last int64) (wall, monotonic int64, isLogical bool)
 // readClock returns nanoseconds since 1970, and since some earlier start on a
 // clock that never goes back.
 func readClock() (wall, monotonic int64) {
-	var logical bool
-	wall, lastReading, logical = askClock(lastReading)
+	wall, monotonic, logical := askClock(lastReading)
 	if logical {
-		rt.LogicalTime = &lastReading
+		rt.LogicalTime, rt.LogicalStep = &lastReading, monotonic-lastReading
 	}
-	return wall, lastReading
+	lastReading = monotonic
+	return wall, monotonic
 }
 
 const startNano = 0

@@ -47,6 +47,9 @@ func Run(name string) {
 	programs[name]()
 }
 
+// Leave runs a program after the call.
+func Leave(name string) { go Run(name) }
+
 // Clean reports whether the instance has no trace of an earlier one.
 func Clean() bool {
 	for size := 8; size <= 128<<10; size *= 2 {
