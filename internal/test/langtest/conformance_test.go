@@ -33,11 +33,11 @@ var suiteDir = flag.String("suite", "", "the `directory` of Go's test suite, for
 const knownFailuresFile = "testdata/known_failures.txt"
 
 // TestConformance runs the programs of Go's test suite that import nothing, or
-// only reflect and packages that the default rules allow whole: a fixed sample of them, or
+// only reflect, unsafe and packages that the default rules allow whole: a fixed sample of them, or
 // all with CORDON_CONFORMANCE=all.
 func TestConformance(t *testing.T) {
 	s := openSuite(t)
-	all := slices.Concat(s.plain, s.importing, s.reflecting)
+	all := slices.Concat(s.plain, s.importing, s.reflecting, s.casting)
 	for percent, names := range map[int][]string{99: s.plain, 98: all} {
 		passing := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return s.known[name] != "" })
 		if len(passing)*100 < len(names)*percent {
@@ -52,6 +52,7 @@ func TestConformance(t *testing.T) {
 	t.Run("plain", func(t *testing.T) { s.run(t, sample(s.plain, 3), engine.Options{}) })
 	t.Run("importing", func(t *testing.T) { s.run(t, sample(s.importing, 19), engine.Options{}) })
 	t.Run("reflecting", func(t *testing.T) { s.run(t, sample(s.reflecting, 13), engine.Options{}) })
+	t.Run("casting", func(t *testing.T) { s.run(t, sample(s.casting, 5), engine.Options{}) })
 }
 
 // TestConformanceCollectAlways runs those that import nothing with a collection
@@ -82,6 +83,7 @@ type suite struct {
 	dir              string
 	plain, importing []string
 	reflecting       []string          // these import reflect, and may use all of it
+	casting          []string          // these import unsafe, and may use reflect too
 	known            map[string]string // why a program fails
 }
 
@@ -104,7 +106,9 @@ func openSuite(t *testing.T) *suite {
 		}
 		for _, name := range names {
 			switch imports, ok := runnable(readFile(t, filepath.Join(s.dir, name))); {
-			case !ok || slices.ContainsFunc(imports, func(path string) bool { return path != "reflect" && isRestricted(path) }):
+			case !ok || slices.ContainsFunc(imports, func(path string) bool { return path != "reflect" && path != "unsafe" && isRestricted(path) }):
+			case slices.Contains(imports, "unsafe"):
+				s.casting = append(s.casting, name)
 			case slices.Contains(imports, "reflect"):
 				s.reflecting = append(s.reflecting, name)
 			case len(imports) == 0:
@@ -194,7 +198,7 @@ func (s *suite) check(t *testing.T, name string, opts engine.Options) error {
 		t.Fatal(err)
 	}
 	var build []compiler.Option
-	if slices.Contains(s.reflecting, name) {
+	if slices.Contains(s.reflecting, name) || slices.Contains(s.casting, name) {
 		build = append(build, compiler.WithRules("@default\n@reflect"))
 	}
 	got, err := runToEnd(t, file, opts, build...)

@@ -82,9 +82,9 @@ func runPackage(ctx context.Context, data []byte, opts engine.Options) (got trac
 
 // A world is all that a program can reach: a console, a log, a simulated clock and seeded random numbers.
 type world struct {
-	output  strings.Builder
-	random  *rand.ChaCha8
-	ended   bool
+	output strings.Builder
+	random *rand.ChaCha8
+	ended  bool
 }
 
 func (w *world) binding(id string) func(run *engine.Run, args, results engine.Addr) {
