@@ -68,8 +68,8 @@ func (op hostOp) span() {
 func (op hostOp) offset() {
 	var sum Addr
 	if p := op.heap.Load32(op.args); p != 0 {
-		at, r := op.place(p), op.resolver()
-		if offset, ok := r.RealOffset(at.Object, r.GoOffset(at.Object, at.offset)+op.int(1)); ok {
+		at := op.place(p)
+		if offset, ok := op.resolver().Move(at.Object, at.offset, int64(op.int(1))); ok {
 			sum = at.base + offset
 		}
 	}

@@ -15,8 +15,7 @@ const (
 	maxPairs = 1 << 14
 )
 
-// Count returns how many values of a type, up to limit, fit side by side at an offset.
-func (r *Resolver) Count(o Object, offset uint32, want ir.TypeID, limit uint32) uint32 {
+func (r *Resolver) count(o Object, offset uint32, want ir.TypeID, limit uint32) uint32 {
 	size := r.size(want)
 	if size == 0 {
 		return limit
@@ -161,7 +160,7 @@ func (r *Resolver) compare(first pair) bool {
 	for todo := []pair{first}; len(todo) > 0; {
 		p := todo[len(todo)-1]
 		todo = todo[:len(todo)-1]
-		if r.charge(4 * stepCost); p.have == p.want || assumed[p] {
+		if r.charge(2 * stepCost); p.have == p.want || assumed[p] {
 			continue
 		}
 		assumed[p] = true

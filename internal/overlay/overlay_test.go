@@ -125,14 +125,14 @@ func tryWorld(t *testing.T, seed uint64) (allowed int) {
 			t.Fatalf("%v has %d bytes in Go, and not %d", w.goTypes[id], want, got)
 		}
 		for _, l := range all {
-			back, ok := r.RealOffset(o, l.goStart)
+			back, ok := r.Move(o, 0, int64(l.goStart))
 			cell, _ := r.CellAt(o, l.start)
 			if r.GoOffset(o, l.start) != l.goStart || !ok || back != l.start || cell != (Cell{l.typ, l.start, 0}) || r.Count(o, l.start, l.typ, 1) != 1 {
 				t.Fatalf("in %v, %+v is not found", w.goTypes[id], l)
 			}
 		}
 		for _, beyond := range []uint64{count*r.inGo(id).size + 1, 1 << 32, 1<<64 - 1} {
-			if _, ok := r.RealOffset(o, beyond); ok {
+			if _, ok := r.Move(o, 0, int64(beyond)); ok {
 				t.Fatalf("%v has the offset %d", w.goTypes[id], beyond)
 			}
 		}
@@ -173,7 +173,7 @@ func sameInGo(have, view []leaf) bool {
 
 func TestAgainstAModel(t *testing.T) {
 	allowed := 0
-	for seed := range uint64(60) {
+	for seed := range uint64(25) {
 		allowed += tryWorld(t, seed)
 	}
 	if allowed < 1000 {

@@ -20,10 +20,13 @@ type Resolver struct {
 	// charge is told of all work, in fuel. It may leave by a panic.
 	charge func(int64)
 	alike  map[pair]bool
+
+	answers []answer
+	misses  int // since answers last grew
 }
 
 // stepCost is the fuel for one step into a type.
-const stepCost = 8
+const stepCost = 32
 
 // NewResolver returns a resolver that reports its work to charge.
 func NewResolver(types Types, sizes Sizes, charge func(int64)) *Resolver {
@@ -105,9 +108,8 @@ func (r *Resolver) GoOffset(o Object, offset uint32) uint64 {
 	}
 }
 
-// RealOffset converts one of Go's offsets. It reports false for one outside the
-// object, in padding that only Go has, or in the midst of a word of a reference.
-func (r *Resolver) RealOffset(o Object, goOffset uint64) (uint32, bool) {
+// realOffset is the inverse of GoOffset.
+func (r *Resolver) realOffset(o Object, goOffset uint64) (uint32, bool) {
 	const word, realWord = 8, 4
 	for s := r.whole(o); ; {
 		r.charge(stepCost)
@@ -138,8 +140,7 @@ type Cell struct {
 	Into uint64
 }
 
-// CellAt returns the cell that covers an offset, if one does.
-func (r *Resolver) CellAt(o Object, offset uint32) (Cell, bool) {
+func (r *Resolver) cellAt(o Object, offset uint32) (Cell, bool) {
 	for s := r.whole(o); ; {
 		if s = r.from(s, offset); s.count == 0 {
 			return Cell{}, false

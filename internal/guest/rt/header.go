@@ -208,6 +208,10 @@ func Commit(d *Draft) {
 
 // LoadPointer reads the word at p as a pointer. cell and into are what RefAt gives for p.
 func LoadPointer(d *Draft, p unsafe.Pointer, cell Ref, into int) unsafe.Pointer {
+	if d == nil && into == 0 && kindIn(RefType(cell), referenceKinds|1<<kindSlice) {
+		word, _, _ := RefHeader(cell)
+		return word
+	}
 	if kindIn(RefType(cell), headerKinds) {
 		h := d.read(cell)
 		if word := h.pointerWord(cell, into); word != nil {

@@ -49,3 +49,18 @@ func TestUnsafeMisuse(t *testing.T) {
 	dir := extract(t, readArchive(t, "testdata/unsafe/misuse.txtar"))
 	printsAlways(t, filepath.Join(dir, "main.go"), string(readFile(t, filepath.Join(dir, "want"))))
 }
+
+// BenchmarkFieldByOffset reads fields as protobuf does, with a million casts that the source does not settle.
+func BenchmarkFieldByOffset(b *testing.B) {
+	data, err := compiler.Build(b.Context(), "testdata/unsafe/bench/main.go", compiler.WithRules("*"))
+	if err != nil {
+		b.Fatal(err)
+	}
+	for b.Loop() {
+		got, err := runPackage(b.Context(), data, engine.Options{})
+		if err != nil {
+			b.Fatal(err)
+		}
+		b.ReportMetric(float64(got.Main.Fuel)/1e6, "fuel/field")
+	}
+}
