@@ -28,13 +28,19 @@ var suites = map[string]map[string]exception{
 		"TestTimeDurations":   {"SKIP", ""}, // in Go 1.27, where it skips itself at once
 	},
 	"github.com/golang-jwt/jwt/v5": {},
+	"github.com/tidwall/gjson":     {},
+	"google.golang.org/protobuf/proto": {
+		"TestMarshalAppendAllocations": allocates, "TestHasExtensionNoAlloc": allocates,
+		// These skip themselves natively too.
+		"TestEncodeLarge": {"SKIP", "too slow"}, "TestLazyRequiredRoundtrip": {"SKIP", "requires lazy decoding"},
+	},
 	"github.com/shopspring/decimal": {
 		"TestDecimal_ExtremeValues": {"left out", "it abandons goroutines that compute for ever, and nothing preempts them"},
 	},
 }
 
-// widePolicy has room for decimal's million cases, and for JSON that is nested 10,000 deep.
-const widePolicy = `{"limits": {"fuel": 1000000000000, "memory": "1GiB", "wallTime": "5m", "callDepth": 2000000}}`
+// widePolicy has room for decimal's million cases, gjson's two million random reads, and for JSON that is nested 10,000 deep.
+const widePolicy = `{"limits": {"fuel": 1000000000000, "memory": "1GiB", "wallTime": "5m", "hostCalls": 10000000, "callDepth": 2000000}}`
 
 var (
 	verdictLine = regexp.MustCompile(`(?m)^ *--- (PASS|FAIL|SKIP): ([^/ ]+)(/\S*)? `)
