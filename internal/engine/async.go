@@ -195,9 +195,9 @@ func (r *Run) nextArrival(waits bool) int64 {
 
 // arrived returns the ticket of something that the entered run has yet to hear of, or 0.
 func (r *Run) arrived() int64 {
-	if o := r.overlap; o != nil && !o.late && !time.Now().Before(r.Deadline()) {
-		o.late = true
-		if !r.notified {
+	if o := r.overlap; o != nil {
+		o.late = o.late || !time.Now().Before(r.Deadline())
+		if o.late && !r.notified {
 			r.notified = true
 			return ir.TicketDeadline
 		}

@@ -130,6 +130,7 @@ func (in *Instance) Resume(r *Run) (err error) {
 	o := r.overlap
 	defer in.leave(r, &err)
 	o.suspended, o.entered = false, time.Now()
+	o.late = o.late || !o.entered.Before(r.Deadline())
 	r.enter()
 	in.threads.enter(r.prepareStep(ir.StepResume, o.id))
 	r.checkBudget()

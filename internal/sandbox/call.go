@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"sync/atomic"
 	"time"
@@ -159,6 +160,9 @@ func (c *Call) acquire() error {
 		in, err := c.lease.Instance()
 		if err == nil {
 			err = in.enter(c.ctx)
+			if err != nil {
+				err = cmp.Or(in.finishedByAnother(), err)
+			}
 		}
 		if err != nil {
 			return err

@@ -163,6 +163,14 @@ func (in *Instance) refusal() error {
 	return nil
 }
 
+// finishedByAnother returns the error for a call that has lost its instance, although whoever keeps that may have closed it since.
+func (in *Instance) finishedByAnother() error {
+	if cause := in.err.Load(); cause != nil && diag.CodeOf(*cause) != diag.CallClosed {
+		return finishedBy(*cause)
+	}
+	return nil
+}
+
 func finishedBy(cause error) error {
 	return diag.WithCause(diag.Errorf(diag.CallFinished, "another run finished the instance (%s)", diag.CodeOf(cause)).Fix("make a new instance"), cause)
 }

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -98,11 +99,7 @@ func (c *Call) await(e *engine.Instance) error {
 			pause.For = min(pause.For, time.Until(giveUp))
 		}
 		resumes := c.wait(pause)
-		// Whoever keeps the instance may have closed it since.
-		if cause := c.instance.err.Load(); cause != nil && diag.CodeOf(*cause) != diag.CallClosed {
-			return finishedBy(*cause)
-		}
-		if err := c.instance.refusal(); err != nil {
+		if err := cmp.Or(c.instance.finishedByAnother(), c.instance.refusal()); err != nil {
 			return err
 		}
 		if !resumes {

@@ -29,11 +29,22 @@ type table struct {
 	count int32
 	free  int32 // one more than the number of the entry deleted last, or 0
 	first int32 // no entry before this one is live
+	// old is nil unless the table is growing.
+	old *oldSlots
+}
+
+// oldSlots are those from before a table grew. Each insertion copies some to the
+// new ones, so that no one call pays for all. They never move, so a deleted one is a tombstone.
+type oldSlots struct {
+	slots  []uint64
+	copied int
 }
 
 const (
-	minSlots = 8
-	tagMask  = 0xffffffff_00000000
+	minSlots  = 8
+	tagMask   = 0xffffffff_00000000
+	tombstone = 1 << 32 // a slot with no entry
+	copyStep  = 256     // slots
 	// maxHint bounds what a size hint allocates: it is only a hint.
 	maxHint = 1 << 16
 )
@@ -41,16 +52,50 @@ const (
 // full reports whether one more entry would fill over half of the slots.
 func (t *table) full() bool { return int(t.count)*2 >= len(t.slots) }
 
-// resize moves to n slots, a power of two.
+// resize gives an empty table n slots, a power of two.
 func (t *table) resize(n int) {
-	old := t.slots
 	t.slots = make([]uint64, n)
 	t.shift = uint8(Clz(uint64(n)) + 1)
-	for _, s := range old {
-		if s != 0 {
+}
+
+// grow doubles the slots. The old ones are all copied long before it is needed again.
+func (t *table) grow() {
+	old := t.slots
+	t.resize(max(2*len(old), minSlots))
+	if len(old) <= copyStep {
+		t.placeAll(old)
+	} else {
+		t.old = &oldSlots{slots: old}
+	}
+}
+
+func (t *table) copySome() {
+	old := t.old
+	t.placeAll(old.slots[old.copied:][:copyStep])
+	old.copied += copyStep
+	if old.copied == len(old.slots) {
+		t.old = nil
+	}
+}
+
+func (t *table) placeAll(slots []uint64) {
+	for _, s := range slots {
+		if uint32(s) != 0 {
 			t.place(s)
 		}
 	}
+}
+
+// bury deletes entry e from the old slots, and reports whether the new ones have it.
+func (t *table) bury(h uint64, e int) bool {
+	slots := t.old.slots
+	for i := int(h >> ((t.shift + 1) & 63)); slots[i] != 0; i = (i + 1) & (len(slots) - 1) {
+		if uint32(slots[i]) == uint32(e+1) {
+			slots[i] = tombstone
+			return i < t.old.copied
+		}
+	}
+	return true
 }
 
 func (t *table) place(s uint64) {
@@ -65,7 +110,10 @@ func (t *table) place(s uint64) {
 // add records that entry number e has hash h.
 func (t *table) add(h uint64, e int) {
 	if t.full() {
-		t.resize(max(2*len(t.slots), minSlots))
+		t.grow()
+	}
+	if t.old != nil {
+		t.copySome()
 	}
 	t.place(h&tagMask | uint64(e+1))
 	t.count++
@@ -75,6 +123,10 @@ func (t *table) add(h uint64, e int) {
 // remove empties the slot of entry e, whose hash is h. Later slots of the same
 // run move back to close the gap, so there are no tombstones.
 func (t *table) remove(h uint64, e int) {
+	t.count--
+	if t.old != nil && !t.bury(h, e) {
+		return
+	}
 	slots, shift := t.slots, t.shift&63
 	mask := len(slots) - 1
 	gap := int(h >> shift)
@@ -88,7 +140,6 @@ func (t *table) remove(h uint64, e int) {
 		}
 	}
 	slots[gap] = 0
-	t.count--
 }
 
 // Reserve makes room in a new map for hint entries.
@@ -118,9 +169,14 @@ func (m *Map[K, V]) find(h uint64, k K) (*entry[K, V], int) {
 	for i := int(h >> (m.shift & 63)); ; i = (i + 1) & (len(slots) - 1) {
 		s := slots[i]
 		if s == 0 {
-			return nil, 0
+			if m.old == nil || len(slots) < len(m.slots) {
+				return nil, 0
+			}
+			slots = m.old.slots
+			i = int(h>>((m.shift+1)&63)) - 1
+			continue
 		}
-		if (s^h)&tagMask == 0 {
+		if (s^h)&tagMask == 0 && uint32(s) != 0 {
 			n := int(uint32(s)) - 1
 			if e := &m.entries[n]; e.key == k {
 				return e, n
@@ -201,7 +257,7 @@ func (m *Map[K, V]) Clear() {
 	}
 	clear(m.entries)
 	clear(m.slots)
-	m.entries, m.count, m.free, m.first = m.entries[:0], 0, 0, 0
+	m.entries, m.old, m.count, m.free, m.first = m.entries[:0], nil, 0, 0, 0
 }
 
 // A MapIter is the state of a range over a map. The zero MapIter is at the start.

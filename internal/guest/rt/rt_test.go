@@ -85,6 +85,40 @@ func TestMapMatchesGo(t *testing.T) {
 	}
 }
 
+// A large table grows over many insertions, and must be right at each of them.
+func TestMapWhileItGrows(t *testing.T) {
+	useHash(t, math.MaxUint64)
+	r := rand.New(rand.NewPCG(2, 0))
+	m, want, growing := new(Map[int, int]), map[int]int{}, 0
+	for i := range 40_000 {
+		m.Set(i, i)
+		want[i] = i
+		if m.old == nil {
+			continue
+		}
+		growing++
+		for range 200 {
+			k := r.IntN(i + 100)
+			v, ok := m.Lookup(k)
+			if w, present := want[k]; v != w || ok != present || m.Len() != len(want) {
+				t.Fatalf("m[%d] = %d, %v with %d entries; want %d, %v with %d", k, v, ok, m.Len(), w, present, len(want))
+			}
+			if r.IntN(100) == 0 {
+				m.Delete(k)
+				delete(want, k)
+			}
+		}
+	}
+	for k := range 40_100 {
+		if m.Get(k) != want[k] {
+			t.Fatalf("at the end m[%d] = %d, want %d", k, m.Get(k), want[k])
+		}
+	}
+	if growing < 200 {
+		t.Errorf("only %d insertions met a growing table", growing)
+	}
+}
+
 func TestMapFloatKeys(t *testing.T) {
 	useHash(t, math.MaxUint64)
 	m := new(Map[float64, int])
