@@ -107,6 +107,8 @@ func structs() {
 		{{Type: intType}}, {{Name: "1a", Type: intType}}, {{Name: "A"}}, {{Name: "a", Type: intType}},
 		{{Name: "A", Type: intType}, {Name: "A", Type: intType}},
 		{{Name: "A", Type: intType}, {Name: "Month", Type: TypeFor[time.Month](), Anonymous: true}},
+		{{Name: "Boxed", Type: TypeFor[struct{ *counter }](), Anonymous: true}, {Name: "A", Type: intType}},
+		{{Name: "A", Type: ArrayOf(math.MaxInt, TypeFor[int16]())}, {Name: "B", Type: ArrayOf(1, TypeFor[int8]())}},
 	} {
 		try(func() { StructOf(fields) })
 	}

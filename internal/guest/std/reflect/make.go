@@ -111,7 +111,7 @@ func funcOf(in, out []*rtype, variadic bool) *rtype {
 // StructOf returns the type of a struct. Only its first field can promote methods, and not if it is an interface.
 func StructOf(fields []StructField) Type {
 	parts, texts := make([]uint32, 0, 2*len(fields)), make([]string, 0, 3*len(fields))
-	names, pkg, size := make(map[string]bool, len(fields)), "", uintptr(0)
+	names, pkg, size, align := make(map[string]bool, len(fields)), "", uintptr(0), 1
 	for i := range fields {
 		f := &fields[i]
 		t := f.checked(i)
@@ -129,17 +129,26 @@ func StructOf(fields []StructField) Type {
 			panic("reflect.StructOf: duplicate field " + f.Name)
 		}
 		names[f.Name] = true
-		offset := alignUp(size, t.Align())
-		if offset < size || offset+t.Size() < offset {
-			panic("reflect.StructOf: struct size would exceed virtual address space")
-		}
-		size = offset + t.Size()
+		size, align = extend(size, t.Align(), t.Size()), max(align, t.Align())
 		parts, texts = append(parts, t.handle, embedded), append(texts, f.Name, f.PkgPath, string(f.Tag))
 	}
+	if size > 0 && fields[len(fields)-1].Type.Size() == 0 {
+		size = extend(size, 1, 1) // see Size
+	}
+	extend(size, align, 0)
 	compareByParts()
 	t := typeAt(rt.MakeStruct(parts, texts))
 	t.promotes = t.count(rt.QueryPromoter) != 0
 	return t
+}
+
+// extend returns the size of a new struct with n more bytes at an alignment, and panics if that overflows.
+func extend(size uintptr, align int, n uintptr) uintptr {
+	offset := alignUp(size, align)
+	if offset < size || offset+n < offset {
+		panic("reflect.StructOf: struct size would exceed virtual address space")
+	}
+	return offset + n
 }
 
 // checked returns the type of field i of a new struct, and panics unless the field is valid by itself.
@@ -183,12 +192,30 @@ func (t *rtype) checkEmbedded(i, n int) {
 				panic("reflect: embedded interface with unexported method(s) not implemented")
 			}
 		}
-	case t.NumMethod() == 0:
-	case i > 0:
+	case t.NumMethod() == 0 && t.Name() == "":
+	case i > 0 && t.NumMethod() > 0:
 		panic(lacking + "if type is not first field")
 	case n > 1 && t.kind == Pointer:
 		panic(lacking + "if there is more than one field")
-	case n > 1 && t.kind.in(references):
+	case n > 1 && t.isOnePointer():
 		panic(lacking + "for non-pointer type")
 	}
+}
+
+// isOnePointer reports whether Go holds a value of t as a pointer and nothing else.
+func (t *rtype) isOnePointer() bool {
+	switch {
+	case t.Size() != 8:
+	case t.kind == Array:
+		return t.elem.isOnePointer()
+	case t.kind == Struct:
+		for _, f := range t.fieldList() {
+			if f.t.isOnePointer() {
+				return true
+			}
+		}
+	default:
+		return t.kind.in(references)
+	}
+	return false
 }
