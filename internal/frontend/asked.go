@@ -10,11 +10,25 @@ import (
 // askedMethods holds the names of the methods that reflection may be asked to call. Most
 // libraries name a few as constants, and generated code has thousands that none can ask for.
 type askedMethods struct {
+	nameSet
+	// expressions are those that may be wanted as the field Func of a reflect.Method. Each
+	// has a function type of its own, which then needs code for reflection to call it.
+	expressions nameSet
+}
+
+type nameSet struct {
 	all   bool
 	names map[string]bool
 }
 
-func (a *askedMethods) has(name string) bool { return a.all || a.names[name] }
+func (s *nameSet) has(name string) bool { return s.all || s.names[name] }
+
+func (s *nameSet) add(name string) {
+	if s.names == nil {
+		s.names = map[string]bool{}
+	}
+	s.names[name] = true
+}
 
 func findsMethod(name string) bool {
 	return name == "Method" || name == "Methods" || name == "MethodByName"
@@ -25,7 +39,7 @@ func findsMethod(name string) bool {
 func (a *askedMethods) note(fn *ssa.Function) {
 	for _, block := range fn.Blocks {
 		for _, instr := range block.Instrs {
-			if call, ok := instr.(ssa.CallInstruction); ok && !a.all {
+			if call, ok := instr.(ssa.CallInstruction); ok && !a.expressions.all {
 				a.noteCall(call)
 			}
 		}
@@ -45,16 +59,21 @@ func (a *askedMethods) noteCall(call ssa.CallInstruction) {
 	if result == nil || result.Pkg() == nil || result.Pkg().Path() != "reflect" && result.Pkg().Path() != "iter" {
 		return
 	}
+	expression := result.Name() != "Value" && (result.Name() != "Method" || call.Value() != nil && leadsToFunc(call.Value()))
 	if method.Name() == "MethodByName" && len(c.Args) > 0 {
-		if name, ok := c.Args[len(c.Args)-1].(*ssa.Const); ok && isString(name.Type()) && !findsMethod(constant.StringVal(name.Value)) {
-			if a.names == nil {
-				a.names = map[string]bool{}
+		if name, ok := c.Args[len(c.Args)-1].(*ssa.Const); ok && isString(name.Type()) {
+			// Reflection may call these two of its own. Methods is far more likely that of protobuf's services.
+			if name := constant.StringVal(name.Value); name != "Method" && name != "MethodByName" {
+				if a.add(name); expression {
+					a.expressions.add(name)
+				}
+				return
 			}
-			a.names[constant.StringVal(name.Value)] = true
-			return
+			expression = true
 		}
 	}
-	a.all = result.Name() != "Method" || call.Value() != nil && leadsToFunc(call.Value())
+	a.all = a.all || expression || result.Name() == "Value"
+	a.expressions.all = expression
 }
 
 // leadsToFunc reports whether the field Func may be read of v: a reflect.Method, a variable that holds one, or a tuple that begins with one.

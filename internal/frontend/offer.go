@@ -35,6 +35,8 @@ type offerTable struct {
 type offer struct {
 	name              string
 	expression, value ir.FuncID
+	// express makes the expression, which is NoFunc until some code may want it.
+	express func() ir.FuncID
 }
 
 type offerKey struct {
@@ -86,6 +88,14 @@ func (t *translator) offerMethods() {
 	for _, root := range roots {
 		t.blame = root.blame
 		w.visit(t.goTypes[root.id])
+	}
+	for _, typ := range t.boxed {
+		for i, o := range t.offers[typ.id] {
+			if o.expression == ir.NoFunc && t.asked.expressions.has(o.name) {
+				t.blame = typ.blame
+				t.offers[typ.id][i].expression = o.express()
+			}
+		}
 	}
 }
 
@@ -220,10 +230,7 @@ func (t *translator) offer(id, via ir.TypeID, m *types.Selection) bool {
 	if !own && !(t.allowsMethod(typ, m) && t.canBuild(target)) {
 		return false
 	}
-	params := slices.AppendSeq([]*types.Var{types.NewParam(0, nil, "", typ)}, sig.Params().Variables())
-	expressionType := t.typeID(types.NewSignatureType(nil, nil, nil, types.NewTuple(params...), sig.Results(), sig.Variadic()))
 	t.noteBoxed(t.typeID(sig))
-	t.noteBoxed(expressionType)
 
 	var fn ir.FuncID
 	if own {
@@ -239,11 +246,17 @@ func (t *translator) offer(id, via ir.TypeID, m *types.Selection) bool {
 		b.ret(b.call(fn, args...)...)
 		return b.finish()
 	}
-	o := offer{name: name, expression: fn}
+	o := offer{name: name, expression: ir.NoFunc}
 	o.value = forward(t.newWrapper(t.runtimePkg(), "value."+name, t.typeID(sig), id))
 	t.aliases[o.value] = "reflect.methodValueCall"
-	if id != via {
-		o.expression = forward(t.newWrapper(t.runtimePkg(), "value."+name, expressionType))
+	o.express = func() ir.FuncID {
+		params := slices.AppendSeq([]*types.Var{types.NewParam(0, nil, "", typ)}, sig.Params().Variables())
+		expressionType := t.typeID(types.NewSignatureType(nil, nil, nil, types.NewTuple(params...), sig.Results(), sig.Variadic()))
+		t.noteBoxed(expressionType)
+		if id == via {
+			return fn
+		}
+		return forward(t.newWrapper(t.runtimePkg(), "value."+name, expressionType))
 	}
 	t.offers[id] = append(t.offers[id], o)
 	return true
@@ -353,13 +366,17 @@ func (t *translator) findMethod(b *builder) ir.FuncID {
 // finishOffers has each finder return the method expression and the method value of a name.
 func (t *translator) finishOffers() {
 	for _, b := range t.finders {
-		recv, name := b.params[0], b.params[1]
+		recv, name, none := b.params[0], b.params[1], b.zero(t.anyType())
 		for _, o := range t.offers[b.typeOf(recv)] {
 			b.when(b.test(ir.OpEq, name, b.text(o.name)), func() {
-				b.ret(b.op(ir.OpBox, t.anyType(), b.closure(o.expression)), b.op(ir.OpBox, t.anyType(), b.closure(o.value, recv)))
+				expression := none
+				if o.expression != ir.NoFunc {
+					expression = b.op(ir.OpBox, t.anyType(), b.closure(o.expression))
+				}
+				b.ret(expression, b.op(ir.OpBox, t.anyType(), b.closure(o.value, recv)))
 			})
 		}
-		b.ret(b.zero(t.anyType()), b.zero(t.anyType()))
+		b.ret(none, none)
 		b.finish()
 	}
 }

@@ -178,7 +178,7 @@ func WrapYield(like any, body Body) any {
 
 // Method returns x's exported method of a name, as a method expression and as a
 // method value. Both are nil if the translator has withheld the method, as it does
-// with those of the library that the access rules deny.
+// with those of the library that the access rules deny. The first is also nil if no code can want it.
 func Method(x any, name string) (expression, value any) {
 	if m, ok := x.(interface{ method(string) (any, any) }); ok {
 		return m.method(name)

@@ -56,4 +56,9 @@ func main() {
 	call(n, "Int64")
 	call(reflect.TypeOf(1), "Name")
 	call(reflect.ValueOf(1), "Int")
+
+	// Only the first is wanted as a function of its receiver.
+	weekday, _ := reflect.TypeFor[time.Time]().MethodByName("Weekday")
+	add, _ := reflect.TypeFor[time.Time]().MethodByName("Add")
+	fmt.Println(weekday.Func.Interface().(func(time.Time) time.Weekday)(time.Time{}), add.Type, add.Type == reflect.TypeOf(time.Time.Add))
 }

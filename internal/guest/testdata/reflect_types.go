@@ -147,6 +147,7 @@ func equality() {
 	set := map[any]int{a: 1, c: 2}
 	set[b] += 10
 	show(a == b, a == c, nan == nan, len(set), set[a], set[nan])
+	show(Value{}.Comparable(), Zero(t).Comparable(), Zero(anyType).Comparable(), fill(t, "k", 0.0, []int{}).Comparable())
 	try(func() { x := fill(t, "k", 0.0, []int{}).Interface(); show(x == x) })
 	try(func() { x := Zero(SliceOf(t)).Interface(); show(x == x) })
 	try(func() { set[Zero(record(SliceOf(t))).Interface()] = 1 })

@@ -46,11 +46,16 @@ func (v Value) IsZero() bool {
 func (v Value) Comparable() bool {
 	switch v.Kind() {
 	case Invalid:
-		return true
+		return false
 	case Interface:
-		return v.Elem().Comparable()
-	case Array, Struct:
-		return v.t.Comparable() && v.allParts(true, func(part func(Value, int) Value, i int) bool { return part(v, i).Comparable() })
+		return v.IsNil() || v.Elem().Comparable()
+	case Array:
+		if !v.t.load().elem.kind.in(1<<Interface | 1<<Array | 1<<Struct) {
+			break
+		}
+		fallthrough
+	case Struct:
+		return v.allParts(true, func(part func(Value, int) Value, i int) bool { return part(v, i).Comparable() })
 	}
 	return v.t.Comparable()
 }

@@ -107,7 +107,11 @@ func (it *MapIter) Key() Value { return it.check("MapIter.Key").key }
 func (it *MapIter) Value() Value { return it.check("MapIter.Value").value }
 
 // SetIterKey is v.Set(it.Key()).
-func (v Value) SetIterKey(it *MapIter) { v.Set(it.check("reflect: Value.SetIterKey").key) }
+func (v Value) SetIterKey(it *MapIter) {
+	v.set(it.check("reflect: Value.SetIterKey").key, "SetIterKey")
+}
 
 // SetIterValue is v.Set(it.Value()).
-func (v Value) SetIterValue(it *MapIter) { v.Set(it.check("reflect: Value.SetIterValue").value) }
+func (v Value) SetIterValue(it *MapIter) {
+	v.set(it.check("reflect: Value.SetIterValue").value, "SetIterValue")
+}

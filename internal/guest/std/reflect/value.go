@@ -231,9 +231,11 @@ func (v Value) as(t *rtype, context string) rt.Ref {
 }
 
 // Set assigns x to v.
-func (v Value) Set(x Value) {
-	v.change(anyKind, "Set")
-	x.use("Set")
+func (v Value) Set(x Value) { v.set(x, "Set") }
+
+func (v Value) set(x Value, method string) {
+	v.change(anyKind, method)
+	x.use(method)
 	x.checkAssignable(v.t, "reflect.Set")
 	x.store(v.ref, v.t)
 }
