@@ -3,6 +3,7 @@ package frontend
 import (
 	"go/types"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -165,7 +166,8 @@ func (w offerWalk) visitYielded(callback *types.Signature) {
 }
 
 // visitHeld visits the library's types that an interface with methods may hold. One that
-// the plugin does not name offers the interface's methods, and those others that only compute.
+// the plugin does not name offers the interface's methods, and, if the plugin may have it
+// from a package that it imports, those others that only compute.
 func (w offerWalk) visitHeld(iface ir.TypeID) {
 	t := w.t
 	methods := t.methodsOf(t.goTypes[iface])
@@ -185,6 +187,9 @@ func (w offerWalk) visitHeld(iface ir.TypeID) {
 			if m.Obj().Exported() && t.offer(held.id, iface, m) {
 				w.visit(m.Type())
 			}
+		}
+		if pkg := name.Pkg(); pkg == nil || !w.imported[pkg] && !strings.Contains(pkg.Path(), "internal/") {
+			continue // it is probably the library's own business, as a template's nodes are
 		}
 		for _, m := range t.methodsOf(t.goTypes[held.id]) {
 			required := slices.ContainsFunc(methods, func(r *types.Selection) bool { return r.Obj().Id() == m.Obj().Id() })
