@@ -46,7 +46,6 @@ var DependencyChanges = map[string]DependencyChange{
 			"fef8a8519828e420": "v1.36.0 to v1.36.2",
 			"66d5368d738f9b97": "v1.36.3 and v1.36.4",
 			"e83e0d25bcc8eb9a": "v1.36.5 to v1.36.12",
-			"32be4cbc1e1cacc8": "v1.37.0-rc.1",
 		},
 		Newest: "google.golang.org/protobuf@v1.36.12",
 	},
