@@ -58,8 +58,16 @@ func Concurrently(results any, f func()) {
 	enter(r)
 	Go(func() {
 		f()
-		returned = r
-		ReadyFirst(&first)
+		// An iterator can move a goroutine to another run, and the call can end only in its own.
+		if r != entered && !r.ended {
+			current.run = r
+			Ready(current)
+			Park("runnable")
+		}
+		if !r.ended { // or else the host has abandoned it
+			returned = r
+			ReadyFirst(&first)
+		}
 	})
 	drive()
 }

@@ -288,3 +288,22 @@ func TestRecordingReplaysEveryRun(t *testing.T) {
 		})
 	}
 }
+
+func TestAbandonedCallWakesNoHook(t *testing.T) {
+	inLab(t, func(t *testing.T, l *lab) {
+		p := l.serve(overlap(), settings(`{"OnStop": "sleep 5s note stopped"}`))
+		l.obey(p, "sleep 2s note woke", "limit.time", cordon.WithBudget(cordon.Budget{WallTime: time.Second}))
+		same(t, together(1, func(int) { l.serve(overlap()) }), "5s")
+		l.logged("woke stopped")
+	})
+}
+
+func TestCallReturnsAfterAnotherRunYieldsToIt(t *testing.T) {
+	forTargets(t, policy, func(t *testing.T, l *lab, d doer) {
+		a := launch(l.ctx, d, "a", "take")
+		l.obey(d, "go give 7", "")
+		pass(0)
+		l.obey(d, "count n", "1")
+		same(t, a(), "7")
+	})
+}

@@ -23,6 +23,7 @@ var (
 	lock    sync.Mutex
 	flag    atomic.Bool
 	next    func() (int, bool)
+	give    func(int) bool
 	held    <-chan time.Time
 	sink    []byte
 )
@@ -124,6 +125,15 @@ func do(ctx context.Context, order string) (string, error) {
 		}
 		i, _ := next()
 		return strconv.Itoa(i), nil
+	case "take":
+		take, _ := iter.Pull(func(yield func(int) bool) {
+			give = yield
+			select {}
+		})
+		i, _ := take()
+		return strconv.Itoa(i), nil
+	case "give":
+		give(n)
 	case "goroutines":
 		return strconv.Itoa(runtime.NumGoroutine()), nil
 	case "spin":
