@@ -71,14 +71,15 @@ func (r *Run) prepareStep(step ir.Step, call int64) (entry int) {
 }
 
 // handOver gives the background what a call has left. A call that has failed
-// without finishing the instance may have no fuel for that, and is lent some.
+// without finishing the instance may have no fuel or time for that, and is lent a slice.
 func (r *Run) handOver(failed bool) {
 	const lent = 1 << 20
 	in := r.in
 	in.heap.Unpin()
-	if short := lent - r.Fuel(); failed && short > 0 {
+	if failed {
+		short := max(lent-r.Fuel(), 0)
 		r.budget.Fuel += short
-		r.slice(lent, fuelSlice)
+		r.slice(r.Fuel()+short, fuelSlice)
 	}
 	var id int64
 	if r.overlap != nil {

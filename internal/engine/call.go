@@ -17,7 +17,7 @@ type Exchange interface {
 }
 
 // Init runs the kernel's initialization. It returns an image for later
-// instances, unless initialization called an extern, left a goroutine or was refused memory.
+// instances, unless initialization called an extern, ran background work, left a goroutine or was refused memory.
 func (in *Instance) Init(r *Run) (image *Image, err error) {
 	if in.err != nil {
 		return nil, in.err
@@ -27,7 +27,7 @@ func (in *Instance) Init(r *Run) (image *Image, err error) {
 	in.threads.enter(abi.EntryInit)
 	r.checkBudget()
 	_ = r.end(nil)
-	if r.usage.HostCalls > 0 || in.threads.live > 0 {
+	if r.usage.HostCalls > 0 || r.hasNested() || in.threads.live > 0 {
 		return nil, nil
 	}
 	image = in.snapshot()

@@ -21,6 +21,11 @@ type nesting struct {
 	failedInNested bool
 }
 
+func (n *nesting) hasNested() bool { return !n.switched.IsZero() }
+
+// InNested reports whether the call's nested run is being charged. It is for code that the kernel waits for.
+func (r *Run) InNested() bool { return r.nested != nil && r.in.run == r.nested }
+
 // FailedInNested reports whether the instance was finished while the call's nested run was being charged.
 func (r *Run) FailedInNested() bool { return r.failedInNested }
 

@@ -136,6 +136,8 @@ func (in *Instance) Resume(r *Run) (err error) {
 	r.checkBudget()
 	switch {
 	case o.suspended:
+		// A kernel that does not ask for news must not be resumed for ever.
+		o.late = o.late || !o.entered.Before(r.Deadline())
 		return ErrSuspended
 	case o.late:
 		return r.end(r.timeError())
