@@ -17,17 +17,25 @@ func Reentrant() error {
 		Fix("make the call after this one returns, or use another instance")
 }
 
-// Inside reports whether the caller is inside a call of one of the plugin's instances.
-// If so, it returns the lease that will end after that call, or nil if there is none.
-func (p *Plugin) Inside(ctx context.Context) (_ Lease, inside bool) {
+// An Enclosure describes the run that host code is inside.
+type Enclosure struct {
+	// Lease will end after the run. It is nil if there is none.
+	Lease Lease
+	// Background says that the run is background work, and no doing of that lease's caller.
+	Background bool
+}
+
+// Inside reports whether the caller is inside a run of one of the plugin's instances.
+func (p *Plugin) Inside(ctx context.Context) (_ Enclosure, inside bool) {
 	if c := enclosing(ctx, func(c *Call) bool { return c.plugin == p }); c != nil {
-		return c.sponsor, true
+		return Enclosure{c.sponsor, c.export == backgroundExport}, true
 	}
 	in, inside := p.instances.find((*Instance).onGoroutine)
 	if !inside || in.entered == nil {
-		return nil, inside
+		return Enclosure{}, inside
 	}
-	return in.entered.sponsor, true
+	c := in.entered
+	return Enclosure{c.sponsor, c.export == backgroundExport || c.engine.InNested()}, true
 }
 
 func (in *Instance) inside(ctx context.Context) bool {

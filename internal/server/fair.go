@@ -44,23 +44,30 @@ type health struct {
 	backoff time.Duration
 	until   time.Time
 	last    diag.Code
+	// ofCalls says that some of the strikes are for calls. Background work
+	// cannot make up for those, since a plugin has as much of it as it likes.
+	ofCalls bool
 }
 
-func (h *health) succeed() {
+func (h *health) succeed(call bool) {
+	if h.ofCalls && !call {
+		return
+	}
 	if h.strikes == 1 {
-		h.backoff = 0
+		h.backoff, h.ofCalls = 0, false
 	}
 	h.strikes = max(0, h.strikes-1)
 }
 
 // fail reports whether a failure begins a quarantine. The strikes outlast that,
 // so a plugin that fails again soon after goes straight back.
-func (h *health) fail(now time.Time, c *Config, code diag.Code) bool {
+func (h *health) fail(now time.Time, c *Config, code diag.Code, call bool) bool {
 	if now.Before(h.until) {
 		return false // the call began before the quarantine did
 	}
 	most := int64(min(c.Failures, math.MaxInt32)) * forgiveness
 	h.strikes += forgiveness
+	h.ofCalls = h.ofCalls || call
 	if h.strikes <= most-forgiveness {
 		return false
 	}

@@ -189,7 +189,8 @@ func (j *job) release() {
 	// Bad arguments are no doing of the plugin's.
 	r.Refused = v == nil || diag.CodeOf(r.Err) == diag.CallArgument
 	j.released = true
-	if !j.observed.info.Lifecycle {
+	isCall := !j.observed.info.Lifecycle
+	if isCall {
 		t.usage.count(r)
 	}
 	if v == nil {
@@ -202,8 +203,8 @@ func (j *job) release() {
 	}
 	switch {
 	case j.fault == nil && r.Err == nil:
-		v.health.succeed()
-	case j.fault != nil && v == t.current && v.health.fail(now, &v.config, diag.CodeOf(j.fault)):
+		v.health.succeed(isCall)
+	case j.fault != nil && v == t.current && v.health.fail(now, &v.config, diag.CodeOf(j.fault), isCall):
 		j.notices = append(j.notices, Notice{Kind: Quarantined, Err: j.fault})
 	}
 	j.free()

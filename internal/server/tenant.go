@@ -156,19 +156,18 @@ func (t *tenant) leaveQueue(w *waiter) bool {
 
 // isCalling reports whether the caller is inside one of the tenant's own calls.
 func (t *tenant) isCalling(ctx context.Context) bool {
-	_, inside := t.callingJob(ctx)
+	_, inside := t.callingRun(ctx)
 	return inside
 }
 
-// callingJob is isCalling, and also returns that call's job if it has one.
-func (t *tenant) callingJob(ctx context.Context) (_ *job, inside bool) {
+// callingRun is isCalling, and also describes that run.
+func (t *tenant) callingRun(ctx context.Context) (_ sandbox.Enclosure, inside bool) {
 	for _, v := range t.allVersions() {
-		if lease, inside := v.plugin.Inside(ctx); inside {
-			j, _ := lease.(*job)
-			return j, true
+		if run, inside := v.plugin.Inside(ctx); inside {
+			return run, true
 		}
 	}
-	return nil, false
+	return sandbox.Enclosure{}, false
 }
 
 func (t *tenant) allVersions() []*version {

@@ -152,6 +152,16 @@ func TestFailingServiceRestartsUntilQuarantined(t *testing.T) {
 	})
 }
 
+func TestTickerMakesUpForNoFailedCall(t *testing.T) {
+	forBoth(t, func(t *testing.T, l *lab, pkg []byte) {
+		p := l.serve(pkg, onStart("every 1ms count ticks"), cordon.WithQuarantine(2, time.Hour, time.Hour))
+		for _, want := range []string{"limit.fuel", "limit.fuel", "server.quarantined"} {
+			l.obey(p, "spin", want)
+			pass(1050 * time.Millisecond)
+		}
+	})
+}
+
 func TestFailedBackgroundCostsTheNextCallerNothing(t *testing.T) {
 	inLab(t, func(t *testing.T, l *lab) {
 		p := l.serve(syncService(), cordon.WithPolicy(synchronous))
@@ -220,6 +230,45 @@ func TestPluginHearsItsOwnEvent(t *testing.T) {
 		l.obey(p, "after 1s note act", "")
 		pass(time.Second)
 		l.logged("[p] 0 [] heard")
+	})
+}
+
+func TestEventOfTheBackgroundSeesNoCaller(t *testing.T) {
+	for _, pkg := range []func() []byte{syncService, syncOverlap} {
+		inLab(t, func(t *testing.T, l *lab) {
+			p := l.serve(pkg(), cordon.WithPolicy(synchronous))
+			for _, dropContext := range []bool{false, true} {
+				l.act = func(ctx context.Context) error {
+					if dropContext {
+						ctx = context.Background()
+					}
+					_, err := cordon.Publish(ctx, l.Server, town.Chat{Orders: map[int]string{0: "note heard"}})
+					return err
+				}
+				// The work runs before the second call, and then while it waits.
+				for _, left := range []string{"go note act", "after 1s note act"} {
+					l.obey(p, left, "")
+					same(t, try(l.ctx, p, "b", "sleep 2s note own"), "")
+					l.logged("own@b heard")
+				}
+			}
+		})
+	}
+}
+
+func TestOwnEventsAreBoundedInSize(t *testing.T) {
+	inLab(t, func(t *testing.T, l *lab) {
+		large, deferred := strings.Repeat("x", 1<<20), 0
+		l.act = func(ctx context.Context) error {
+			d, err := cordon.Publish(ctx, l.Server, town.Chat{Orders: map[int]string{1: large}})
+			deferred += len(d.Deferred)
+			for _, f := range d.Failures {
+				wantError(t, f.Err, cordon.ErrCallReentrant, "more than its memory limit")
+			}
+			return err
+		}
+		l.obey(l.serve(service(), cordon.WithPolicy(policy.WithMemory(8<<20))), strings.Repeat("note act;", 20), "")
+		same(t, deferred, "7")
 	})
 }
 
