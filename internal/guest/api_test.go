@@ -115,11 +115,15 @@ func shape(t types.Type) string {
 
 // needs lists the allowed packages of which some function needs a capability.
 var needs = map[string][]string{
-	"context": {"time.now"}, "time": {"time.now"}, "fmt": {"console.write"}, "os": {"console.write"},
+	"context": {"time.now"}, "time": {"time.now"}, "fmt": {"console.write"}, "runtime/debug": {"console.write"},
+	"go/ast": {"console.write"}, "go/types": {"console.write"}, "text/scanner": {"console.write"},
+	"hash/maphash": {"random.read"}, "mime/multipart": {"random.read"}, "database/sql": {"random.read", "time.now"},
 	"math/rand": {"random.read"}, "math/rand/v2": {"random.read"},
 	"uuid": {"random.read", "time.now"},
 	"log":  {"log.write", "time.now"}, "log/slog": {"log.write", "time.now"},
-	"net/http": {"time.now"}, // Request.Write gives a body a moment to show whether it is empty
+	"net/http/cookiejar": {"time.now"},
+	"net/http":           {"console.write", "log.write", "net.http", "random.read", "time.now"},
+	"net/http/httputil":  {"console.write", "log.write", "net.http", "random.read", "time.now"},
 }
 
 // Whatever the default rules allow must build, and pure packages need no capability.

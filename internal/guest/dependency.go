@@ -32,6 +32,12 @@ var DependencyChanges = map[string]DependencyChange{
 		Tested: map[string]string{"2e875da82a009492": "v1.0.2"},
 		Newest: "github.com/modern-go/reflect2@v1.0.2",
 	},
+	"github.com/yuin/gopher-lua": {
+		Reason: "boxes a number by writing the second word of an interface",
+		Files:  []string{"alloc.go"},
+		Tested: map[string]string{"29b132b7fbe4f673": "v1.1.0 to v1.1.2"},
+		Newest: "github.com/yuin/gopher-lua@v1.1.2",
+	},
 	"golang.org/x/sys/cpu": {
 		Reason: "takes the auxiliary vector from Go's runtime",
 		Files:  []string{"runtime_auxv_go121.go"},

@@ -99,6 +99,11 @@ var Replacements = map[string]Replacement{
 		Hollow: []string{"fd_mutex.go", "fd_poll_runtime.go", "fd_posix.go", "fd_fsync_posix.go", "fd_unix.go", "fd_wasip1.go"},
 	},
 
+	// Debugging output, which would cost a parser a capability.
+	"encoding/gob": {Reason: "prints before it panics", Rewrite: []string{"fmt.Fprintf(os.Stderr, ", "_ = fmt.Sprintf("}},
+	"go/printer":   {Reason: "prints before it panics", Rewrite: []string{"fmt.Fprintf(os.Stderr, ", "_ = fmt.Sprintf("}},
+	"net/mail":     {Reason: "logs behind a variable that is never set", Rewrite: []string{"log.Printf(format, args...)", "_ = args"}},
+
 	// Logging.
 	"log":          {Reason: "the standard logger writes to the host's, which stamps the time"},
 	"log/slog":     {Reason: "the default handler writes to the host's logger, and Value casts pointers"},

@@ -100,7 +100,7 @@ func TestTableListsEveryReplacement(t *testing.T) {
 	lib := testLibrary(t)
 	for _, pkg := range slices.Sorted(maps.Keys(guest.Replacements)) {
 		r := guest.Replacements[pkg]
-		if !found[pkg] && !r.Sealed && r.Hollow == nil {
+		if !found[pkg] && !r.Sealed && r.Hollow == nil && r.Rewrite == nil {
 			t.Errorf("%s is in the table, but is not changed", pkg)
 		}
 		if version.Compare(r.Since, lib.version) > 0 {
