@@ -116,7 +116,7 @@ func shape(t types.Type) string {
 // needs lists the allowed packages of which some function needs a capability.
 var needs = map[string][]string{
 	"context": {"time.now"}, "time": {"time.now"}, "fmt": {"console.write"}, "runtime/debug": {"console.write"},
-	"go/ast": {"console.write"}, "go/types": {"console.write"}, "text/scanner": {"console.write"},
+	"go/ast": {"console.write"}, "go/format": {"console.write"}, "go/types": {"console.write"}, "text/scanner": {"console.write"},
 	"hash/maphash": {"random.read"}, "mime/multipart": {"random.read"}, "database/sql": {"random.read", "time.now"},
 	"math/rand": {"random.read"}, "math/rand/v2": {"random.read"},
 	"uuid": {"random.read", "time.now"},

@@ -121,6 +121,14 @@ var preludes = map[string]string{
 	"time":    `import "time"; func init() { time.Local, _ = time.LoadLocation("America/Los_Angeles") }`,
 }
 
+// unmovable says why some examples work only in their own directory, for native Go too.
+var unmovable = map[string]string{
+	"go/doc.ExampleNewFromFiles":    "its file imports an internal package",
+	"go/printer.ExampleFprint":      "it reads its own source",
+	"net/http/cookiejar.ExampleNew": "it uses another test file",
+	"runtime.ExampleFrames":         "it prints the path of its package",
+}
+
 // An exampleModule is a plugin that holds one package's example files.
 type exampleModule struct {
 	dir, header string
@@ -149,7 +157,7 @@ func extractExamples(t *testing.T, pkg goPackage) *exampleModule {
 			t.Fatal(err)
 		}
 		for _, ex := range doc.Examples(file) {
-			if ex.Output != "" || ex.EmptyOutput {
+			if (ex.Output != "" || ex.EmptyOutput) && unmovable[pkg.path+".Example"+ex.Name] == "" {
 				m.examples = append(m.examples, example{ex, fset.Position(ex.Code.Pos()), fset.Position(ex.Code.End())})
 				m.header = "package " + file.Name.Name + "\n" + preludes[pkg.path] + "\n"
 				writeFile(t, filepath.Join(m.dir, base), string(source))

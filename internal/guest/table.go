@@ -118,6 +118,7 @@ var Replacements = map[string]Replacement{
 		Reason: "opens sockets; a Transport asks the host instead, and warnings are dropped",
 		Tags:   []string{"nethttpomithttp2"}, Rewrite: []string{"log.Printf(", "dropWarning("},
 	},
+	"net/http/httputil":  {Reason: "DumpRequestOut sends through a Transport, to a connection of its own"},
 	"mime":               {Reason: "reads the system's tables of types; only those of Go are known"},
 	"mime/multipart":     {Reason: "keeps large forms in temporary files, and uses linkname", Absent: []string{"os"}},
 	"internal/absent/os": {Whole: true, Reason: "a small form needs no files, so reading one deserves no warning"},

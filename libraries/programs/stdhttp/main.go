@@ -35,6 +35,11 @@ func main() {
 		http.ServeContent(w, r, "a.txt", time.Unix(1e9, 0), strings.NewReader("0123456789"))
 	})
 	mux.Handle("/loop", http.RedirectHandler("/loop", http.StatusFound))
+	for _, body := range []bool{true, false} {
+		req, _ := http.NewRequest("PUT", "https://host.invalid/a?b", strings.NewReader("text"))
+		text, err := httputil.DumpRequestOut(req, body)
+		fmt.Printf("%q %v\n", text, err)
+	}
 	jar, _ := cookiejar.New(nil)
 	client := &http.Client{Transport: local{mux}, Jar: jar, Timeout: time.Minute}
 	for _, c := range [][2]string{{"GET", "/login/ada"}, {"POST", "/login/ada"}, {"GET", "/text"}, {"GET", "/loop"}} {
