@@ -37,9 +37,10 @@ func WithTopics(topics ...Topic) ServerOption {
 	}}
 }
 
-// WithMemoryCeiling bounds the memory of all instances together. An instance
-// that would start or grow past it fails with [ErrServerMemory], and the others
-// carry on. Compiled code does not count. The default is 4 GiB.
+// WithMemoryCeiling bounds the memory of all instances together. When one would
+// start or grow past it, the others first give back what they can. If that is too
+// little, an instance fails with [ErrServerMemory]: that one, unless its plugin is
+// within an equal share of the ceiling, and another is over its own. Compiled code does not count. The default is 4 GiB.
 func WithMemoryCeiling(bytes int64) ServerOption {
 	return ServerOption{func(c *server.Options) { c.Ceiling = bytes }}
 }

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"math"
+	"time"
 
 	"github.com/cordon/cordon/internal/abi"
 	"github.com/cordon/cordon/internal/heap"
@@ -66,4 +67,18 @@ func (op hostOp) collect() {
 	} else {
 		op.heap.Collect()
 	}
+}
+
+// CompactBudget is for [Instance.Compact], whose work the memory limit bounds.
+var CompactBudget = Budget{Fuel: math.MaxInt64, Time: time.Hour}
+
+// Compact collects, and gives back all the memory that it can. No kernel code runs. An error finishes the instance.
+func (in *Instance) Compact(r *Run) (err error) {
+	if in.err != nil {
+		return in.err
+	}
+	defer in.leave(r, &err)
+	r.begin(in)
+	in.heap.Compact()
+	return nil
 }

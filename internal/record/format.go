@@ -51,13 +51,15 @@ type Header struct {
 const (
 	Init       = -1
 	Background = -2
+	// Compaction is a collection that a server forced between two runs.
+	Compaction = -3
 )
 
 // A Run is one entry of the instance: for a call of an export, for initialization or
 // for background work. An instance that started from an image has none for Init.
 // A concurrent call has one for each time that it went on, among those of other runs.
 type Run struct {
-	Export int `json:"export"` // an index of the package's exports, Init or Background
+	Export int `json:"export"` // an index of the package's exports, or one of the above
 	// Call identifies a concurrent call that was suspended, in each of its entries.
 	Call uint64 `json:"call,omitempty"`
 	// Resumes marks an entry after the first, and Suspends one that is not the last.
@@ -73,6 +75,8 @@ type Run struct {
 	Steps  int    `json:"steps,omitempty"` // how many follow
 	// Refused numbers the run's requests for more memory that a server refused, from 0.
 	Refused []int `json:"refused,omitempty"`
+	// Evicted says that a server finished the instance meanwhile, to make room for another.
+	Evicted bool `json:"evicted,omitempty"`
 	// Cut says that the recording became full in this run. It then lacks steps.
 	Cut bool `json:"cut,omitempty"`
 

@@ -126,7 +126,7 @@ func (p *player) playAll() error {
 		switch {
 		case err != nil:
 			return err
-		case run.Export == record.Init && first, run.Export == record.Background:
+		case run.Export == record.Init && first, run.Export == record.Background, run.Export == record.Compaction && run.Steps == 0:
 		case run.Export < 0 || run.Export >= len(p.recorded.Exports):
 			return record.Damaged("a call has no export")
 		case !run.Resumes:
@@ -140,6 +140,14 @@ func (p *player) playAll() error {
 			if p.call.Err != nil {
 				return cmp.Or[error](p.conclude(), p.call.Err)
 			}
+		}
+		if run.Export == record.Compaction {
+			budget := engine.CompactBudget
+			budget.Time = p.Timeout
+			if err := p.instance.Compact(engine.NewRun(p.ctx, budget)); err != nil {
+				return err
+			}
+			continue
 		}
 		if ended, err := p.play(run, number); err != nil {
 			return err
@@ -185,7 +193,8 @@ var outside = []diag.Code{diag.LimitTime, diag.CallCanceled, diag.CallClosed}
 
 // stopsByFuel reports whether the call is to stop where its fuel says that it was stopped from outside.
 func (p *player) stopsByFuel() bool {
-	return !p.changed && !p.run.Late && p.run.Error != nil && slices.Contains(outside, p.run.Error.Code)
+	run := p.run
+	return !p.changed && !run.Late && run.Error != nil && (slices.Contains(outside, run.Error.Code) || run.Evicted && run.Error.Code == diag.ServerMemory)
 }
 
 // fuel returns the bound for a run that had a budget and used some of it. ends says that any error came in that run.

@@ -29,6 +29,8 @@ type Instance struct {
 	sharedBackground atomic.Pointer[Call]
 	// overloaded says that a limit finished it in a call whose arguments had taken much of that limit.
 	overloaded atomic.Bool
+	// evicted says that a server finished it for its memory.
+	evicted atomic.Bool
 	// unaudited is set once the sink has failed on an async call with side effects.
 	unaudited atomic.Pointer[diag.Error]
 	// held is the bytes that host calls hold until the plugin takes their replies.
@@ -42,14 +44,15 @@ type Instance struct {
 	end               sync.Once
 
 	// The turn guards the rest.
-	entered  *Call                 // the one that the kernel was entered for, if it is running
-	heldBack waitq.Queue[struct{}] // the concurrent calls that wait for memory
-	spare    *Call                 // one that nothing else refers to, which saves a short call its allocation
-	released bool
-	id       string // begins the ids of its runs
-	runs     uint64
-	text     marshal.Text // for the arguments of bindings
-	links    []linkState
+	entered   *Call                 // the one that the kernel was entered for, if it is running
+	heldBack  waitq.Queue[struct{}] // the concurrent calls that wait for memory
+	spare     *Call                 // one that nothing else refers to, which saves a short call its allocation
+	released  bool
+	compacted bool   // nothing has run since it was
+	id        string // begins the ids of its runs
+	runs      uint64
+	text      marshal.Text // for the arguments of bindings
+	links     []linkState
 	// Only one ordinary call and one background run last at a time, so each kind shares its counts.
 	counts, backgroundCounts counts
 }
@@ -233,11 +236,15 @@ func (in *Instance) Close() {
 }
 
 func (in *Instance) interrupt() {
-	if in.closed.Swap(true) {
-		return
+	if !in.closed.Swap(true) {
+		in.stop(diag.Closed("instance"))
 	}
+}
+
+// stop makes whatever is running or waiting end soon.
+func (in *Instance) stop(err error) {
 	if e := in.engine.Load(); e != nil {
-		e.Interrupt(diag.Closed("instance"))
+		e.Interrupt(err)
 	}
 	for _, c := range [...]*Call{in.shared.Load(), in.sharedBackground.Load()} {
 		if c != nil {

@@ -93,7 +93,7 @@ const (
 // beginEntry precedes each entry of the kernel for c.
 func (c *Call) beginEntry() {
 	in := c.instance
-	in.entered, c.nests = c, 0
+	in.entered, in.compacted, c.nests = c, false, 0
 	if in.recorder != nil {
 		in.recorder.Begin()
 	}
@@ -104,7 +104,9 @@ func (c *Call) endEntry(kind entryKind, err error) {
 	in := c.instance
 	in.entered = nil
 	if in.recorder != nil {
-		c.usage.Recording += in.recorder.End(c.describeEntry(kind, err))
+		entry := c.describeEntry(kind, err)
+		entry.Evicted = in.evicted.Load()
+		c.usage.Recording += in.recorder.End(entry)
 	}
 	if c.nested != nil {
 		if !c.engine.FailedInNested() {

@@ -9,7 +9,6 @@ import (
 
 	"reflect"
 
-	"github.com/cordon/cordon/internal/bytesize"
 	"github.com/cordon/cordon/internal/diag"
 	"github.com/cordon/cordon/internal/policy"
 	"github.com/cordon/cordon/internal/sandbox"
@@ -23,8 +22,9 @@ type Server struct {
 	topics    map[string]*topic // by id
 	byType    map[reflect.Type]*topic
 
-	ceiling int64
-	memory  atomic.Int64
+	ceiling  int64
+	memory   atomic.Int64
+	squeezed squeezeClock
 
 	followed claimTable
 
@@ -85,20 +85,6 @@ func (s *Server) find(name string) (*tenant, error) {
 
 func errNotInstalled(name string) *diag.Error {
 	return diag.Errorf(diag.ServerUnknown, "no plugin named %q is installed", name)
-}
-
-// reserve counts more memory against the ceiling.
-func (s *Server) reserve(bytes int64) *diag.Error {
-	for {
-		used := s.memory.Load()
-		if bytes > s.ceiling-used {
-			return diag.Errorf(diag.ServerMemory, "the server has no room for %s more within its ceiling of %s", bytesize.Format(bytes), bytesize.Format(s.ceiling)).
-				Fix("lower the plugins' memory limits, or raise it with WithMemoryCeiling")
-		}
-		if s.memory.CompareAndSwap(used, used+bytes) {
-			return nil
-		}
-	}
 }
 
 // Shutdown refuses new work, lets the rest finish, and uninstalls every plugin.

@@ -52,10 +52,13 @@ type version struct {
 // A worker is an instance, and what it holds of the server's. One job has it at a time,
 // unless the plugin's calls overlap and it is ready for them.
 type worker struct {
+	version   *version
 	in        *sandbox.Instance
 	recording *sandbox.Recording // usually nil
-	memory    int64
-	settings  *sandbox.Settings // those that it has been given
+	memory    atomic.Int64
+	// urgent says that the instance cannot well do without what it next asks for.
+	urgent   bool
+	settings *sandbox.Settings // those that it has been given
 	// stopped says that its stop hook has run, or that its start hook has not.
 	stopped bool
 
@@ -83,7 +86,7 @@ func (v *version) tooLateFor(ctx context.Context, now time.Time) bool {
 
 // newWorker makes and initializes an instance, and gives it settings.
 func (v *version) newWorker(ctx context.Context, value *sandbox.Settings, report *Report) (_ *worker, err error) {
-	t, w, ready, used := v.tenant, &worker{stopped: true}, false, &report.Usage
+	t, w, ready, used := v.tenant, &worker{version: v, stopped: true}, false, &report.Usage
 	if limit := v.config.RecordingLimit; limit > 0 {
 		w.recording = sandbox.NewRecording(limit)
 	}
@@ -92,24 +95,11 @@ func (v *version) newWorker(ctx context.Context, value *sandbox.Settings, report
 			v.discard(w)
 		}
 	}()
-	reserve := func(bytes uint64) *diag.Error {
-		if err := t.server.reserve(int64(bytes)); err != nil {
-			return err
-		}
-		w.memory += int64(bytes)
-		now := t.memory.Add(int64(bytes))
-		for peak := t.peak.Load(); now > peak && !t.peak.CompareAndSwap(peak, now); {
-			peak = t.peak.Load()
-		}
-		return nil
-	}
-	unreserve := func(bytes uint64) {
-		w.memory -= int64(bytes)
-		t.memory.Add(-int64(bytes))
-		t.server.memory.Add(-int64(bytes))
-	}
 	var u audit.Usage
-	w.in, err = v.plugin.NewInstance(ctx, sandbox.InstanceOptions{Usage: &u, Recording: w.recording, Reserve: reserve, Unreserve: unreserve, OnDue: func() { v.wake(w) }})
+	w.in, err = v.plugin.NewInstance(ctx, sandbox.InstanceOptions{
+		Usage: &u, Recording: w.recording, OnDue: func() { v.wake(w) },
+		Reserve: w.reserve, Unreserve: w.unreserve, Urge: w.urge,
+	})
 	report.Recording = w.recording
 	used.Add(u)
 	if err != nil {
@@ -185,8 +175,7 @@ func (v *version) discard(w *worker) {
 	if w.in != nil {
 		w.in.Close()
 	}
-	t.server.memory.Add(-w.memory)
-	t.memory.Add(-w.memory)
+	w.unreserve(uint64(w.memory.Load()))
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	v.workers = slices.DeleteFunc(v.workers, func(other *worker) bool { return other == w })

@@ -1,9 +1,17 @@
 package servertest
 
 import (
+	"bytes"
+	"context"
+	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/cordon/cordon"
+	"github.com/cordon/cordon/internal/diag"
+	"github.com/cordon/cordon/internal/record"
+	"github.com/cordon/cordon/internal/replay"
 )
 
 var hoard = building("hoard")
@@ -86,4 +94,98 @@ func TestServerGetsMemoryBack(t *testing.T) {
 	if u := r.status("p").Usage; u.PeakMemory < 20<<20 || u.Memory > 2<<20 {
 		t.Errorf("it has %d bytes, and had %d", u.Memory, u.PeakMemory)
 	}
+}
+
+// crowded returns two plugins under a ceiling of 16 MiB, and the recording of the first.
+func crowded(t *testing.T) (r *rig, first, second *hoarder, recording func() *cordon.Recording) {
+	var last atomic.Pointer[cordon.Recording]
+	r = newRig(t, cordon.WithMemoryCeiling(16<<20), cordon.WithObserver(cordon.Observer{
+		CallEnd: func(_ context.Context, c cordon.CallInfo, report cordon.CallReport) {
+			if c.Plugin == "first" && report.Recording != nil {
+				last.Store(report.Recording)
+			}
+		},
+	}))
+	for _, name := range []string{"first", "second"} {
+		check(t, r.Install(r.ctx, name, hoard(), cordon.WithPolicy(policy.WithFuel(1e15).WithWallTime(time.Minute)),
+			cordon.WithFuelRate(1e15), cordon.WithRecordedInstances(1<<20)))
+	}
+	r.take()
+	return r, newHoarder(t, r.Plugin("first")), newHoarder(t, r.Plugin("second")), last.Load
+}
+
+// replays requires that a recording repeats the fuel of each call, and returns how it ends.
+func replays(t *testing.T, recording *cordon.Recording, calls int) error {
+	var file bytes.Buffer
+	_, err := recording.WriteTo(&file)
+	check(t, err)
+	reader, err := record.Open(file.Bytes())
+	check(t, err)
+	err = replay.Run(t.Context(), reader, replay.Options{Timeout: time.Minute, Report: func(c *replay.Call) error {
+		if c.Number > 0 {
+			calls--
+		}
+		if c.Fuel != c.RecordedFuel || c.Difference != "" {
+			t.Errorf("the replay has %+v", c)
+		}
+		return nil
+	}})
+	if calls != 0 {
+		t.Errorf("%d calls were not replayed: %v", calls, err)
+	}
+	return err
+}
+
+func TestCeilingMakesOthersCollect(t *testing.T) {
+	r, first, second, recording := crowded(t)
+	first.call("Keep", 7)
+	first.call("Hold", 12<<10)
+	first.call("Hold", 0)
+	if used := r.status("first").Usage.Memory; used < 12<<20 {
+		t.Fatalf("it has only %d bytes of garbage", used)
+	}
+	second.call("Hold", 12<<10)
+	first.call("Hold", 1<<10)
+	if sum, _, err := first.try("Sum", 0); sum != 7 {
+		t.Errorf("the sum is %d, %v", sum, err)
+	}
+	r.logged("")
+	check(t, replays(t, recording(), 5))
+}
+
+func TestCeilingFallsOnWhoIsOverItsShare(t *testing.T) {
+	t.Run("the one that grows", func(t *testing.T) {
+		r, first, second, _ := crowded(t)
+		first.call("Hold", 6<<10)
+		_, _, err := second.try("Hold", 12<<10)
+		wantError(t, err, cordon.ErrServerMemory)
+		r.logged("second:state-lost:server.memory")
+	})
+	t.Run("one that is idle", func(t *testing.T) {
+		r, first, second, _ := crowded(t)
+		first.call("Hold", 12<<10)
+		second.call("Hold", 6<<10)
+		first.call("Keep", 1) // in a new instance, once the loss has been seen to
+		check(t, r.Shutdown(r.ctx))
+		if log := r.take(); strings.Count(log, "state-lost") != 1 || !strings.Contains(log, "first:state-lost:server.memory") {
+			t.Errorf("the log is %s", log)
+		}
+	})
+	t.Run("one that is running", func(t *testing.T) {
+		r, first, second, recording := crowded(t)
+		failed := make(chan error)
+		go func() {
+			_, _, err := first.try("HoldAndSpin", 12<<10)
+			failed <- err
+		}()
+		for r.status("first").Usage.Memory < 12<<20 {
+			time.Sleep(time.Millisecond)
+		}
+		second.call("Hold", 6<<10)
+		wantError(t, <-failed, cordon.ErrServerMemory, "share")
+		r.logged("first:state-lost:server.memory")
+		if err := replays(t, recording(), 1); diag.CodeOf(err) != diag.ServerMemory {
+			t.Errorf("the replay ends with %v", err)
+		}
+	})
 }

@@ -45,6 +45,14 @@ func Hold(n int) int {
 	return n
 }
 
+// HoldAndSpin is Hold, and never returns.
+func HoldAndSpin(n int) int {
+	for Hold(n); len(blocks) > 0; {
+		n++
+	}
+	return n
+}
+
 // Spike holds so many KiB for one call.
 func Spike(n int) int { return Hold(n) + Hold(0) }
 
