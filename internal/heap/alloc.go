@@ -129,13 +129,17 @@ func (h *Heap) enterBuffer() hole {
 	}
 	h.occupy(hole{h.buffer, next})
 	objects := 0
-	for at, mem := h.buffer, h.mem; at < next; objects++ {
-		size := roundUp(uint64(binary.LittleEndian.Uint32(mem[at:])))
-		if size < 2*granule || size > uint64(next-at) {
-			panic(Corruption("an object has a bad size"))
+	for at, mem := h.buffer, h.mem; at < next; {
+		words, stop, last := h.pages[at/pageSize].bits, min(next, (at/pageSize+1)*pageSize), at
+		for ; at < stop; objects++ {
+			size := roundUp(uint64(binary.LittleEndian.Uint32(mem[at:])))
+			if size < 2*granule || size > uint64(next-at) {
+				panic(Corruption("an object has a bad size"))
+			}
+			words[at/granule/64%pageWords].starts |= bit(at / granule)
+			last, at = at, at+Addr(size)
 		}
-		h.enter(at, uint32(size))
-		at += Addr(size)
+		h.enter(last, at-last) // only the last can reach another page
 	}
 	h.expect(objects, next-h.buffer)
 	h.total += uint64(next - h.buffer)

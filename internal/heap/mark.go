@@ -2,6 +2,7 @@ package heap
 
 import (
 	"encoding/binary"
+	"math/bits"
 
 	"github.com/cordon/cordon/internal/abi"
 )
@@ -89,30 +90,41 @@ func (h *Heap) markUntil(work int64) bool {
 
 // visit takes up the object that a granule is in. That of a small one is done when it returns.
 func (h *Heap) visit(g uint32) {
-	at := h.headerOf(g)
-	if w := h.word(at / granule); w == nil || w.marks&bit(at/granule) != 0 {
+	// Most objects lie within one word, and then nothing else need be looked up.
+	w := &h.pages[g/pageGranules].bits[g/64%pageWords]
+	first := g&^63 + uint32(bits.Len64(w.starts<<(63-g%64)>>(63-g%64))) - 1
+	if first+1 == g&^63 {
+		first = h.headerOf(g) / granule
+		w = h.word(first)
+	}
+	if w == nil || w.marks&bit(first) != 0 {
 		h.Toil(visitCost / 4)
 		return
 	}
-	o := h.objectAt(at)
-	end := o.Addr + Addr(roundUp(uint64(o.Size)))
-	s, known := h.shape(uint64(o.Shape))
-	if end/granule <= g || !known || s != nil && s.size > o.Size {
+	header := binary.LittleEndian.Uint64(h.mem[first*granule:])
+	at, size, n := first*granule+abi.HeaderSize, uint32(header)-abi.HeaderSize, (uint32(header)-1)/granule+1
+	s, known := h.shape(header >> 32)
+	if first+n <= g || int(first+n) > len(h.mem)/granule || !known || s != nil && s.size > size {
 		panic(Corruption("an object has a bad header"))
 	}
 	// Marking all of an object answers later pointers into it without a search.
-	h.unmarked = hole{at, end}
-	h.markSome()
-	h.marked += uint64(end - at)
-	cost := visitCost + int64(min(o.Size, pageSize)/(pageSize/pageCost))
+	cost := int64(visitCost)
+	if first%64+n <= 64 {
+		w.marks |= ^uint64(0) >> ((64 - n) % 64) << (first % 64)
+	} else {
+		h.unmarked = hole{first * granule, (first + n) * granule}
+		h.markSome()
+		cost += int64(min(size, pageSize) / (pageSize / pageCost))
+	}
+	h.marked += uint64(n) * granule
 	switch {
 	case s == nil:
-	case o.Size >= 2*s.size:
-		h.scans = append(h.scans, scan{o.Addr, o.Size / s.size, s, 0})
+	case size >= 2*s.size:
+		h.scans = append(h.scans, scan{at, size / s.size, s, 0})
 	case len(s.parts) > 0 || len(s.refs) > fewRefs:
-		h.scans = append(h.scans, scan{o.Addr, 1, s, 0})
+		h.scans = append(h.scans, scan{at, 1, s, 0})
 	default:
-		h.shadeAll(o.Addr, s.refs)
+		h.shadeAll(at, s.refs)
 		cost += int64(1 + len(s.refs))
 	}
 	h.Toil(cost)
