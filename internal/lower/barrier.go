@@ -24,8 +24,11 @@ const (
 type barriers struct {
 	// blank has the new objects that nothing else can yet have written to, by the local of
 	// their address. All of one is zero, but for the listed parts.
-	blank  map[wasm.Local][]extent
-	inline int
+	blank map[wasm.Local][]extent
+	// settled gives, for a reference in a local, a place where storing it needs no barrier: it was
+	// read from there, or the place has been logged, and no collection can have begun since.
+	settled map[wasm.Local]operand
+	inline  int
 }
 
 type extent struct{ from, to uint64 }
@@ -48,6 +51,43 @@ func (f *function) noteBlank() {
 			f.blank = map[wasm.Local][]extent{}
 		}
 		f.blank[f.vals[in.Defs[0]][0].local] = nil
+	}
+}
+
+// noteSettled follows an instruction. It spares x = x[:n] and most of x = append(x, y) a barrier.
+func (f *function) noteSettled() {
+	switch in := f.in; {
+	case in.Op == ir.OpGrow:
+		place, ok := f.settledAt(f.arg(0)[0])
+		if f.settled = nil; ok {
+			f.settle(f.vals[in.Defs[0]][0], place)
+		}
+	case in.Op == ir.OpLoop || f.isSafepoint(f.id, in):
+		f.settled = nil
+	case in.Op == ir.OpLoad && !f.inLocals() && !f.inFrame():
+		if kind := f.k.Kind(f.defType()); kind == ir.Slice || kind == ir.String {
+			f.settle(f.vals[in.Defs[0]][0], f.arg(0)[0])
+		}
+	}
+}
+
+func (f *function) settle(ref, place operand) {
+	if f.settled == nil {
+		f.settled = map[wasm.Local]operand{}
+	}
+	f.settled[ref.local] = place
+}
+
+func (f *function) settledAt(ref operand) (place operand, ok bool) {
+	place, ok = f.settled[ref.local]
+	return place, ok && !ref.isConst && ref.bits == 0
+}
+
+// afterGrowth follows the allocation of a longer slice, and logs the place that the old one was read from.
+func (f *function) afterGrowth() {
+	if place, ok := f.settledAt(f.arg(0)[0]); ok {
+		f.c.Get(fuel)
+		f.push(place).Call(f.logHelper()).Set(fuel)
 	}
 }
 
@@ -93,12 +133,16 @@ func (f *function) beforeStore(t ir.TypeID) {
 		return
 	}
 	var refs []operand
-	for _, lf := range form.leaves {
-		if lf.traced {
-			refs = append(refs, p.plus(lf.offset))
+	for i, lf := range form.leaves {
+		at := p.plus(lf.offset)
+		place, settled := f.settledAt(f.arg(1)[i])
+		if lf.traced && (!settled || place.isConst != at.isConst || place.local != at.local || place.bits != at.bits) {
+			refs = append(refs, at)
 		}
 	}
-	f.beforeRefs(refs...)
+	if len(refs) > 0 {
+		f.beforeRefs(refs...)
+	}
 }
 
 // beforeRefs is the barrier for the references at some addresses.

@@ -218,6 +218,7 @@ func (f *function) instruction() {
 	op, before := f.in.Op, f.c.Size()
 	emitters[op](f)
 	f.noteBlank()
+	f.noteSettled()
 	if f.aliasing.writesStrings {
 		f.noteWritable()
 	}

@@ -119,7 +119,9 @@ func (f *function) grow() {
 	f.forget(before)
 	c.Get(fuel, stack)
 	f.push(s...)
-	f.push(v[1]).I64(uint64(f.size(elem))).I32(uint32(elem)).Call(f.growHelper()).Set(fuel, v[0].local, v[2].local).End()
+	f.push(v[1]).I64(uint64(f.size(elem))).I32(uint32(elem)).Call(f.growHelper()).Set(fuel, v[0].local, v[2].local)
+	f.afterGrowth()
+	c.End()
 	f.def(v...)
 }
 

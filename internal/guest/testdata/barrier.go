@@ -90,6 +90,13 @@ func main() {
 	shuffle("Copy", same, same, emptied(func(s []*int, i int) { reflect.Copy(reflect.ValueOf(s[i:]), reflect.ValueOf([]*int{nil})) }))
 	shuffle("Grow", toSlice, fromSlice, emptied(func(s [][]*int, i int) { at(s, i).Grow(2) }))
 
+	shuffle("append", toSlice, fromSlice, emptied(func(s [][]*int, i int) {
+		p := &s[i]
+		*p = (*p)[:1:1]
+		*p = append(*p, nil)
+		(*p)[0] = nil
+	}))
+
 	// A global, and the stacks of goroutines that are waiting.
 	in, out := make(chan int), make(chan bool)
 	for g := range slots {
