@@ -28,11 +28,13 @@ func TestNewInstanceHasNoOldBytes(t *testing.T) {
 }
 
 func TestSnapshotCanBeInterrupted(t *testing.T) {
-	in := start(t, runaway, ping)
+	roomy := limits
+	roomy.Memory = 16 << 20
+	in := instantiate(t, compile(t, Options{}, runaway), Config{Limits: roomy, Externs: []Extern{ping}})
 	ctx, cancel := context.WithCancel(t.Context())
 	run := NewRun(ctx, ample)
 	run.begin(in)
-	in.heap.Alloc(in.p.k.Globals[0].Type, 500_000)
+	in.heap.Alloc(in.p.k.Globals[0].Type, 2_000_000) // copying it takes about two slices of fuel
 	cancel()
 	var err error
 	func() {
