@@ -2,8 +2,11 @@ package main
 
 import (
 	"context"
+	"runtime"
 	"slices"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/cordon/cordon"
 )
@@ -24,8 +27,8 @@ func (s *suite) pauses() error {
 	return s.spawn(job{Task: "pauses", Peer: ours, Program: "cache"})
 }
 
-// measurePauses makes the same calls of three instances. A call does the same work in
-// each, so the least of its times leaves out what the machine did meanwhile.
+// measurePauses makes the same calls of two instances. A call does the same work in
+// each, so the lesser of its times leaves out what the machine did meanwhile.
 func measurePauses(ctx context.Context, j job) ([]figure, error) {
 	newGuest, err := j.open(ctx)
 	if err != nil {
@@ -33,7 +36,9 @@ func measurePauses(ctx context.Context, j job) ([]figure, error) {
 	}
 	times := slices.Repeat([]float64{float64(time.Hour)}, pauseCalls)
 	var most cordon.Usage
-	for range 3 {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	for range 2 {
 		g, err := newGuest(ctx)
 		if err != nil {
 			return nil, err
@@ -42,14 +47,17 @@ func measurePauses(ctx context.Context, j job) ([]figure, error) {
 		if _, err := in.call("Fill", liveObjects); err != nil {
 			return nil, err
 		}
+		if _, err := in.call("Replace", 0); err != nil { // which looks it up
+			return nil, err
+		}
 		var used cordon.Usage
 		report := cordon.WithUsage(&used)
 		for i := range times {
-			start := time.Now()
+			start := threadTime()
 			if _, err := in.call("Replace", replaced, report); err != nil {
 				return nil, err
 			}
-			times[i] = min(times[i], since(start))
+			times[i] = min(times[i], threadTime()-start)
 			most.Fuel, most.Memory = max(most.Fuel, used.Fuel), max(most.Memory, used.Memory)
 		}
 		if err := in.instance.Close(); err != nil {
@@ -63,8 +71,15 @@ func measurePauses(ctx context.Context, j job) ([]figure, error) {
 	}, nil
 }
 
+// threadTime returns the processor time of the calling thread.
+func threadTime() float64 {
+	var t unix.Timespec
+	_ = unix.ClockGettime(unix.CLOCK_THREAD_CPUTIME_ID, &t) // Linux always has this clock
+	return float64(t.Nano())
+}
+
 func (r *report) pauses() {
-	r.table("Pauses", "Calls that each replace 100 of 4 million live objects, through two collections. Each call's time is its least in three instances.",
+	r.table("Pauses", "Calls that each replace 100 of 4 million live objects, through two collections. Each call's processor time is its lesser in two instances.",
 		"Median call", "Longest call", "Most fuel in a call", "Most memory")
 	get := func(m metric) float64 { return r.get(ours, "cache", m) }
 	r.row(fmtTime(get(medianCall)), fmtTime(get(longestCall)), fmtCount(get(mostFuel)), fmtSize(get(memory)))
