@@ -60,9 +60,9 @@ func (w *worker) tryReserve(bytes int64) bool {
 
 func (w *worker) unreserve(size uint64) {
 	t := w.version.tenant
-	w.memory.Add(-int64(size))
-	t.memory.Add(-int64(size))
 	t.server.memory.Add(-int64(size))
+	t.memory.Add(-int64(size))
+	w.memory.Add(-int64(size)) // last, since an eviction waits for it
 }
 
 // A squeezeClock keeps a plugin that lives at the ceiling from having the others collect all the time.
@@ -159,11 +159,20 @@ func (w *worker) evict(err *diag.Error, deadline time.Time) {
 }
 
 // loseIfIdle starts a job that finds the worker's instance finished, unless another job has the worker.
+// While versions change, it only frees the instance.
 func (w *worker) loseIfIdle() {
 	v, t := w.version, w.version.tenant
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if v.retiring { // it is about to discard them all
+		return
+	}
+	// A change uses the idle list without the mutex, and expects to find finished instances in it.
+	if v != t.current || t.pause != nil {
+		if !w.freeing {
+			w.freeing = true
+			go v.discard(w)
+		}
 		return
 	}
 	if i := slices.Index(v.idle, w); i >= 0 && t.server.gate.enter(context.Background()) == nil {

@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -56,6 +57,7 @@ type worker struct {
 	in        *sandbox.Instance
 	recording *sandbox.Recording // usually nil
 	memory    atomic.Int64
+	release   sync.Once // of that, at the end
 	// urgent says that the instance cannot well do without what it next asks for.
 	urgent   bool
 	settings *sandbox.Settings // those that it has been given
@@ -66,6 +68,8 @@ type worker struct {
 	jobs int  // while it is shared
 	due  bool // it has background work
 	lost bool // its instance has ended, and one of its jobs has seen to that
+	// freeing says that an eviction has begun to discard it.
+	freeing bool
 }
 
 func newVersion(t *tenant, plugin *sandbox.Plugin, config Config) *version {
@@ -169,13 +173,13 @@ func (v *version) stop(ctx context.Context, w *worker, report *Report) error {
 	return err
 }
 
-// discard frees a worker.
+// discard frees a worker. It may be called more than once.
 func (v *version) discard(w *worker) {
 	t := v.tenant
 	if w.in != nil {
 		w.in.Close()
 	}
-	w.unreserve(uint64(w.memory.Load()))
+	w.release.Do(func() { w.unreserve(uint64(w.memory.Load())) })
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	v.workers = slices.DeleteFunc(v.workers, func(other *worker) bool { return other == w })

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/cordon/cordon"
@@ -188,4 +189,24 @@ func TestCeilingFallsOnWhoIsOverItsShare(t *testing.T) {
 			t.Errorf("the replay ends with %v", err)
 		}
 	})
+}
+
+func TestEvictionDuringAHandover(t *testing.T) {
+	bubble(t, func(t *testing.T, r *rig) {
+		first, second := r.start("first", keeper(), cordon.WithPooledInstances(2), settings(`{"OnStop": "wait"}`)), r.start("second", one())
+		// The instance that is given back last grows, and is the last to be stopped.
+		waiting := r.begin(r.ctx, first, "sleep")
+		check(t, r.do(first, ""))
+		waiting()
+		for range 3 {
+			check(t, r.do(first, "grow"))
+		}
+		upgraded := make(chan error)
+		go func() { upgraded <- r.Install(r.ctx, "first", keeper(), cordon.WithSingleInstance(), settings(`{}`)) }()
+		synctest.Wait()
+		check(t, r.do(second, "grow"))
+		close(r.release)
+		check(t, <-upgraded)
+		check(t, r.do(first, ""))
+	}, cordon.WithMemoryCeiling(16<<20))
 }
