@@ -37,7 +37,7 @@ func (t *Table) Valid(s *Spec) bool {
 	if slices.ContainsFunc(s.Parts, func(id ir.TypeID) bool { return !t.Has(id) }) ||
 		slices.ContainsFunc(s.Fields, func(f ir.Field) bool { return !t.Has(f.Type) }) ||
 		len(s.Packages) != len(s.Fields) || s.Kind != ir.Struct && len(s.Fields) > 0 ||
-		s.Rep != ir.NoType && !(needsRep(s.Kind) && t.canRepresent(s.Rep)) {
+		s.Rep != ir.NoType && (!needsRep(s.Kind) || !t.canRepresent(s.Rep)) {
 		return false
 	}
 	switch n := int64(len(s.Parts)); s.Kind {
