@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/cordon/cordon"
+	"github.com/cordon/cordon/bindings/clock"
 	"github.com/cordon/cordon/internal/test/servertest/town"
 )
 
@@ -146,5 +147,27 @@ func BenchmarkAskTenPlugins(b *testing.B) {
 		if _, d, err := town.AskBid(r.ctx, r.Server, town.Bid{Least: 3}); err != nil || d.Handled != 10 {
 			b.Fatal(d, err)
 		}
+	}
+}
+
+// BenchmarkOverlap times a round of calls that each wait 100 ms for the host, on one instance.
+func BenchmarkOverlap(b *testing.B) {
+	host, err := cordon.NewHost(cordon.WithBindings(slices.Concat(town.HostBindings(new(lab)), town.VaultBindings(new(lab)), clock.Bindings())...))
+	check(b, err)
+	defer host.Close()
+	plugin, err := host.Load(b.Context(), overlap(), policy)
+	check(b, err)
+	in, err := plugin.NewInstance(b.Context())
+	check(b, err)
+	for _, calls := range []int{1, 1000} {
+		b.Run(fmt.Sprint(calls), func(b *testing.B) {
+			for b.Loop() {
+				together(calls, func(int) {
+					if got := try(b.Context(), in, "a", "fetch 100ms"); got != "" {
+						b.Error(got)
+					}
+				})
+			}
+		})
 	}
 }
