@@ -29,6 +29,7 @@ var suites = map[string]map[string]exception{
 	},
 	"github.com/golang-jwt/jwt/v5": {},
 	"github.com/tidwall/gjson":     {},
+	"gopkg.in/yaml.v3":             {},
 	"google.golang.org/protobuf/proto": {
 		"TestMarshalAppendAllocations": allocates, "TestHasExtensionNoAlloc": allocates,
 		// These skip themselves natively too.

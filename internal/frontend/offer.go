@@ -232,7 +232,7 @@ func (t *translator) offer(id, via ir.TypeID, m *types.Selection) bool {
 	typ, sig := t.goTypes[id], m.Type().(*types.Signature)
 	target := t.prog.SSA.LookupMethod(typ, m.Obj().Pkg(), name)
 	own := id == via && t.isPluginCode(m.Obj())
-	if !own && !(t.allowsMethod(typ, m) && t.canBuild(target)) {
+	if !own && (!t.allowsMethod(typ, m) || !t.canBuild(target)) {
 		return false
 	}
 	t.noteBoxed(t.typeID(sig))

@@ -104,5 +104,5 @@ func keyedByValue(m *types.Map) bool {
 // convertsKeys reports whether Go's runtime takes a map's keys by value, but under another type.
 func convertsKeys(m *types.Map) bool {
 	basic, ok := types.Unalias(m.Key()).(*types.Basic)
-	return keyedByValue(m) && !(ok && slices.Contains([]types.BasicKind{types.Uint32, types.Uint64, types.String}, basic.Kind()))
+	return keyedByValue(m) && (!ok || !slices.Contains([]types.BasicKind{types.Uint32, types.Uint64, types.String}, basic.Kind()))
 }
