@@ -113,7 +113,8 @@ func choose[T any](kind string, all []T, names []string, name func(T) string) ([
 	var known []string
 	var chosen []T
 	for _, item := range all {
-		if known = append(known, name(item)); len(names) == 0 || slices.Contains(names, name(item)) {
+		known = append(known, name(item))
+		if len(names) == 0 || slices.Contains(names, name(item)) {
 			chosen = append(chosen, item)
 		}
 	}

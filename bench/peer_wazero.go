@@ -70,7 +70,8 @@ func compileWasm(ctx context.Context, j job, binary []byte) (factory, error) {
 			return nil, err
 		}
 		g := &wasmGuest{ctx: ctx, mod: mod, funcs: map[string]api.Function{}}
-		if g.filter = mod.ExportedFunction("Filter"); g.filter != nil {
+		g.filter = mod.ExportedFunction("Filter")
+		if g.filter != nil {
 			err = mod.ExportedFunction("KindBuf").CallWithStack(ctx, g.stack[:])
 			g.kindBuf = uint32(g.stack[0])
 		}

@@ -54,7 +54,8 @@ func measureSpeed(ctx context.Context, j job) ([]figure, error) {
 
 func measureScale(ctx context.Context, j job) ([]figure, error) {
 	return eachWorkload(ctx, j, func(w workload, g guest) ([]figure, error) {
-		if w.n = w.large; w.n == 0 {
+		w.n = w.large
+		if w.n == 0 {
 			return nil, nil
 		}
 		return w.measure(g, largeTime, largeMemory)

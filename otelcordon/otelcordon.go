@@ -117,7 +117,8 @@ func (o *observer) end(ctx context.Context, call cordon.CallInfo, result cordon.
 		outcome = []attribute.KeyValue{errorKey.String(string(code)), refusedKey.Bool(result.Refused)}
 		span.SetStatus(codes.Error, string(code))
 	}
-	if call.Export = exportLabel(call.Export); code == cordon.ErrCallExport {
+	call.Export = exportLabel(call.Export)
+	if code == cordon.ErrCallExport {
 		call.Export = unknown
 		span.SetName("cordon " + unknown)
 	}

@@ -28,7 +28,8 @@ type node struct {
 // directories that were once full would hold memory that no quota counts.
 func (n *node) unlink(key string) {
 	delete(n.children, key)
-	if n.removed++; n.removed > len(n.children) {
+	n.removed++
+	if n.removed > len(n.children) {
 		n.children, n.removed = maps.Collect(maps.All(n.children)), 0
 	}
 }
@@ -51,7 +52,8 @@ func (s *memoryStore) find(name string) (*node, error) {
 		if n.children == nil {
 			return nil, errNotDir
 		}
-		if n = n.children[element]; n == nil {
+		n = n.children[element]
+		if n == nil {
 			return nil, fs.ErrNotExist
 		}
 	}

@@ -86,7 +86,8 @@ type sink struct {
 
 func (s *sink) write(ctx context.Context, level slog.Level, message string, attrs []attr) {
 	// A level above error could mean "fatal" to the host's handler.
-	if level = min(level, slog.LevelError); level < lowestLevel(ctx) {
+	level = min(level, slog.LevelError)
+	if level < lowestLevel(ctx) {
 		return
 	}
 	call := cordon.HostCallFrom(ctx)
@@ -151,7 +152,8 @@ func convert(attrs []attr, depth, prefix int) (out []slog.Attr, size int64) {
 		case slog.KindDuration:
 			v = slog.DurationValue(time.Duration(a.Bits))
 		case slog.KindGroup:
-			if v = slog.StringValue("(nested too deeply)"); depth < maxDepth {
+			v = slog.StringValue("(nested too deeply)")
+			if depth < maxDepth {
 				members, n := convert(a.Group, depth+1, prefix+len(key)+1)
 				v, size = slog.GroupValue(members...), size+n
 			}

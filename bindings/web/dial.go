@@ -65,7 +65,8 @@ func (c *Client) dial(ctx context.Context, address string, networks []netip.Pref
 			attempt, cancel = context.WithTimeout(ctx, fallbackAfter)
 		}
 		conn, err = c.dialer.DialContext(attempt, "tcp", netip.AddrPortFrom(addr.Unmap(), uint16(port)).String())
-		if cancel(); err == nil {
+		cancel()
+		if err == nil {
 			return conn, nil
 		} else if ctx.Err() != nil {
 			break

@@ -75,7 +75,8 @@ type exchange struct {
 
 func (c *Client) do(ctx context.Context, id int64, req request) (response, report.Failure) {
 	x := &exchange{call: cordon.HostCallFrom(ctx)}
-	if x.permit, _ = x.call.Params().(*permit); x.permit == nil {
+	x.permit, _ = x.call.Params().(*permit)
+	if x.permit == nil {
 		return response{}, report.Failure{Code: codeDenied, Message: "denied: there is no grant"}
 	}
 	ctx, cancel := context.WithTimeout(ctx, time.Duration(x.Timeout))
@@ -152,19 +153,22 @@ func (x *exchange) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	// The transport may still read a request after it returns, so this one is its own.
 	req = req.Clone(req.Context())
-	if x.left = x.left || o != x.first; x.left {
+	x.left = x.left || o != x.first
+	if x.left {
 		// net/http keeps these for another port, scheme or subdomain.
 		req.Header.Del("Authorization")
 		req.Header.Del("Cookie")
 	}
 	for _, cred := range x.credentials {
 		if cred.origin == o && !x.left {
-			if req.Header.Set(cred.field.Name, cred.field.Value); x.redirects == 0 {
+			req.Header.Set(cred.field.Name, cred.field.Value)
+			if x.redirects == 0 {
 				x.mask = append(x.mask, cred.spellings...)
 			}
 		}
 	}
-	if x.withheld = nil; len(x.mask) > 0 {
+	x.withheld = nil
+	if len(x.mask) > 0 {
 		x.withheld = withholdRange(req)
 	}
 	resp, err := x.send(req)
@@ -241,7 +245,8 @@ type meter struct {
 
 func (m *meter) Read(p []byte) (int, error) {
 	n, err := m.body.Read(p)
-	if m.left -= int64(n); m.left < 0 {
+	m.left -= int64(n)
+	if m.left < 0 {
 		return 0, m.tooLarge
 	}
 	return n, cmp.Or(m.call.ReserveMemory(int64(n)), err)
@@ -271,7 +276,8 @@ func (x *exchange) public(ctx context.Context, err error) error {
 	case untrusted:
 		e.Message = "the server's certificate is not trusted"
 	}
-	if e.Message = x.mask.text(e.Message); e.Cause != nil {
+	e.Message = x.mask.text(e.Message)
+	if e.Cause != nil {
 		e.Cause = errors.New(x.mask.text(e.Cause.Error()))
 	}
 	if x.redirects > 0 {

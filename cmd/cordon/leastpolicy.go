@@ -25,7 +25,8 @@ type leastGrant struct {
 func leastPolicyOf(k *ir.Kernel) leastPolicy {
 	p, needs := leastPolicy{Grants: []leastGrant{}}, map[string]ir.Effects{}
 	for _, x := range k.Externs {
-		if p.AllowAsync = p.AllowAsync || x.Async; x.Capability != "" {
+		p.AllowAsync = p.AllowAsync || x.Async
+		if x.Capability != "" {
 			needs[x.Capability] |= x.Effects &^ (ir.CPU | ir.Allocates)
 		}
 	}

@@ -104,7 +104,8 @@ func (a *app) replayAsText(opts *replay.Options) {
 		} else if len(c.Results) > 0 {
 			text += " = " + replay.Spell(c.Results)
 		}
-		if text += fmt.Sprintf(" [fuel %d", c.Fuel); c.Fuel != c.RecordedFuel {
+		text += fmt.Sprintf(" [fuel %d", c.Fuel)
+		if c.Fuel != c.RecordedFuel {
 			text += fmt.Sprintf(", recorded %d", c.RecordedFuel)
 		}
 		out.line(diag.Escape(text + "]"))

@@ -73,7 +73,8 @@ func (c *rulesChoice) Set(value string) error {
 		return c.setFile(value)
 	}
 	for _, item := range items {
-		if item = strings.TrimSpace(item); isSet(item) {
+		item = strings.TrimSpace(item)
+		if isSet(item) {
 			c.sets = append(c.sets, item)
 		} else if err := c.setFile(item); err != nil {
 			return err

@@ -49,7 +49,8 @@ func (f *standardFlags) open(cmd *cobra.Command, p cordon.Policy, stderr io.Writ
 	for _, arg := range f.mounts {
 		name, dir, _ := strings.Cut(arg, "=")
 		dir, writable := strings.CutSuffix(dir, ":rw")
-		if dir = strings.TrimSuffix(dir, ":ro"); name == "" || dir == "" {
+		dir = strings.TrimSuffix(dir, ":ro")
+		if name == "" || dir == "" {
 			return p, usage(cmd, "--mount takes NAME=DIR or NAME=DIR:rw, and not %q", arg)
 		}
 		dirs = append(dirs, files.Dir(name, dir))

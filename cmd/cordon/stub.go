@@ -98,7 +98,8 @@ func remedyForStubs(err error, path string) error {
 		if e.Code != diag.LinkMissing {
 			continue
 		}
-		if e.Remedy = "answer it with --stub FILE"; path != "" {
+		e.Remedy = "answer it with --stub FILE"
+		if path != "" {
 			e.Remedy = "add an answer for it to " + path
 		}
 		e.Remedy += " ('cordon inspect --stub TARGET' prints a skeleton)"

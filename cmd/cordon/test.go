@@ -88,7 +88,8 @@ built for the sandbox is refused by name, and the others still run.`,
 			return err
 		}
 		defer t.standard.close()
-		if t.rules, t.out, t.local = access.set, plainText(a.stdout), len(patterns) == 0; t.local {
+		t.rules, t.out, t.local = access.set, plainText(a.stdout), len(patterns) == 0
+		if t.local {
 			patterns = []string{"."}
 		}
 		return t.testAll(cmd.Context(), patterns)
@@ -116,7 +117,8 @@ func parseLikeGo(cmd *cobra.Command, args []string) ([]string, error) {
 		if flag == nil {
 			return nil, usage(cmd, "unknown flag: %s", strings.TrimSuffix(args[i], word)+name)
 		}
-		if args[i] = "--" + flag.Name + word[len(name):]; !hasValue && flag.NoOptDefVal == "" {
+		args[i] = "--" + flag.Name + word[len(name):]
+		if !hasValue && flag.NoOptDefVal == "" {
 			i++ // its value may begin with a dash
 		}
 	}
@@ -158,7 +160,8 @@ func (t *tester) testAll(ctx context.Context, patterns []string) error {
 		if ctx.Err() != nil {
 			return diag.Errorf(diag.CallCanceled, "interrupted")
 		}
-		if t.status = max(t.status, t.testPackage(ctx, subject)); t.status != exitOK && t.FailFast {
+		t.status = max(t.status, t.testPackage(ctx, subject))
+		if t.status != exitOK && t.FailFast {
 			break
 		}
 	}
@@ -219,7 +222,8 @@ func (t *tester) testPackage(ctx context.Context, subject *load.Subject) int {
 	if code != exitOK {
 		_, _ = held.WriteTo(t.out)
 	}
-	if t.report(err); t.local && result.Status != 0 {
+	t.report(err)
+	if t.local && result.Status != 0 {
 		fmt.Fprintln(t.out, "exit status", result.Status)
 	}
 	switch t.report(t.refusalOf(refusals)); {

@@ -66,7 +66,8 @@ func (g *game) play(ctx context.Context, server *cordon.Server, healer *world.Ti
 	})
 	return sync.OnceValue(func() error {
 		close(done)
-		if wg.Wait(); failure.Load() != nil {
+		wg.Wait()
+		if failure.Load() != nil {
 			return *failure.Load()
 		}
 		return nil

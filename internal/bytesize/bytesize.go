@@ -23,7 +23,8 @@ func Parse(s string) (int64, error) {
 	if !isNumber || !isUnit {
 		return 0, fmt.Errorf("%q is not a size such as 4096, 64KiB or 256MiB", s)
 	}
-	if n.Mul(n, big.NewRat(unit, 1)); !n.IsInt() || !n.Num().IsInt64() {
+	n.Mul(n, big.NewRat(unit, 1))
+	if !n.IsInt() || !n.Num().IsInt64() {
 		return 0, fmt.Errorf("%q is not a whole number of bytes below 2^63", s)
 	}
 	return n.Num().Int64(), nil

@@ -75,7 +75,8 @@ func (op hostOp) admitType(parts, text uint64) uint64 {
 func (op hostOp) storeType(spec *typetable.Spec, footprint uint64) {
 	types, id := &op.in.types, ir.NoType
 	if types.Valid(spec) {
-		if id = types.Find(spec); id == ir.NoType && spec.Makeable() {
+		id = types.Find(spec)
+		if id == ir.NoType && spec.Makeable() {
 			id = op.addType(spec, footprint)
 		}
 	}

@@ -64,7 +64,8 @@ func (a *askedMethods) noteCall(call ssa.CallInstruction) {
 		if name, ok := c.Args[len(c.Args)-1].(*ssa.Const); ok && isString(name.Type()) {
 			// Reflection may call these two of its own. Methods is far more likely that of protobuf's services.
 			if name := constant.StringVal(name.Value); name != "Method" && name != "MethodByName" {
-				if a.add(name); expression {
+				a.add(name)
+				if expression {
 					a.expressions.add(name)
 				}
 				return

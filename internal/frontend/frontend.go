@@ -60,10 +60,12 @@ func contain(err *error, t *translator) {
 		return
 	}
 	e := diag.Errorf(diag.Internal, "the compiler failed: %v", r).Fix("report this as a bug in Cordon, with the source")
-	if *err = e; t == nil {
+	*err = e
+	if t == nil {
 		return
 	}
-	if e.Pos = t.where(t.at); len(t.errs) > 0 {
+	e.Pos = t.where(t.at)
+	if len(t.errs) > 0 {
 		*err = t.errs // the failure follows from a refusal
 	}
 }

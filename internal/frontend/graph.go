@@ -199,7 +199,8 @@ func (g *graph) place() {
 		}
 		switch {
 		case g.irreducible:
-			if n.inline = len(n.preds) == 1; !n.inline {
+			n.inline = len(n.preds) == 1
+			if !n.inline {
 				continue
 			}
 		case n.forward == 1 && (owner.loop == around || len(n.edges) == 0 && n.weight <= shortExit):

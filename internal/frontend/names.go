@@ -170,7 +170,8 @@ func (t *translator) localNumber(obj *types.TypeName) int {
 			}
 			for _, spec := range stmt.Decl.(*ast.GenDecl).Specs {
 				if spec, ok := spec.(*ast.TypeSpec); ok && !spec.Assign.IsValid() {
-					if n++; spec.Name.Pos() == obj.Pos() {
+					n++
+					if spec.Name.Pos() == obj.Pos() {
 						return n
 					}
 				}

@@ -84,7 +84,8 @@ func (r *reflection) visit(typ types.Type, exposed bool) {
 	}
 	id := t.typeID(typ)
 	was, seen := r.reached[id]
-	if exposed = exposed && r.boxes; seen && (was || !exposed) {
+	exposed = exposed && r.boxes
+	if seen && (was || !exposed) {
 		return
 	}
 	r.reached[id] = exposed
@@ -124,7 +125,8 @@ func (r *reflection) visitParts(typ types.Type, exposed bool) {
 			r.visit(f.Type(), exposed && (f.Exported() || f.Embedded() || r.open && (!r.t.isLibrary(f.Pkg()) || r.t.prog.InTestFile(f.Pos()))))
 		}
 	case *types.Array:
-		if r.visit(under.Elem(), exposed); r.slices {
+		r.visit(under.Elem(), exposed)
+		if r.slices {
 			r.visit(types.NewSlice(under.Elem()), exposed)
 		}
 	case *types.Map:

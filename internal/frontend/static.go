@@ -230,7 +230,8 @@ func (ev evaluator) literal(lit *ast.CompositeLit, typ types.Type) recipe {
 			}
 			to = under.Elem()
 		}
-		if parts[next] = ev.assign(e, to); parts[next] == nil {
+		parts[next] = ev.assign(e, to)
+		if parts[next] == nil {
 			return nil
 		}
 		indices = append(indices, next)

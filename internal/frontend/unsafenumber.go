@@ -211,7 +211,8 @@ func (f *function) emitNumber(instr ssa.Instruction) bool {
 	default:
 		f.t.numbered = f.t.numbered || !f.t.k.Packages[f.pkg].Library
 		n := f.emitCall(instr.(*ssa.Call))[0]
-		if f.define(v, n); f.hasOrigins {
+		f.define(v, n)
+		if f.hasOrigins {
 			f.callRuntime("NoteOrigin", f.origins, f.numberedAddress(v), n)
 		}
 	}

@@ -306,11 +306,13 @@ func (f *function) storeView(instr ssa.Instruction, p ssa.Value, x ir.Reg) {
 		memoryWords{b: b, p: b.params[0], draft: b.params[1], origins: b.params[2]}.write(b.params[3], wordsOf(cells))
 	})
 	f.call(storer, f.address(p), draft, f.originsOrNil(), x)
-	if delete(f.drafts, root); !writesAgain(instr, root) {
+	delete(f.drafts, root)
+	if !writesAgain(instr, root) {
 		f.callRuntime("Commit", draft)
 		return
 	}
-	if f.callRuntime("TryCommit", draft); f.drafts == nil {
+	f.callRuntime("TryCommit", draft)
+	if f.drafts == nil {
 		f.drafts = map[ssa.Value]ir.Reg{}
 	}
 	f.drafts[root] = draft

@@ -152,7 +152,8 @@ func (h *Heap) takeHole(least, need, want uint32, tries int) (hole, bool) {
 			// A full heap would search the misfits again for each object. In the class below they fit anything.
 			f.push(class-1, free)
 			h.spend(1)
-			if tries--; tries == 0 {
+			tries--
+			if tries == 0 {
 				from = own + 1
 			}
 			continue

@@ -20,7 +20,8 @@ func (h *Heap) shape(n uint64) (*Shape, bool) {
 	if n < uint64(len(static)) {
 		return static[n], true
 	}
-	if n -= uint64(len(static)); n < uint64(len(h.made)) {
+	n -= uint64(len(static))
+	if n < uint64(len(h.made)) {
 		return h.made[n], true
 	}
 	return nil, false

@@ -63,7 +63,8 @@ func (h *Heap) shade(p Addr) {
 	}
 	if w.starts&bit(g) != 0 { // the mark of a header is for visit to set
 		g++
-		if w = h.word(g); w == nil || w.marks&bit(g) != 0 {
+		w = h.word(g)
+		if w == nil || w.marks&bit(g) != 0 {
 			return
 		}
 	}

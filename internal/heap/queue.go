@@ -32,8 +32,10 @@ func (q *queue[T]) push(x T) {
 func (q *queue[T]) pop() T {
 	b := q.first
 	x := b.items[b.from]
-	if b.from++; b.from == b.to {
-		if q.first = b.next; q.first == nil {
+	b.from++
+	if b.from == b.to {
+		q.first = b.next
+		if q.first == nil {
 			q.last = nil
 		}
 	}

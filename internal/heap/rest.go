@@ -32,7 +32,8 @@ func (h *Heap) Restless() bool { return max(h.reserved, h.rest.size) > restSize 
 func (h *Heap) Rest() {
 	r := &h.rest
 	grown := h.reserved - min(max(r.size, restSize), h.reserved)
-	if r.quiet++; h.Allocated()-r.allocated > h.reserved/8 || grown > h.reserved/8 {
+	r.quiet++
+	if h.Allocated()-r.allocated > h.reserved/8 || grown > h.reserved/8 {
 		r.quiet = 0
 	}
 	spike := r.spike == 0 && h.reserved > 2*r.settled+restSize && r.quiet >= r.patience
@@ -42,7 +43,8 @@ func (h *Heap) Rest() {
 	}
 	if h.phase == idle && (spike || r.quiet >= max(fewRuns, h.lastWork/runWork)) {
 		h.begin(0)
-		if r.quiet = 0; spike {
+		r.quiet = 0
+		if spike {
 			r.spike = h.reserved
 		}
 	}

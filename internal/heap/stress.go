@@ -34,7 +34,8 @@ func (h *Heap) stress() {
 		h.endMarking()
 	}
 	// The sweep, too, must meet allocation.
-	if h.step(max(1, h.lastWork/4)); h.phase == idle {
+	h.step(max(1, h.lastWork/4))
+	if h.phase == idle {
 		h.begin(0)
 	}
 }

@@ -175,7 +175,8 @@ func (g *graph) addCarried() {
 			return
 		}
 		for _, m := range g.k.Types[g.k.Funcs[from].Regs[in.Args[0]]].Methods {
-			if budget--; budget < 0 {
+			budget--
+			if budget < 0 {
 				return
 			} else if m.Func == ir.NoFunc || !useful[m.Func] {
 				continue

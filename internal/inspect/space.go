@@ -72,10 +72,12 @@ func Space(k *ir.Kernel, file []byte) (Report, error) {
 
 	r, rest := Report{Symbols: append([]Symbol{}, c.symbols...)}, len(file)
 	for id, s := range slices.Backward(c.shares) {
-		if s.Package = clip(k.Packages[id].Path); id == int(ir.NoPkg) {
+		s.Package = clip(k.Packages[id].Path)
+		if id == int(ir.NoPkg) {
 			s.Package, s.Other = Shared, rest-s.Code-s.Data
 		}
-		if s.Bytes = s.Code + s.Data + s.Other; s.Bytes > 0 {
+		s.Bytes = s.Code + s.Data + s.Other
+		if s.Bytes > 0 {
 			r.Packages, rest = append(r.Packages, s), rest-s.Bytes
 		}
 	}

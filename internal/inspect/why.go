@@ -102,7 +102,8 @@ func (g *graph) search() []arrival {
 		if g.shown(a.at) {
 			a.cost += 2
 		}
-		if offers++; best[a.at].root == "" || a.cost < best[a.at].cost {
+		offers++
+		if best[a.at].root == "" || a.cost < best[a.at].cost {
 			a.order = offers
 			best[a.at] = a
 			heap.Push(queue, a)

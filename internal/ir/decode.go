@@ -284,7 +284,8 @@ func (d *decoder) instr(in *Instr) {
 	if !usual {
 		first = d.byte()
 	}
-	if in.Op = Op(first &^ movedBit); in.Op >= NumOps {
+	in.Op = Op(first &^ movedBit)
+	if in.Op >= NumOps {
 		d.damaged("an instruction has an unknown operation")
 		return
 	}

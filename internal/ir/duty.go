@@ -50,7 +50,8 @@ type Duty struct {
 }
 
 func (e *encoder) duty(d Duty) {
-	if e.bool(d != Duty{}); d != (Duty{}) {
+	e.bool(d != Duty{})
+	if d != (Duty{}) {
 		e.string(string(d.Role))
 		e.string(d.Event)
 		e.string(d.Capability)

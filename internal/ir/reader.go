@@ -108,7 +108,8 @@ type quota struct {
 
 // charge counts n items against q, and reports whether they fit.
 func (r *reader) charge(n int, q *quota) bool {
-	if q.used += n; q.used > q.limit {
+	q.used += n
+	if q.used > q.limit {
 		r.fail(problem(TooLarge, "the package has more than %d %s", q.limit, q.what))
 	}
 	return r.hold(n * q.itemSize)
@@ -116,7 +117,8 @@ func (r *reader) charge(n int, q *quota) bool {
 
 // hold counts memory that is about to be allocated, and reports whether it fits.
 func (r *reader) hold(bytes int) bool {
-	if r.held += bytes; r.held > MaxDecoded && r.err == nil {
+	r.held += bytes
+	if r.held > MaxDecoded && r.err == nil {
 		r.fail(problem(TooLarge, "the package takes more than %d bytes of memory once it is decoded", MaxDecoded))
 	}
 	return r.err == nil

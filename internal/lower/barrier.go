@@ -59,7 +59,8 @@ func (f *function) noteSettled() {
 	switch in := f.in; {
 	case in.Op == ir.OpGrow:
 		place, ok := f.settledAt(f.arg(0)[0])
-		if f.settled = nil; ok {
+		f.settled = nil
+		if ok {
 			f.settle(f.vals[in.Defs[0]][0], place)
 		}
 	case in.Op == ir.OpLoop || f.isSafepoint(f.id, in):
@@ -179,7 +180,8 @@ func (f *function) beforeBulk(p, bytes, shape operand) {
 }
 
 func (f *function) ifMarking(emit func()) {
-	if f.inline++; f.inline > maxInlineBarriers {
+	f.inline++
+	if f.inline > maxInlineBarriers {
 		emit()
 		return
 	}

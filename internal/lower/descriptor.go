@@ -16,7 +16,8 @@ func (t kernelTypes) Handle(id ir.TypeID) uint32         { return abi.Handle(t.k
 
 // placeDescriptors writes a descriptor for each type, if any code reads them. That of ir.NoType is all zero.
 func (l *lowerer) placeDescriptors() {
-	if l.static.promotes = l.k.Uses(ir.OpMakeStruct); l.static.promotes || l.k.Uses(ir.OpMakeType) {
+	l.static.promotes = l.k.Uses(ir.OpMakeStruct)
+	if l.static.promotes || l.k.Uses(ir.OpMakeType) {
 		l.out.MadeTypes = l.reserve(8)
 	}
 	if !l.k.Uses(ir.OpRefCast, ir.OpRefField, ir.OpRefIndex, ir.OpRefElem,

@@ -31,7 +31,8 @@ func (o Origin) String() string {
 
 // Of returns the origin of a URL.
 func Of(u *url.URL) (o Origin, err error) {
-	if o.Scheme, o.Port = u.Scheme, DefaultPort(u.Scheme); o.Port == 0 {
+	o.Scheme, o.Port = u.Scheme, DefaultPort(u.Scheme)
+	if o.Port == 0 {
 		return o, errors.New("the URL must begin with https:// or http://")
 	}
 	if u.Port() != "" {
@@ -80,7 +81,8 @@ type Pattern struct {
 // ParsePattern reads one such as *.example.com or http://10.0.0.5:8080.
 func ParsePattern(s string) (p Pattern, err error) {
 	if scheme, rest, ok := strings.Cut(s, "://"); ok {
-		if p.Scheme, s = strings.ToLower(scheme), strings.TrimSuffix(rest, "/"); DefaultPort(p.Scheme) == 0 {
+		p.Scheme, s = strings.ToLower(scheme), strings.TrimSuffix(rest, "/")
+		if DefaultPort(p.Scheme) == 0 {
 			return p, errors.New("the scheme must be https or http")
 		}
 	}

@@ -62,7 +62,8 @@ func (r *Resolver) plainBytes(o Object, offset, limit uint32) uint32 {
 // repeats counts the values at an offset that the object itself has in a row, and that are like want.
 func (r *Resolver) repeats(o Object, offset uint32, want ir.TypeID) uint32 {
 	for s, ok := r.whole(o), true; ok; s, ok = r.inner(s, offset) {
-		if s = r.from(s, offset); s.count == 0 {
+		s = r.from(s, offset)
+		if s.count == 0 {
 			break
 		}
 		if s.start == offset && r.size(s.typ) == r.size(want) && r.isAlike(r.pairOf(s.typ, want)) {
@@ -160,7 +161,8 @@ func (r *Resolver) compare(first pair) bool {
 	for todo := []pair{first}; len(todo) > 0; {
 		p := todo[len(todo)-1]
 		todo = todo[:len(todo)-1]
-		if r.charge(2 * stepCost); p.have == p.want || assumed[p] {
+		r.charge(2 * stepCost)
+		if p.have == p.want || assumed[p] {
 			continue
 		}
 		assumed[p] = true

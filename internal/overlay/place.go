@@ -97,7 +97,8 @@ func (r *Resolver) GoOffset(o Object, offset uint32) uint64 {
 		if r.inGo(s.typ).plain {
 			return s.goStart + uint64(offset-s.start)
 		}
-		if s = r.from(s, offset); s.count == 0 {
+		s = r.from(s, offset)
+		if s.count == 0 {
 			return s.goStart + uint64(offset-s.start)
 		}
 		part, ok := r.inner(s, offset)
@@ -142,7 +143,8 @@ type Cell struct {
 
 func (r *Resolver) cellAt(o Object, offset uint32) (Cell, bool) {
 	for s := r.whole(o); ; {
-		if s = r.from(s, offset); s.count == 0 {
+		s = r.from(s, offset)
+		if s.count == 0 {
 			return Cell{}, false
 		}
 		part, ok := r.inner(s, offset)
@@ -158,7 +160,8 @@ func (r *Resolver) cellAt(o Object, offset uint32) (Cell, bool) {
 func (r *Resolver) piece(o Object, offset uint32) run {
 	all := r.whole(o)
 	for s, parent := all, all; offset < r.end(all); {
-		if s = r.from(s, offset); s.count == 0 {
+		s = r.from(s, offset)
+		if s.count == 0 {
 			offset = r.afterPadding(parent, offset)
 			s = all
 			continue

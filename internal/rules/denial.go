@@ -98,7 +98,8 @@ func (c *catalog) asDeclared(rule string, depth int) string {
 			if c.matches(meant) {
 				return meant
 			}
-			if meant = c.asDeclared(meant, depth-1); meant != "" {
+			meant = c.asDeclared(meant, depth-1)
+			if meant != "" {
 				return meant
 			}
 		}

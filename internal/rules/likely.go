@@ -58,7 +58,8 @@ func rulesLike(model, symbol string) (like []string) {
 func distance(written, rule string) int {
 	least := spelling.Distance(written, rule)
 	for short, more := rule, true; more; {
-		if _, short, more = strings.Cut(short, "/"); more && short != "*" {
+		_, short, more = strings.Cut(short, "/")
+		if more && short != "*" {
 			least = min(least, spelling.Distance(written, short))
 		}
 	}

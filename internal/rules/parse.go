@@ -60,7 +60,8 @@ func parse(name, text string, known func() *catalog) (*Set, diag.List) {
 	for i, line := range strings.Split(lineEnds.Replace(decode(text)), "\n") {
 		line, _, _ = strings.Cut(line, "#")
 		var err *diag.Error
-		if line = strings.TrimSpace(line); strings.HasPrefix(line, "@") {
+		line = strings.TrimSpace(line)
+		if strings.HasPrefix(line, "@") {
 			err = s.addSets(line, taken)
 		} else if line != "" {
 			err = s.add(line, known)

@@ -81,7 +81,8 @@ func (s *Set) Check(symbol string) *diag.Error {
 	name := strings.Replace(symbol, Extern, "the extern ", 1)
 	d := &diag.Denial{Symbol: symbol, Rule: find(s.deny, symbol), Set: setWith(symbol)}
 	e := diag.Errorf(diag.VerifyAccess, "%s is not allowed by the access rules", name).Fix("have the host add the rule %s", symbol)
-	if e.Cause = d; d.Rule != "" {
+	e.Cause = d
+	if d.Rule != "" {
 		e.Message, e.Remedy = name+" is denied by the access rule !"+d.Rule, "have the host remove that rule"
 	} else if d.Set != "" {
 		e.Remedy += " or the set " + d.Set

@@ -91,7 +91,8 @@ func (w *worker) squeezeOthers(bytes int64, urgent bool) bool {
 	}
 	defer s.squeezed.took(start)
 	for _, other := range largestFirst(s.tenants()...) {
-		if other.in.TryCompact(); w.tryReserve(bytes) {
+		other.in.TryCompact()
+		if w.tryReserve(bytes) {
 			return true
 		}
 	}

@@ -18,7 +18,8 @@ func (s *session) crash(k *ir.Kernel, e *diag.Error) *diag.Error {
 	report.Stack, report.Goroutines = testFrames(e.Stack), nil
 	stacks := [][]diag.Frame{report.Stack}
 	for _, g := range e.Goroutines {
-		if g.Stack = testFrames(g.Stack); len(g.Stack) > 0 && g.Waiting != "t.Parallel" {
+		g.Stack = testFrames(g.Stack)
+		if len(g.Stack) > 0 && g.Waiting != "t.Parallel" {
 			report.Goroutines = append(report.Goroutines, g)
 		}
 	}

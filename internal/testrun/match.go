@@ -97,7 +97,8 @@ func (n names) unique(parent, name string) string {
 	base := parent + "/" + printable(name)
 	for {
 		full, count := base, n[base]
-		if n[base]++; count > 0 || name == "" {
+		n[base]++
+		if count > 0 || name == "" {
 			full = fmt.Sprintf("%s#%02d", base, count)
 			if n[full] > 0 {
 				continue

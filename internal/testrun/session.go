@@ -124,7 +124,8 @@ func (s *session) compare(id int, want string, unordered bool) (passed bool) {
 		return false
 	}
 	complaint, verdict := mismatch(t.printed.String(), want, unordered), "PASS"
-	if s.capture = nil; complaint != "" {
+	s.capture = nil
+	if complaint != "" {
 		verdict = "FAIL"
 	}
 	t.report.WriteString(complaint)

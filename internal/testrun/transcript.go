@@ -50,12 +50,14 @@ func (s *transcript) log(t *test, text string) {
 // write adds text to the log, a line at a time.
 func (s *transcript) write(t *test, text string) {
 	for line := range strings.Lines(text) {
-		if t.partial = append(t.partial, line...); !strings.HasSuffix(line, "\n") {
+		t.partial = append(t.partial, line...)
+		if !strings.HasSuffix(line, "\n") {
 			break
 		}
 		out := io.Writer(&t.report)
 		if s.verbose {
-			if out = s.out; s.last != t.name {
+			out = s.out
+			if s.last != t.name {
 				s.announce(t, "NAME", "")
 			}
 		}
@@ -72,7 +74,8 @@ func (s *transcript) endLine(t *test) {
 
 // end gives a test its verdict: PASS, FAIL or SKIP.
 func (s *transcript) end(t *test, verdict string) {
-	if s.endLine(t); verdict != "FAIL" && !s.verbose {
+	s.endLine(t)
+	if verdict != "FAIL" && !s.verbose {
 		return
 	}
 	text := fmt.Sprintf("--- %s: %s (%.2fs)\n%s", verdict, t.name, (t.elapsed + time.Since(t.since)).Seconds(), &t.report)

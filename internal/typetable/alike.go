@@ -29,7 +29,8 @@ func (t *Table) Alike(a, b ir.TypeID, charge func(fuel int64)) bool {
 	todo := [][2]ir.TypeID{{t.Representation(a), t.Representation(b)}}
 	for len(todo) > 0 {
 		a, b := todo[len(todo)-1][0], todo[len(todo)-1][1]
-		if todo = todo[:len(todo)-1]; a == b {
+		todo = todo[:len(todo)-1]
+		if a == b {
 			continue
 		}
 		if t.Type(a).Named() || t.Type(b).Named() {

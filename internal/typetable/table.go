@@ -185,7 +185,8 @@ func (t *Table) Add(spec *Spec) ir.TypeID {
 	}
 	m.layout = layout.Compose(&m.Type, t.Layout)
 	if len(m.Fields) > 0 && m.Fields[0].Embedded {
-		if m.promoter = t.Promoter(m.Fields[0].Type); len(t.Type(m.Fields[0].Type).Methods) > 0 {
+		m.promoter = t.Promoter(m.Fields[0].Type)
+		if len(t.Type(m.Fields[0].Type).Methods) > 0 {
 			m.promoter = m.Fields[0].Type
 		}
 	}

@@ -26,7 +26,8 @@ type transport struct{ handler http.Handler }
 
 func (t transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	served := req.Clone(req.Context())
-	if served.RequestURI = req.URL.RequestURI(); served.Body == nil {
+	served.RequestURI = req.URL.RequestURI()
+	if served.Body == nil {
 		served.Body = http.NoBody
 	}
 	defer served.Body.Close()

@@ -27,7 +27,8 @@ func find(v any, name string, index func(*exposed.Type) int) (member, error) {
 		return member{}, &failure{ErrNotExposed, describe(v), ""}
 	}
 	m := member{owner: Type{n + 1}, name: name, p: accessors().Address(v), pointer: pointer}
-	if m.index = index(m.owner.describe()); m.index < 0 {
+	m.index = index(m.owner.describe())
+	if m.index < 0 {
 		return m, m.fail(ErrNoMember, "")
 	}
 	if m.p == nil {

@@ -235,7 +235,8 @@ func (d *Dir) trim() {
 	slices.SortFunc(entries, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
 	var size int64
 	for _, info := range entries {
-		if size += info.Size(); size > d.room {
+		size += info.Size()
+		if size > d.room {
 			_ = os.Remove(filepath.Join(d.path, info.Name()))
 		}
 	}

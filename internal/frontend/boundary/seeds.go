@@ -43,7 +43,8 @@ func (t *testGenerator) seeds(target string) string {
 		}
 		fmt.Fprintf(&b, "{Name: %q, Values: []any{", entry.Name())
 		for i, line := range lines[1:] {
-			if line = strings.TrimSpace(line); line == "" {
+			line = strings.TrimSpace(line)
+			if line == "" {
 				continue
 			}
 			value, ok := t.seedValue(line)

@@ -88,7 +88,8 @@ func (r *reader) declareEvent(t markedType) {
 			r.Errorf(d.pos, "the event %s cannot cross the boundary: %s", name, bad.Message).Fix("%s", bad.Remedy)
 		}
 	}
-	if crosses(t.obj.Type()); IsTime(t.obj.Type()) {
+	crosses(t.obj.Type())
+	if IsTime(t.obj.Type()) {
 		r.Errorf(d.pos, "the event %s is a time", name).Fix("make it a struct with a field of that type")
 	}
 	if len(d.args) > 1 {

@@ -126,7 +126,8 @@ func (f *flattener) sequence(arms []*ast.IfStmt, rest ast.Stmt, e ending) *ast.B
 	for group := range slices.Chunk(arms, groupSize) {
 		met, next := f.label(), f.label()
 		for _, arm := range group {
-			if arm.Else = nil; e == continues {
+			arm.Else = nil
+			if e == continues {
 				body := arm.Body
 				arm.Body = &ast.BlockStmt{Lbrace: body.Lbrace, List: []ast.Stmt{body, met.jump(body.Rbrace)}, Rbrace: body.Rbrace}
 			}

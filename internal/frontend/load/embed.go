@@ -40,7 +40,8 @@ func (u *unit) embed(dir string, files []string) error {
 						directives, placed[group] = append(directives, embedDirectives(group)...), true
 					}
 				}
-				if from = spec.End(); len(directives) > 0 {
+				from = spec.End()
+				if len(directives) > 0 {
 					if err := u.embedVar(f, spec, directives, dir, files); err != nil {
 						return err
 					}

@@ -74,10 +74,12 @@ func readModuleDebug(t toolchain, dir string) (release string, lines []debugLine
 		name = findAbove(dir, "go.work")
 	}
 	if name == "" || name == "off" {
-		if name = findAbove(dir, "go.mod"); name == "" {
+		name = findAbove(dir, "go.mod")
+		if name == "" {
 			return t.language(), nil, nil
 		}
-		if name = cmp.Or(t.modfile, name); !filepath.IsAbs(name) {
+		name = cmp.Or(t.modfile, name)
+		if !filepath.IsAbs(name) {
 			name = filepath.Join(dir, name)
 		}
 	}

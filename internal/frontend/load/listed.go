@@ -200,7 +200,8 @@ func (l *listing) fileName(p *packages.Package, file string) string {
 func (l *listing) listError(p *packages.Package, e packages.Error) error {
 	err := diag.Errorf(diag.BuildLoad, "%s", oneLine(e.Msg))
 	if file, place, ok := strings.Cut(e.Pos, ".go:"); ok && p.Dir != "" {
-		if file = filepath.FromSlash(file + ".go"); !filepath.IsAbs(file) {
+		file = filepath.FromSlash(file + ".go")
+		if !filepath.IsAbs(file) {
 			file = filepath.Join(l.root.Dir, file)
 		}
 		if filepath.Dir(file) == p.Dir {

@@ -202,7 +202,8 @@ func (p *Program) Position(pos token.Pos) token.Position { return relative(p.Fse
 
 // relative hides an absolute name that a //line directive gave.
 func relative(pos token.Position) token.Position {
-	if pos.Filename = filepath.ToSlash(pos.Filename); path.IsAbs(pos.Filename) || strings.Contains(pos.Filename, ":/") {
+	pos.Filename = filepath.ToSlash(pos.Filename)
+	if path.IsAbs(pos.Filename) || strings.Contains(pos.Filename, ":/") {
 		pos.Filename = path.Base(pos.Filename)
 	}
 	return pos

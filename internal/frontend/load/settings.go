@@ -118,7 +118,8 @@ func refuseSetting(variable, what, remedy string) error {
 
 // toolFlags returns the names of the flags in the value of -gcflags or -ldflags, which may begin with a pattern of packages.
 func toolFlags(value string) (names []string) {
-	if value = strings.TrimSpace(value); !strings.HasPrefix(value, "-") {
+	value = strings.TrimSpace(value)
+	if !strings.HasPrefix(value, "-") {
 		_, value, _ = strings.Cut(value, "=")
 	}
 	for _, word := range splitQuoted(value) {

@@ -38,7 +38,8 @@ func Subjects(ctx context.Context, patterns []string, opts ...Option) (found []*
 		stem, wild := strings.CutSuffix(filepath.ToSlash(pattern), "/...")
 		group := []string{pattern}
 		if info, err := os.Stat(stem); err == nil && info.IsDir() {
-			if dir, group[0] = stem, "."; wild {
+			dir, group[0] = stem, "."
+			if wild {
 				group[0] = "./..."
 			}
 		} else if err != nil && (filepath.IsAbs(stem) || stem == ".." || strings.HasPrefix(stem, "./") || strings.HasPrefix(stem, "../")) && !strings.Contains(stem, "...") {
@@ -126,7 +127,8 @@ func (s *Subject) Load() (*Program, error) {
 	for p := range packages.Postorder(tests) {
 		v.fakes = v.fakes || p.PkgPath == guest.KerneltestPath
 	}
-	if l.lib = libraryFor(s.toolchain, v); len(tests) == 0 {
+	l.lib = libraryFor(s.toolchain, v)
+	if len(tests) == 0 {
 		if len(s.plain.Errors) > 0 {
 			return nil, l.listError(s.plain, s.plain.Errors[0])
 		}

@@ -79,7 +79,8 @@ func readGoEnv(ctx context.Context, dir string) (env goEnv, err error) {
 		return known.(goEnv), nil
 	}
 	cmd := exec.CommandContext(ctx, "go", "env", "-json", "GOROOT", "GOVERSION", "GOFLAGS", "GOEXPERIMENT", "GOFIPS140")
-	if cmd.Dir = dir; dir == "" {
+	cmd.Dir = dir
+	if dir == "" {
 		// Turning modules off instead would make the go command ignore GOTOOLCHAIN.
 		cmd.Dir = filepath.VolumeName(os.TempDir()) + string(filepath.Separator)
 		cmd.Env = append(os.Environ(), "GOWORK=off")

@@ -116,7 +116,8 @@ func repair(prog *load.Program) (whole bool) {
 			return whole
 		}
 		for _, typo := range typos {
-			if typo.Comment.Text = typo.Meant; typo.Meant == "" {
+			typo.Comment.Text = typo.Meant
+			if typo.Meant == "" {
 				typo.Comment.Text, whole = "//", false
 			}
 		}

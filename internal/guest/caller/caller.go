@@ -80,7 +80,8 @@ func (c *Context) wake() {
 
 // AfterFunc spares package context a goroutine for each context that is derived from c.
 func (c *Context) AfterFunc(f func()) (stop func() bool) {
-	if c.Done(); c.err != nil {
+	c.Done()
+	if c.err != nil {
 		go f()
 		return func() bool { return false }
 	}

@@ -98,7 +98,8 @@ func NoteOrigin(o *Origins, p unsafe.Pointer, n uintptr) {
 	}
 	next := origin{p, n}
 	for i := range o {
-		if o[i], next = next, o[i]; next.p == p || next.p == nil {
+		o[i], next = next, o[i]
+		if next.p == p || next.p == nil {
 			return
 		}
 	}

@@ -30,10 +30,12 @@ func (p *parser) forge(*decl) {
 			break
 		}
 		i := p.subscript(field)
-		if p.expect("]"); v.Kind() != reflect.Slice || i >= uint64(v.Len()) {
+		p.expect("]")
+		if v.Kind() != reflect.Slice || i >= uint64(v.Len()) {
 			p.failf("%s has no entry %d", field, i)
 		}
-		if v = v.Index(int(i)); !p.accept(".") {
+		v = v.Index(int(i))
+		if !p.accept(".") {
 			break
 		}
 	}

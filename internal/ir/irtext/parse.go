@@ -65,7 +65,8 @@ func split(lines []line) (decls []*decl) {
 	for len(lines) > 0 {
 		d := &decl{line: lines[0]}
 		lines = lines[1:]
-		if d.keyword = d.next().text; d.keyword == "func" {
+		d.keyword = d.next().text
+		if d.keyword == "func" {
 			for len(lines) > 0 && lines[0].peek().text != "}" {
 				d.body, lines = append(d.body, lines[0]), lines[1:]
 			}
@@ -107,7 +108,8 @@ func (p *parser) parse(decls []*decl) {
 	} {
 		for _, d := range decls {
 			for _, s := range pass {
-				if known[s.keyword] = true; s.keyword == d.keyword {
+				known[s.keyword] = true
+				if s.keyword == d.keyword {
 					p.line = d.line
 					s.read(d)
 					d.line = p.line

@@ -131,7 +131,8 @@ func (fn *function) instr() (in ir.Instr) {
 	if slices.Contains(fn.tokens, token{tokPunct, "="}) {
 		fn.each(",", "=", func() {
 			r := result{name: fn.take(tokName, "a register")}
-			if r.typed = fn.peek().text != "," && fn.peek().text != "="; r.typed {
+			r.typed = fn.peek().text != "," && fn.peek().text != "="
+			if r.typed {
 				r.typ = fn.typ()
 			}
 			results = append(results, r)
@@ -168,7 +169,8 @@ func (fn *function) instr() (in ir.Instr) {
 	}
 	for i, r := range results {
 		if !r.typed {
-			if r.typ = fn.infer(&in, i); r.typ == ir.NoType {
+			r.typ = fn.infer(&in, i)
+			if r.typ == ir.NoType {
 				fn.failf("%s needs a type", r.name)
 			}
 		}

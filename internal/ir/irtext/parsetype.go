@@ -61,7 +61,8 @@ func selectorKey(s ir.Selector) string { return fmt.Sprintf("selector %q %d %d",
 
 // reserve makes room for a type or a selector that gives its own number.
 func (p *parser) reserve(d *decl) {
-	if d.id, d.slot = p.index(); !d.slot {
+	d.id, d.slot = p.index()
+	if !d.slot {
 		return
 	}
 	if d.id > ir.MaxTypes || d.keyword == "type" && d.id < uint64(ir.FirstType) {
@@ -76,7 +77,8 @@ func (p *parser) reserve(d *decl) {
 }
 
 func (p *parser) typeName(d *decl) {
-	if d.named = p.peek().text != "=" && p.ahead(1).text != "="; !d.named {
+	d.named = p.peek().text != "=" && p.ahead(1).text != "="
+	if !d.named {
 		return
 	}
 	if !d.slot {
@@ -152,7 +154,8 @@ func (p *parser) structure() (t ir.Type, ok bool) {
 	case p.accept("*"):
 		t.Kind, t.Elem = ir.Pointer, p.typ()
 	case p.accept("["):
-		if t.Kind = ir.Slice; !p.accept("]") {
+		t.Kind = ir.Slice
+		if !p.accept("]") {
 			t.Kind, t.Len = ir.Array, p.integer()
 			p.expect("]")
 		}
@@ -208,7 +211,8 @@ func (p *parser) signature(named func(name string, t ir.TypeID)) ir.Type {
 		} else {
 			t.Variadic = p.accept("...")
 		}
-		if t.Params = append(t.Params, param); named != nil {
+		t.Params = append(t.Params, param)
+		if named != nil {
 			named(name, param)
 		}
 	})

@@ -173,7 +173,8 @@ func (p *printer) types() {
 			continue
 		}
 		text := p.structure(t)
-		if p.printf("type #%d = %s\n", id, text); p.first(typeKey(t), uint64(id)) {
+		p.printf("type #%d = %s\n", id, text)
+		if p.first(typeKey(t), uint64(id)) {
 			p.typeNames[id], underlying[id] = text, text
 		}
 		for _, sel := range bySig[id] {
@@ -190,7 +191,8 @@ func (p *printer) types() {
 	for id := ir.FirstType; int(id) < len(k.Types); id++ {
 		if t := &k.Types[id]; t.Named() {
 			text, ok := underlying[t.Underlying]
-			if delete(underlying, t.Underlying); !ok {
+			delete(underlying, t.Underlying)
+			if !ok {
 				text = p.typ(t.Underlying)
 			}
 			p.printf("type #%d %s %s\n", id, p.typeNames[id], text)
@@ -207,7 +209,8 @@ func (p *printer) selector(id uint64) {
 		sig = ": " + sig
 	}
 	spec := p.member(s.Pkg, s.Name) + sig
-	if p.printf("selector #%d %s\n", id, spec); p.first(selectorKey(s), id) {
+	p.printf("selector #%d %s\n", id, spec)
+	if p.first(selectorKey(s), id) {
 		p.selectorSpecs[id] = spec
 	}
 }
@@ -306,7 +309,8 @@ func (p *printer) methods() {
 
 func (p *printer) globals() {
 	for id, g := range p.k.Globals {
-		if p.printf("global %s %s", p.globalNames[id], p.typ(g.Type)); g.Init.Form != ir.FormZero {
+		p.printf("global %s %s", p.globalNames[id], p.typ(g.Type))
+		if g.Init.Form != ir.FormZero {
 			p.printf(" = ")
 			p.data(g.Init, g.Type)
 		}
@@ -381,7 +385,8 @@ func (p *printer) externs() {
 
 func (p *printer) exports() {
 	for _, e := range p.k.Exports {
-		if p.printf("export %s", quote(e.Name)); e.Extension != "" || e.Receiver != "" {
+		p.printf("export %s", quote(e.Name))
+		if e.Extension != "" || e.Receiver != "" {
 			p.printf(" of %s on %s", quote(e.Extension), quote(e.Receiver))
 		}
 		p.printf(" = %s", p.fn(e.Func))

@@ -83,7 +83,8 @@ func (l *listing) typedReg(r ir.Reg) string {
 
 func (l *listing) header(id uint64) {
 	f := l.f
-	if l.printf("func "); f.Wrapper {
+	l.printf("func ")
+	if f.Wrapper {
 		l.printf("wrapper ")
 	}
 	l.printf("%s", l.funcNames[id])
@@ -107,7 +108,8 @@ func (l *listing) header(id uint64) {
 
 func (l *listing) position(pos ir.Pos) string {
 	before := l.pos
-	if l.pos = pos; pos.File == before.File {
+	l.pos = pos
+	if pos.File == before.File {
 		return fmt.Sprintf(" @%d", pos.Line)
 	}
 	return fmt.Sprintf(" @%q:%d", entry(l.k.Files, uint64(pos.File)), pos.Line)

@@ -59,7 +59,8 @@ func scan(text string) []line {
 	for i, rest := range strings.Split(strings.TrimPrefix(text, "\ufeff"), "\n") {
 		l := line{number: i + 1}
 		for {
-			if rest = strings.TrimLeft(rest, " \t\r"); rest == "" || strings.HasPrefix(rest, "//") {
+			rest = strings.TrimLeft(rest, " \t\r")
+			if rest == "" || strings.HasPrefix(rest, "//") {
 				break
 			}
 			m := tokenPattern.FindStringSubmatch(rest)
@@ -156,7 +157,8 @@ func (l *line) index() (uint64, bool) {
 // each reads items, and the separators between them, up to a closing token.
 func (l *line) each(separator, closer string, item func()) {
 	for !l.accept(closer) {
-		if item(); l.peek().text != closer {
+		item()
+		if l.peek().text != closer {
 			l.expect(separator)
 		}
 	}

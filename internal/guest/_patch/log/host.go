@@ -52,7 +52,8 @@ func (l *Logger) output(pc uintptr, calldepth int, appendText func([]byte) []byt
 	}
 	var line []byte
 	formatHeader(&line, now, l.Prefix(), flags, place.File, place.Line)
-	if line = appendText(line); len(line) == 0 || line[len(line)-1] != '\n' {
+	line = appendText(line)
+	if len(line) == 0 || line[len(line)-1] != '\n' {
 		line = append(line, '\n')
 	}
 	l.outMu.Lock()

@@ -90,7 +90,8 @@ func (f *File) Read(b []byte) (int, error) {
 		return 0, &PathError{Op: "read", Path: f.name, Err: syscall.EISDIR}
 	}
 	n, err := f.ReadAt(b, f.offset)
-	if f.offset += int64(n); n > 0 {
+	f.offset += int64(n)
+	if n > 0 {
 		err = nil
 	}
 	return n, err

@@ -20,7 +20,8 @@ func MakeChan(typ Type, buffer int) Value {
 // channel returns v, and panics unless it is a channel that goes in a direction.
 func (v Value) channel(dir ChanDir, method, complaint string) any {
 	v.need(1<<Chan, method)
-	if v.use(method); v.t.ChanDir()&dir == 0 {
+	v.use(method)
+	if v.t.ChanDir()&dir == 0 {
 		panic("reflect: " + complaint + " channel")
 	}
 	return v.access()

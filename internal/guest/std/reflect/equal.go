@@ -135,7 +135,8 @@ func (c *comparison) equalParts(v, u Value) bool {
 func (c *comparison) equalTargets(v, u Value) bool {
 	pair := visit{a: v.address(), b: u.address(), t: v.t}
 	if v.t.kind != Pointer {
-		if pair.length = v.Len(); pair.length != u.Len() {
+		pair.length = v.Len()
+		if pair.length != u.Len() {
 			return false
 		}
 	}

@@ -72,7 +72,8 @@ func (t *rtype) promoter() *rtype {
 func (t *rtype) FieldByIndex(index []int) StructField {
 	f := StructField{Type: t.need(1<<Struct, "FieldByIndex of non-struct")}
 	for _, i := range index {
-		if t = f.Type.common(); t.promoter() != nil {
+		t = f.Type.common()
+		if t.promoter() != nil {
 			t = t.promoter()
 		}
 		f = t.Field(i)

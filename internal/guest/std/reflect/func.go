@@ -166,7 +166,8 @@ func (t *rtype) Method(i int) Method {
 	}
 	sig := m.t.signature("Method")
 	typ := funcOf(append([]*rtype{t}, sig.in...), sig.out, sig.variadic)
-	if found.Type = typ; expression == nil {
+	found.Type = typ
+	if expression == nil {
 		found.Func = withhold(typ, t, m.name)
 	} else {
 		found.Func = (&madeFunc{promoted: ValueOf(expression)}).as(typ)

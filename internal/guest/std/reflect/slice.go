@@ -36,7 +36,8 @@ func (v Value) capacity() int {
 func (v Value) arrayLen(method string) int {
 	t := v.need(1<<Array|1<<Pointer, method).load()
 	if t.kind == Pointer {
-		if t = t.elem.load(); t.kind != Array {
+		t = t.elem.load()
+		if t.kind != Array {
 			panic("reflect: call of reflect.Value." + method + " on ptr to non-array Value")
 		}
 	}
@@ -75,7 +76,8 @@ func (v Value) Slice(i, j int) Value {
 
 // Slice3 is v[i:j:k].
 func (v Value) Slice3(i, j, k int) Value {
-	if v.need(sequences, "Slice3"); k < 0 {
+	v.need(sequences, "Slice3")
+	if k < 0 {
 		panic("reflect.Value.Slice3: slice index out of bounds")
 	}
 	return v.slice(i, j, k, "Slice3")
@@ -115,14 +117,16 @@ func (t *rtype) sliceOf() *rtype {
 
 // SetLen sets a slice's length.
 func (v Value) SetLen(n int) {
-	if v.change(1<<Slice, "SetLen"); !rt.RefSlice(v.ref, v.ref, 0, n, v.capacity()) {
+	v.change(1<<Slice, "SetLen")
+	if !rt.RefSlice(v.ref, v.ref, 0, n, v.capacity()) {
 		panic("reflect: slice length out of range in SetLen")
 	}
 }
 
 // SetCap sets a slice's capacity.
 func (v Value) SetCap(n int) {
-	if v.change(1<<Slice, "SetCap"); !rt.RefSlice(v.ref, v.ref, 0, v.Len(), n) {
+	v.change(1<<Slice, "SetCap")
+	if !rt.RefSlice(v.ref, v.ref, 0, v.Len(), n) {
 		panic("reflect: slice capacity out of range in SetCap")
 	}
 }
@@ -209,14 +213,16 @@ func Copy(dst, src Value) int {
 	if !dst.Kind().in(sequences) {
 		panic(&ValueError{"reflect.Copy", dst.Kind()})
 	}
-	if dst.use("Copy"); dst.t.kind == Array {
+	dst.use("Copy")
+	if dst.t.kind == Array {
 		dst.change(1<<Array, "Copy")
 	}
 	text := src.Kind() == String && dst.t.load().elem.kind == Uint8
 	if !text && !src.Kind().in(sequences) {
 		panic(&ValueError{"reflect.Copy", src.Kind()})
 	}
-	if src.use("Copy"); text {
+	src.use("Copy")
+	if text {
 		return dst.fill([]byte(src.String()))
 	}
 	sameElem("reflect.Copy", dst.t, src.t)
@@ -253,7 +259,8 @@ func (v Value) Bytes() []byte {
 
 // SetBytes sets a slice of bytes.
 func (v Value) SetBytes(x []byte) {
-	if v.change(1<<Slice, "SetBytes"); v.t.load().elem.kind != Uint8 {
+	v.change(1<<Slice, "SetBytes")
+	if v.t.load().elem.kind != Uint8 {
 		panic("reflect.Value.SetBytes of non-byte slice")
 	}
 	if p := rt.RefCast[[]byte](v.ref); p != nil {

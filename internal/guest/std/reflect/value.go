@@ -74,7 +74,8 @@ func (v Value) refuse(method string) { panic(&ValueError{"reflect.Value." + meth
 
 // use panics unless v may be used as a whole.
 func (v Value) use(method string) {
-	if v.need(anyKind, method); v.flag&readOnly != 0 {
+	v.need(anyKind, method)
+	if v.flag&readOnly != 0 {
 		panic("reflect: reflect.Value." + method + " using value obtained using unexported field")
 	}
 	v.checkPresent()
@@ -156,7 +157,8 @@ func Indirect(v Value) Value {
 
 // Interface returns a copy of v.
 func (v Value) Interface() (i any) {
-	if v.need(anyKind, "Interface"); v.flag&readOnly != 0 {
+	v.need(anyKind, "Interface")
+	if v.flag&readOnly != 0 {
 		panic("reflect.Value.Interface: cannot return value obtained from unexported field or method")
 	}
 	return v.box()
@@ -291,7 +293,8 @@ func (v Value) Pointer() uintptr {
 
 // UnsafeAddr returns the address of v.
 func (v Value) UnsafeAddr() uintptr {
-	if v.need(anyKind, "UnsafeAddr"); !v.CanAddr() {
+	v.need(anyKind, "UnsafeAddr")
+	if !v.CanAddr() {
 		panic("reflect.Value.UnsafeAddr of unaddressable value")
 	}
 	return rt.Position(rt.RefAddr(v.ref))

@@ -28,7 +28,8 @@ func (m *Map) Clear() { clear(m.m) }
 
 // LoadOrStore returns the value for key, which it sets if there is none.
 func (m *Map) LoadOrStore(key, value any) (actual any, loaded bool) {
-	if actual, loaded = m.Load(key); loaded {
+	actual, loaded = m.Load(key)
+	if loaded {
 		return actual, true
 	}
 	m.Store(key, value)
@@ -52,7 +53,8 @@ func (m *Map) Swap(key, value any) (previous any, loaded bool) {
 // CompareAndSwap sets the value for key if it is old.
 func (m *Map) CompareAndSwap(key, old, value any) (swapped bool) {
 	v, ok := m.Load(key)
-	if swapped = ok && v == old; swapped {
+	swapped = ok && v == old
+	if swapped {
 		m.Store(key, value)
 	}
 	return swapped
@@ -61,7 +63,8 @@ func (m *Map) CompareAndSwap(key, old, value any) (swapped bool) {
 // CompareAndDelete removes key if its value is old.
 func (m *Map) CompareAndDelete(key, old any) (deleted bool) {
 	v, ok := m.Load(key)
-	if deleted = ok && v == old; deleted {
+	deleted = ok && v == old
+	if deleted {
 		m.Delete(key)
 	}
 	return deleted

@@ -39,7 +39,8 @@ func OnceFunc(f func()) func() {
 	)
 	run := func() {
 		defer func() {
-			if f = nil; !returned {
+			f = nil
+			if !returned {
 				failure = recover()
 				panic(failure)
 			}
@@ -48,7 +49,8 @@ func OnceFunc(f func()) func() {
 		returned = true
 	}
 	return func() {
-		if once.Do(run); !returned {
+		once.Do(run)
+		if !returned {
 			panic(failure)
 		}
 	}

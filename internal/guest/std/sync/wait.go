@@ -68,7 +68,8 @@ func (c *Cond) Wait() {
 	c.check()
 	s := new(sleeper)
 	c.waiting = append(c.waiting, s)
-	if c.L.Unlock(); !s.signaled {
+	c.L.Unlock()
+	if !s.signaled {
 		s.parked.Wait("sync.Cond.Wait")
 	}
 	c.L.Lock()

@@ -82,7 +82,8 @@ func (c *common) private() {}
 
 // start runs body as the subtest sub, and returns when that is done or parallel.
 func (c *common) start(sub *common, name string, body func()) (passed bool) {
-	if sub.id, sub.name = harness.Begin(c.id, name); sub.id == 0 {
+	sub.id, sub.name = harness.Begin(c.id, name)
+	if sub.id == 0 {
 		return true
 	}
 	sub.parent, sub.origin = c, stack()
@@ -143,11 +144,13 @@ func (c *common) awaitParallel() {
 
 // cleanUp calls the cleanups, last first. One that ends its goroutine does not stop the others.
 func (c *common) cleanUp() {
-	if c.canceled = true; c.cancel != nil {
+	c.canceled = true
+	if c.cancel != nil {
 		c.cancel()
 	}
 	defer func() {
-		if c.cleaning = nil; len(c.cleanups) > 0 {
+		c.cleaning = nil
+		if len(c.cleanups) > 0 {
 			c.cleanUp()
 		}
 	}()
@@ -224,7 +227,8 @@ func (c *common) Cleanup(f func()) { c.cleanups = append(c.cleanups, cleanup{f, 
 // Context returns a context that is canceled just before the cleanups run.
 func (c *common) Context() context.Context {
 	if c.ctx == nil {
-		if c.ctx, c.cancel = context.WithCancel(context.Background()); c.canceled {
+		c.ctx, c.cancel = context.WithCancel(context.Background())
+		if c.canceled {
 			c.cancel()
 		}
 	}
@@ -246,7 +250,8 @@ func (c *common) Setenv(key, value string) {
 		c.Fatalf("cannot set environment variable: %v", err)
 	}
 	c.Cleanup(func() {
-		if _ = os.Unsetenv(key); had {
+		_ = os.Unsetenv(key)
+		if had {
 			_ = os.Setenv(key, old) // it took this key before
 		}
 	})

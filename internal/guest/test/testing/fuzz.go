@@ -38,7 +38,8 @@ func (f *F) Fuzz(ff any) {
 	if f.fuzzed {
 		panic("testing: F.Fuzz called more than once")
 	}
-	if f.fuzzed = true; f.failed {
+	f.fuzzed = true
+	if f.failed {
 		return
 	}
 	fn := reflect.ValueOf(ff)

@@ -133,7 +133,8 @@ func (h *defaultHandler) Handle(_ context.Context, r Record) error {
 // crossing resolves attributes, and turns into text those that are not numbers or groups.
 func crossing(as []Attr) (out []loginternal.Attr) {
 	for _, a := range as {
-		if a.Value = a.Value.Resolve(); a.isEmpty() {
+		a.Value = a.Value.Resolve()
+		if a.isEmpty() {
 			continue
 		}
 		c := loginternal.Attr{Key: a.Key, Kind: int(a.Value.Kind()), Bits: a.Value.num}

@@ -15,7 +15,8 @@ func SetGCPercent(percent int) (old int) {
 }
 
 func SetMemoryLimit(limit int64) (old int64) {
-	if old = memoryLimit; limit >= 0 {
+	old = memoryLimit
+	if limit >= 0 {
 		memoryLimit = limit
 	}
 	return old

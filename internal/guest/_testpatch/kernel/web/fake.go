@@ -48,7 +48,8 @@ func redirection(req *http.Request, resp *http.Response) (*http.Request, error) 
 	next := req.Clone(req.Context())
 	switch resp.StatusCode {
 	case http.StatusMovedPermanently, http.StatusFound, http.StatusSeeOther:
-		if next.Body, next.GetBody, next.ContentLength = nil, nil, 0; req.Method != http.MethodHead {
+		next.Body, next.GetBody, next.ContentLength = nil, nil, 0
+		if req.Method != http.MethodHead {
 			next.Method = http.MethodGet
 		}
 		next.Header.Del("Content-Type")
@@ -61,7 +62,8 @@ func redirection(req *http.Request, resp *http.Response) (*http.Request, error) 
 	default:
 		return nil, nil
 	}
-	if next.Host = ""; err == nil {
+	next.Host = ""
+	if err == nil {
 		next.URL, err = req.URL.Parse(location)
 	}
 	return next, err
