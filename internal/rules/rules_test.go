@@ -15,6 +15,7 @@ import (
 	"unicode/utf16"
 
 	"github.com/cordon/cordon/internal/diag"
+	"github.com/cordon/cordon/internal/ir"
 )
 
 func mustParse(t *testing.T, text string) *Set {
@@ -155,6 +156,9 @@ func TestDefaultsExist(t *testing.T) {
 	symbols = append(symbols, "encoding/json/v2.Marshal", "uuid.Parse") // which Go 1.26 lacks
 	for _, name := range types.Unsafe.Scope().Names() {                 // which that list leaves out
 		symbols = append(symbols, "unsafe."+name)
+	}
+	for op := range ir.NumOps {
+		symbols = append(symbols, "intrinsic."+op.Info().Name)
 	}
 	for _, file := range files {
 		data, err := os.ReadFile(file)
