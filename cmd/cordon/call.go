@@ -13,10 +13,11 @@ import (
 
 // A call is what run is to do, and then what all of that used.
 type call struct {
-	export   string
-	args     []json.RawMessage
-	settings *sandbox.Settings
-	used     audit.Usage
+	export       string
+	args         []json.RawMessage
+	settings     *sandbox.Settings
+	withoutHooks bool
+	used         audit.Usage
 }
 
 func parseCall(words []string) (call, error) {
@@ -61,8 +62,11 @@ func (a *app) perform(ctx context.Context, plugin *cordon.Plugin, c *call, recor
 	if named != ir.RoleSettings {
 		err = c.count(in.Configure(ctx, c.settings))
 	}
-	if err == nil && named != ir.RoleStart {
+	if err == nil && named != ir.RoleStart && !c.withoutHooks {
 		err = c.count(in.Start(ctx))
+		if diag.CodeOf(err) == diag.CommandStub {
+			return unansweredHook{"the plugin runs without its hooks, since the stubs do not answer its start hook", err}
+		}
 	}
 	if err == nil {
 		err = c.count(in.RunDue(ctx, nil))
@@ -71,11 +75,24 @@ func (a *app) perform(ctx context.Context, plugin *cordon.Plugin, c *call, recor
 		return err
 	}
 	err = a.callAndPrint(ctx, in, c)
-	if in.Err() == nil && ctx.Err() == nil && named != ir.RoleStop {
-		err = thenFailed(err, c.count(in.Stop(ctx)))
+	if in.Err() != nil || ctx.Err() != nil || named == ir.RoleStop || c.withoutHooks {
+		return err
 	}
-	return err
+	stopErr := c.count(in.Stop(ctx))
+	if diag.CodeOf(stopErr) == diag.CommandStub {
+		a.warn(unansweredHook{"the stubs do not answer the stop hook", stopErr})
+		return err
+	}
+	return thenFailed(err, stopErr)
 }
+
+// An unansweredHook says that a file of stubs describes a world in which a hook cannot run.
+type unansweredHook struct {
+	outcome string
+	cause   error
+}
+
+func (e unansweredHook) Error() string { return e.outcome + ": " + e.cause.Error() }
 
 // count adds a step's usage, and returns its error as the command words it.
 func (c *call) count(used audit.Usage, err error) error {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"math"
 
@@ -19,7 +20,9 @@ type runFlags struct {
 	profile                profiler
 	readRules              func() (accessRules, error)
 	stub, record, settings string
-	stats                  bool
+	// withoutHooks is for stubs that were written for the call alone.
+	withoutHooks bool
+	stats        bool
 }
 
 func (a *app) runCommand() *cobra.Command {
@@ -41,7 +44,15 @@ A plugin that calls a host's services needs --stub, with a file of answers such 
   cordon run --stub weather.json ./plugin Score '"Vienna"'
   cordon run --profile fuel.pprof hello.go && go tool pprof -top fuel.pprof`,
 		Args: operands(1, math.MaxInt),
-		RunE: func(cmd *cobra.Command, args []string) error { return a.run(cmd, &f, args) },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			err := a.run(cmd, &f, args)
+			if unanswered, ok := errors.AsType[unansweredHook](err); ok {
+				a.warn(unanswered)
+				f.withoutHooks = true
+				return a.run(cmd, &f, args)
+			}
+			return err
+		},
 	}
 	f.limits.register(cmd)
 	f.standard.register(cmd)
@@ -78,7 +89,7 @@ func (a *app) run(cmd *cobra.Command, f *runFlags, args []string) error {
 	if err != nil {
 		return err
 	}
-	call.settings = prepared.settings
+	call.settings, call.withoutHooks = prepared.settings, f.withoutHooks
 	if f.stats {
 		defer func() {
 			a.last = fmt.Sprintf("fuel=%d memory=%d hostcalls=%d", call.used.Fuel, call.used.Memory, call.used.HostCalls)
@@ -94,12 +105,18 @@ func (a *app) run(cmd *cobra.Command, f *runFlags, args []string) error {
 	if err != nil {
 		return remedyForStubs(forCommandLine(err), f.stub)
 	}
-	if f.record == "" {
-		return f.profile.finish(a.perform(cmd.Context(), plugin, &call, nil))
+	var recording *cordon.Recording
+	if f.record != "" {
+		recording = cordon.NewRecording(recordingLimit)
 	}
-	recording := cordon.NewRecording(recordingLimit)
 	err = a.perform(cmd.Context(), plugin, &call, recording)
-	return f.profile.finish(thenFailed(err, a.saveRecording(recording, f.record)))
+	if _, again := errors.AsType[unansweredHook](err); again {
+		return err
+	}
+	if recording != nil {
+		err = thenFailed(err, a.saveRecording(recording, f.record))
+	}
+	return f.profile.finish(err)
 }
 
 // A preparation is TARGET's package, and what the flags ask of it.

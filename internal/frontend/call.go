@@ -16,7 +16,24 @@ func (f *function) emitCall(call *ssa.Call) []ir.Reg {
 	if builtin, ok := c.Value.(*ssa.Builtin); ok && builtin.Name() == "ssa:deferstack" {
 		return []ir.Reg{f.frame}
 	}
+	if s, ok := f.keptAlive(c); ok {
+		return f.apply(c, []ir.Reg{f.op(ir.OpBox, f.t.anyType(), f.dataWord(s))})
+	}
 	return f.apply(c, f.operands(c))
+}
+
+// keptAlive returns the slice or string in a call of runtime.KeepAlive. Its data
+// can stand for it there, which goes into an interface with no allocation.
+func (f *function) keptAlive(c *ssa.CallCommon) (ir.Reg, bool) {
+	if fn := c.StaticCallee(); fn == nil || fn.Name() != "KeepAlive" || fn.String() != "runtime.KeepAlive" {
+		return 0, false
+	}
+	boxed, ok := c.Args[0].(*ssa.MakeInterface)
+	if !ok || boxesConstant(boxed) {
+		return 0, false
+	}
+	s := f.value(boxed.X)
+	return s, f.kind(s) == ir.Slice || f.kind(s) == ir.String
 }
 
 // operands evaluates a call's arguments, after its function if that is a value.
