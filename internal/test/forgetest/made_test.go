@@ -135,7 +135,7 @@ func TestMadeTypes(t *testing.T) {
 		records + "h = xor a yes; r ref = refnew h; t = reftype r; ok = eq t a": true,
 
 		"h = call record number yes n; " + boxed + "g Getter = assert x; v = invoke Get g; ok = eq v zero": true,
-		"h = call record number none n; " + boxed + "g Getter, ok bool = assert x":                              false,
+		"h = call record number none n; " + boxed + "g Getter, ok bool = assert x":                         false,
 		"h = call mk pointer zero number none one none; h2 = call mk list zero number none one none; r ref = refnew h2; " +
 			"x any = refbox r; g Getter, ok bool = assert x": false,
 		"h = call record number yes n; " + boxed + "v Number, ok bool = assert x": false,

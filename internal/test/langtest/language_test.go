@@ -11,8 +11,8 @@ import (
 
 	"golang.org/x/tools/txtar"
 
-	"github.com/cordon/cordon/internal/diag"
 	"github.com/cordon/cordon/compiler"
+	"github.com/cordon/cordon/internal/diag"
 	"github.com/cordon/cordon/internal/engine"
 )
 
