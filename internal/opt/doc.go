@@ -20,7 +20,8 @@
 //
 // Nothing is repeated to a fixed point. A backward pass then drops unused results
 // (prune.go). When all functions are done, those that nothing reaches are emptied,
-// and runs of statements move out of huge ones (split.go).
+// and runs of statements move out of huge ones (split.go), as do the arms of large
+// recursive ones (arms.go).
 //
 // # Positions
 //

@@ -18,7 +18,7 @@ const (
 	Fold
 	// Prune removes instructions whose results are unused, and functions that nothing reaches.
 	Prune
-	// Split moves parts of a huge function into functions of their own.
+	// Split moves parts of a huge function, and the arms of a large recursive one, into functions of their own.
 	Split
 
 	// The rest are decisions that IR cannot express, so lowering makes them.
@@ -132,9 +132,12 @@ func Consume(ctx context.Context, k *ir.Kernel, passes Pass) (*Kernel, error) {
 		o.pruneFuncs()
 	}
 	if passes&Split != 0 {
-		for id := range sources {
+		for id, recurs := range o.findRecursive() {
 			if err := ctx.Err(); err != nil {
 				return nil, err
+			}
+			if recurs {
+				o.splitArms(ir.FuncID(id))
 			}
 			o.split(ir.FuncID(id))
 		}

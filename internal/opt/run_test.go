@@ -112,9 +112,11 @@ func TestTracesShowInlinedCalls(t *testing.T) {
 }
 
 // filler adds 500 to the variable sum, in enough instructions for a part.
-func filler(name string) string {
+func filler(name string) string { return adding(name, 500) }
+
+func adding(name string, n int) string {
 	var b strings.Builder
-	for i := range 500 {
+	for i := range n {
 		fmt.Fprintf(&b, "%s%d = get sum; %[1]s%[2]d_ = add %[1]s%[2]d one; set sum %[1]s%[2]d_\n", name, i)
 	}
 	return b.String()
@@ -157,4 +159,30 @@ func TestPartsKeepValuesAndExits(t *testing.T) {
 		"total = get sum; held = load p; both = add total held; return both; }")
 	wantSplit(t, k)
 	wantOutcomes(t, k, map[number]string{0: "3001", 1: "500", 2: "1503", 3: "4504", 4: "2505"})
+}
+
+// F counts down by way of G, with an arm for each remainder of 3. Below zero it fails.
+func TestArmsOfRecursionMove(t *testing.T) {
+	arm := func(n int, name, rest string) string {
+		return fmt.Sprintf("%sn = const %d; %[1]sis = eq way %[1]sn; if %[1]sis\n%[3]s%s; end\n", name, n, adding(name, 50), rest)
+	}
+	text := `
+		func G(x int) int @"g.go":1 {; guard; end; y = call F x @2; return y; }
+		func F(x int) int @"f.go":1 {
+			sum int = var; one = const 1; three = const 3; way = rem x three; less = sub x one
+			block done:
+		` + arm(0, "a", "early = get sum; return early") +
+		arm(1, "b", "y = call G less @3; set sum y; br done") +
+		arm(2, "c", "z = call G less @4; was = get sum; both = add was z; set sum both") +
+		arm(-1, "d", "none = add x one; q = div one none @5") + "end\n" + "total = get sum; next = add total one; return next; }"
+	k := parse(t, text)
+	wantSplit(t, k)
+	if code := optimize(t, k, opt.All).Funcs[k.Exports[0].Func].Code; len(code) > 100 {
+		t.Errorf("F keeps %d instructions", len(code))
+	}
+	flat := parse(t, strings.Replace(text, "call F x @2", "neg x", 1))
+	if parts := len(optimize(t, flat, opt.All).Funcs) - len(flat.Funcs); parts > 0 {
+		t.Errorf("without recursion, %d parts were split off", parts)
+	}
+	wantOutcomes(t, k, map[number]string{0: "50", 1: "51", 2: "102", -1: "F@f.go:5", -2: "1"})
 }

@@ -25,11 +25,9 @@ type splitter struct {
 	guards  int
 }
 
-func (o *optimizer) split(id ir.FuncID) {
+// newSplitter prepares to write a function's code again, into s.fn.
+func (o *optimizer) newSplitter(id ir.FuncID) *splitter {
 	old := o.Funcs[id].Code
-	if len(old) <= maxWhole {
-		return
-	}
 	s := &splitter{optimizer: o, fn: o.Funcs[id], hidden: o.addOrigin(0, origin{fn: ir.NoFunc, hidden: true})}
 	s.fn.Code = nil
 	s.lastUse, s.isVar = make([]int, len(s.fn.Regs)), make([]bool, len(s.fn.Regs))
@@ -41,6 +39,15 @@ func (o *optimizer) split(id ir.FuncID) {
 			s.isVar[old[i].Defs[0]] = true
 		}
 	}
+	return s
+}
+
+func (o *optimizer) split(id ir.FuncID) {
+	old := o.Funcs[id].Code
+	if len(old) <= maxWhole {
+		return
+	}
+	s := o.newSplitter(id)
 	// Each open construct has a run of statements that might become a part.
 	type run struct {
 		op    ir.Op

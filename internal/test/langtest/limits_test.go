@@ -20,6 +20,7 @@ func TestLimits(t *testing.T) {
 		{"sizes.go", small, 0, `^done\n$`},
 		{"hoard.go", small, 4, `^cordon: (\S+ )?limit\.memory: `},
 		{"deep.go", nil, 0, `^5000050000 100000\n$`},
+		{"nested.go", []string{"--memory", "64MiB", "--timeout", "2m"}, 0, `^20001 35001 30001 true\n$`},
 		{"endless.go", nil, 4, `^cordon: (\S+ )?limit\.(stack|memory): `},
 		{"swarm.go", nil, 4, `^cordon: (\S+ )?limit\.(goroutines|memory): `},
 	} {

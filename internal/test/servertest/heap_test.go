@@ -85,7 +85,7 @@ func TestLongLivedHeap(t *testing.T) {
 	}
 	run("pools and weak references let go", func(_ *testing.T, h *hoarder) { h.call("Forget", 40) })
 	run("a copy that never happens", func(_ *testing.T, h *hoarder) { h.call("BoxNil", 1) })
-	run("deep printing", func(t *testing.T, h *hoarder) { t.Log(h.call("Print", 50)) })
+	run("deep printing", func(_ *testing.T, h *hoarder) { h.call("Print", 4000) })
 }
 
 func TestServerGetsMemoryBack(t *testing.T) {
