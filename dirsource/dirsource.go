@@ -63,7 +63,7 @@ func (dir source) Resume(ctx context.Context, names []string, apply func(cordon.
 		case event := <-n.Events:
 			s.touch(filepath.Base(event.Name))
 			hasten()
-		case <-n.Errors:
+		case <-n.Errors: //nolint:errcheck // every error has the same remedy
 			n.close() // the next scan starts another, and finds what this one missed
 			hasten()
 		}

@@ -57,7 +57,7 @@ func GC() {
 	rt.Yield()
 }
 
-var alive any
+var alive any //nolint:unused // the store is what keeps a value
 
 // KeepAlive uses x, so that it is not freed before.
 func KeepAlive(x any) {

@@ -95,7 +95,7 @@ type Settings struct {
 	ByAddr   map[netip.Addr][]slog.Level
 	ByTime   map[time.Time]bool
 	Level    slog.Level
-	Addr     netip.Addr `json:",string"`
+	Addr     netip.Addr `json:",string"` //nolint:staticcheck // an option that must be ignored
 	Big      big.Int
 	Ratio    *big.Rat
 	Raw      json.RawMessage
@@ -107,7 +107,7 @@ type Settings struct {
 	ID       int64         `json:"id,string"`
 	Flag     *bool         `json:",string"`
 	Text     string        `json:",string"`
-	Counts   []int         `json:",string"`
+	Counts   []int         `json:",string"` //nolint:staticcheck // an option that must be ignored
 	Wait     time.Duration `json:",string"`
 	Timeouts map[Code]time.Duration
 }
