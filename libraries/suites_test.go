@@ -24,7 +24,7 @@ var suites = map[string]map[string]exception{
 	"strconv": {"TestCountMallocs": allocates, "TestAllocationsFromBytes": allocates},
 	"regexp":  {"TestRE2Exhaustive": {"left out", "it passes, but its 5.7 million cases take half a minute"}},
 	"encoding/json": {
-		"TestSynctestMarshal": {"refused", "testing/synctest.Test cannot run in a kernel"},
+		"TestSynctestMarshal": {"refused", "testing/synctest.Test is not available in a kernel"},
 		"TestTimeDurations":   {"SKIP", ""}, // in Go 1.27, where it skips itself at once
 	},
 	"github.com/golang-jwt/jwt/v5": {},
