@@ -15,6 +15,7 @@ type Block struct {
 
 // NewBlock returns a block of size bytes. It may collect.
 func (h *Heap) NewBlock(size uint32) Block {
+	size = uint32(roundUp(uint64(size)))
 	h.retireBuffer()
 	h.pace(size)
 	return h.claim(h.takeOrCollect(size, size))
@@ -22,6 +23,7 @@ func (h *Heap) NewBlock(size uint32) Block {
 
 // TryBlock returns a block of want bytes, or else of at least need, if there is one without a new collection.
 func (h *Heap) TryBlock(need, want uint32) (Block, bool) {
+	need, want = uint32(roundUp(uint64(need))), uint32(roundUp(uint64(want)))
 	free, ok := h.take(want, want)
 	if !ok {
 		h.retireBuffer()

@@ -121,7 +121,7 @@ func churn(t *testing.T, h *Heap, o *testOwner, steps int, write func(h *Heap, a
 		case 3:
 			h.New(1+r.Uint64N(min(1<<r.IntN(18), h.Limit()/16)), bytesShape)
 		case 4:
-			if block, ok := h.TryBlock(1<<10, 24<<10); ok {
+			if block, ok := h.TryBlock(1<<10, 24<<10+r.Uint32N(64)); ok {
 				h.Store64(block.Addr, 1)
 			}
 		default:

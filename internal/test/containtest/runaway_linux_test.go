@@ -56,7 +56,7 @@ func TestRunawaysAreStoppedInInit(t *testing.T) {
 // sample returns the programs that misbehave by running. One that only waits harms no one outside an ordinary call.
 func sample(offset int) (programs []program) {
 	for i, p := range corpus() {
-		if !p.isExport() && p.code != cordon.ErrKernelDeadlock && (long || i%10 == offset) {
+		if !p.isExport() && p.code != cordon.ErrKernelDeadlock && (long || i%10 == offset || p.name == "recurse-defer") {
 			programs = append(programs, p)
 		}
 	}
