@@ -89,6 +89,9 @@ func (t *thread) growth(last segment) uint64 {
 
 // dropSegments lets the collector have all but an idle thread's first segment.
 func (t *thread) dropSegments() {
+	for _, s := range t.segments[1:] {
+		t.heap.DropBlock(s.base - abi.LinkSize)
+	}
 	t.segments = t.segments[:1]
 	t.in.threads.grown -= t.grown
 	t.grown = 0

@@ -284,6 +284,7 @@ func (ts *threads) finish(t *thread) {
 	ts.live--
 	grew := len(t.segments) > 1
 	t.dropSegments()
+	t.heap.DropBlock(t.segments[0].base - abi.LinkSize)
 	t.segments, t.closure, t.sp, t.waiting = nil, 0, 0, 0
 	if grew || len(ts.idle) == maxIdle {
 		t.stop()

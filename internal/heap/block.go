@@ -1,6 +1,8 @@
 package heap
 
 import (
+	"math"
+
 	"github.com/cordon/cordon/internal/abi"
 	"github.com/cordon/cordon/internal/ir"
 )
@@ -29,6 +31,10 @@ func (h *Heap) TryBlock(need, want uint32) (Block, bool) {
 		h.retireBuffer()
 		free, ok = h.takeOrFinish(need, want)
 	}
+	if !ok && len(h.dropped) > 0 {
+		h.sweepDropped()
+		free, ok = h.take(need, want)
+	}
 	if !ok {
 		free, ok = h.takeUrgently(need, want)
 	}
@@ -43,4 +49,42 @@ func (h *Heap) claim(free hole) Block {
 	h.enter(free.from, free.size())
 	h.Store64(free.from, uint64(ir.NoType)<<32|uint64(free.size()))
 	return Block{free.from + abi.HeaderSize, free.size()}
+}
+
+// DropBlock says that nothing will use a block again, so that a stack can have its room without a collection. It cannot fail.
+func (h *Heap) DropBlock(at Addr) {
+	if h.phase == marking {
+		h.shade(at) // so that it is still there when this collection ends
+	}
+	h.dropped = append(h.dropped, at)
+}
+
+// sweepDropped frees the dropped blocks, by a sweep for which all else is marked. It needs no roots. No collection may be under way.
+func (h *Heap) sweepDropped() {
+	h.cfg.Owner.Collecting(true)
+	h.retireBuffer()
+	for i := range h.pages {
+		if words := h.pages[i].bits; words != nil {
+			for j := range words {
+				words[j].marks = words[j].used
+			}
+			h.Toil(pageCost)
+		}
+	}
+	pace := h.pacer
+	for _, at := range h.dropped {
+		// The header is the kernel's to spoil, so the bitmaps say where the block ends.
+		first := at/granule - 1
+		g := first
+		for ; h.isUsed(g) && (g == first || h.word(g).starts&bit(g) == 0); g++ {
+			h.word(g).marks &^= bit(g)
+		}
+		pace.occupied -= min(pace.occupied, uint64(g-first)*granule)
+		h.Toil(int64(g - first))
+	}
+	h.dropped, pace.cramped = nil, false
+	h.beginSweep()
+	h.sweepUntil(math.MaxInt64)
+	h.phase, h.pacer = idle, pace
+	h.cfg.Owner.Collecting(false)
 }

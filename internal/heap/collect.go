@@ -28,6 +28,8 @@ type cycle struct {
 	work int64
 	// spare is how many idle pages it leaves.
 	spare int
+	// dropped has the blocks that were dropped since it began, and so outlast it.
+	dropped []Addr
 }
 
 // Toil charges for work of the collector's, which counts towards its present step.

@@ -33,6 +33,7 @@
 //
 // What the host allocates is pinned until [Heap.Unpin], since it is not yet linked
 // to a root. Shadow stacks are objects too, so one number bounds heap and stacks.
+// A stack cannot begin a collection as it grows, but can sweep away those that have ended (block.go).
 //
 // # Collection
 //

@@ -85,3 +85,33 @@ func TestHolesServeAtTheLimit(t *testing.T) {
 	}
 	checkBooks(t, h, o)
 }
+
+// A stack cannot begin a collection, and the last one may have kept those that were dropped since.
+func TestStackUsesTheRoomOfDroppedOnes(t *testing.T) {
+	const size = 20 << 10
+	for _, when := range []phase{idle, marking, sweeping} {
+		h, o := newHeap(2<<20, 0)
+		kept := h.New(8, bytesShape)
+		h.Store64(kept, 7)
+		var blocks []Block
+		for b, ok := h.TryBlock(size, size); ok; b, ok = h.TryBlock(size, size) {
+			blocks, o.roots = append(blocks, b), append(o.roots, b.Addr)
+		}
+		o.roots = append(o.roots, kept)
+		for h.begin(0); h.phase != when; {
+			h.step(1)
+		}
+		o.roots = nil
+		for _, b := range blocks[1:] {
+			h.DropBlock(b.Addr)
+		}
+		again := 0
+		for _, ok := h.TryBlock(size, size); ok; _, ok = h.TryBlock(size, size) {
+			again++
+		}
+		checkBooks(t, h, o)
+		if _, found := h.Find(blocks[0].Addr + 1); again < len(blocks)-2 || again >= len(blocks) || !found || h.Load64(kept) != 7 {
+			t.Errorf("in phase %d: %d blocks took the place of %d, and the one that stays is found: %t", when, again, len(blocks)-1, found)
+		}
+	}
+}
