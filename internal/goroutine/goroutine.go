@@ -1,5 +1,5 @@
 // Package goroutine tells goroutines apart, so that one that is about to wait
-// for itself can be refused instead.
+// for itself can be refused instead. It also readies new ones for a call.
 //
 // An [ID] decides nothing else. Were one wrong, a call would wait until its limit
 // or be refused, and no plugin would gain anything.

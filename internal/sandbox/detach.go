@@ -60,6 +60,7 @@ func (c *Call) runDetached(export int, x engine.Exchange) error {
 
 // perform is the body of the call's goroutine.
 func (c *Call) perform(d *detachment, export int) {
+	goroutine.GrowStack()
 	ctx := c.ctx
 	defer close(d.done)
 	defer c.release()
