@@ -15,6 +15,9 @@ type Pool struct {
 type shelf struct {
 	number uint64
 	stacks [][]any
+	// top is the last value that any pool was given, unless that has been taken, and owner is that pool.
+	top   any
+	owner *Pool
 }
 
 type place struct {
@@ -26,27 +29,44 @@ var shelves uint64
 
 // Put offers x for reuse.
 func (p *Pool) Put(x any) {
-	if x == nil {
-		return
-	}
 	recent, _ := rt.Aside(nil)
-	s, _ := recent.(*shelf)
+	if s, _ := recent.(*shelf); s != nil && s.owner == p && s.top == nil {
+		s.top = x
+	} else if x != nil {
+		p.shelve(s, x)
+	}
+}
+
+// shelve makes x the top of a shelf, which is nil if there is none yet.
+func (p *Pool) shelve(s *shelf, x any) {
 	if s == nil {
 		shelves++
 		s = &shelf{number: shelves}
 		rt.Aside(s)
 	}
-	at := &p.places[s.number%2]
-	if at.shelf != s.number {
-		*at = place{s.number, len(s.stacks)}
-		s.stacks = append(s.stacks, nil)
+	if s.top != nil {
+		at := &s.owner.places[s.number%2]
+		if at.shelf != s.number {
+			*at = place{s.number, len(s.stacks)}
+			s.stacks = append(s.stacks, nil)
+		}
+		stack := &s.stacks[at.index]
+		*stack = append(*stack, s.top)
 	}
-	stack := &s.stacks[at.index]
-	*stack = append(*stack, x)
+	s.top, s.owner = x, p
 }
 
 // Get returns the value put last, or a new one, or nil.
-func (p *Pool) Get() any {
+func (p *Pool) Get() (x any) {
+	recent, _ := rt.Aside(nil)
+	if s, _ := recent.(*shelf); s != nil && s.owner == p && s.top != nil {
+		x, s.top = s.top, nil
+		return x
+	}
+	return p.search()
+}
+
+func (p *Pool) search() any {
 	recent, older := rt.Aside(nil)
 	x := p.take(recent)
 	if x == nil {
@@ -64,7 +84,9 @@ func (p *Pool) take(aside any) (x any) {
 	if s == nil {
 		return nil
 	}
-	if at := &p.places[s.number%2]; at.shelf == s.number {
+	if s.owner == p && s.top != nil {
+		x, s.top = s.top, nil
+	} else if at := &p.places[s.number%2]; at.shelf == s.number {
 		stack := &s.stacks[at.index]
 		if last := len(*stack) - 1; last >= 0 {
 			x, (*stack)[last], *stack = (*stack)[last], nil, (*stack)[:last]
