@@ -1,4 +1,4 @@
-// Package outfile writes the command's files whole or not at all, so that
+// Package outfile writes files whole or not at all, so that
 // a full disk spares the old file and a watching host never sees half of the new one.
 package outfile
 
@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"crypto/rand"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -17,20 +18,36 @@ import (
 // Write replaces the file that path leads to, and leaves any links on the way as
 // they are. A file that exists keeps its mode, and its owner and attributes if the system allows.
 // A device, a pipe or an open descriptor is written in place.
-func Write(path string, data []byte) error { return write(path, data, 0o666, fs.ModePerm) }
+func Write(path string, data []byte) error { return write(path, bytesOf(data), 0o666, fs.ModePerm) }
 
 // WritePrivate is [Write] for data that only the file's owner may read, whatever mode the file had.
-func WritePrivate(path string, data []byte) error { return write(path, data, 0o600, 0o600) }
+func WritePrivate(path string, data []byte) error { return StreamPrivate(path, bytesOf(data)) }
+
+// StreamPrivate is [WritePrivate] for what a function writes.
+func StreamPrivate(path string, data func(io.Writer) error) error {
+	return write(path, data, 0o600, 0o600)
+}
+
+func bytesOf(data []byte) func(io.Writer) error {
+	return func(w io.Writer) error {
+		_, err := w.Write(data)
+		return err
+	}
+}
 
 // write gives a new file the mode fresh, less the umask, and an old one no more than most.
-func write(path string, data []byte, fresh, most fs.FileMode) error {
+func write(path string, data func(io.Writer) error, fresh, most fs.FileMode) error {
 	old, err := os.Stat(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	target := Target(path)
 	if old != nil && (!old.Mode().IsRegular() || isDescriptor(target)) {
-		return os.WriteFile(path, data, fresh)
+		f, err := os.OpenFile(path, os.O_WRONLY|os.O_TRUNC, fresh)
+		if err != nil {
+			return err
+		}
+		return cmp.Or(data(f), f.Close())
 	}
 	if old != nil {
 		fresh = 0o600 // until it has the old one's owner
@@ -52,8 +69,8 @@ func write(path string, data []byte, fresh, most fs.FileMode) error {
 }
 
 // fill makes temp ready to take the place of the file at target, which old describes unless there is none.
-func fill(temp *os.File, data []byte, target string, old fs.FileInfo, most fs.FileMode) error {
-	if _, err := temp.Write(data); err != nil {
+func fill(temp *os.File, data func(io.Writer) error, target string, old fs.FileInfo, most fs.FileMode) error {
+	if err := data(temp); err != nil {
 		return err
 	}
 	if old != nil {
