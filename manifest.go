@@ -10,9 +10,11 @@ type Manifest struct {
 	Exports      []Export
 	Bindings     []Requirement // in order of id
 	Capabilities []string      // in order
-	Effects      Effects       // of all the bindings and subscriptions
+	Effects      Effects       // of all the bindings, subscriptions and schedules
 	// Subscriptions are the events that it handles on a [Server], in order of id.
 	Subscriptions []Subscription
+	// Schedules are the exports that a [Server] calls by the clock, in order of name.
+	Schedules []Schedule
 	// Concurrent says that it declares //cordon:concurrent, so its calls overlap on one instance.
 	Concurrent bool
 }
@@ -38,6 +40,9 @@ const (
 	RoleStart    Role = "start"    // it runs when an instance starts
 	RoleStop     Role = "stop"     // it runs before an instance is retired
 	RoleSettings Role = "settings" // it receives the settings
+	RoleEvery    Role = "every"    // it runs at an interval
+	RoleCron     Role = "cron"     // it runs by the calendar
+	RoleAlarm    Role = "alarm"    // it hears the alarms that the plugin sets
 )
 
 // A Requirement is a [Binding] as a plugin was built against it.
@@ -57,6 +62,17 @@ type Subscription struct {
 	Priority   int64 // higher is earlier
 }
 
+// A Schedule is a plugin's wish to be called by the clock. It needs [ScheduleRun].
+type Schedule struct {
+	Export string
+	// Role is [RoleEvery], [RoleCron] or [RoleAlarm].
+	Role Role
+	// When is a duration such as "5s", or five fields of cron and a zone, such as "0 3 * * * UTC". It is empty for alarms.
+	When string
+}
+
+func publishSchedule(s code.Schedule) Schedule { return Schedule{s.Export, Role(s.Role), s.When} }
+
 func publishManifest(m code.Manifest) Manifest {
 	return Manifest{
 		Name: m.Name, Hash: m.Hash, Capabilities: m.Capabilities, Effects: Effects(m.Effects), Concurrent: m.Concurrent,
@@ -67,5 +83,6 @@ func publishManifest(m code.Manifest) Manifest {
 			return Requirement{r.ID, r.Version, r.Capability, Effects(r.Effects), r.Async, r.Signature}
 		}),
 		Subscriptions: convertAll(m.Subscriptions, func(s code.Subscription) Subscription { return Subscription(s) }),
+		Schedules:     convertAll(m.Schedules, publishSchedule),
 	}
 }

@@ -60,14 +60,15 @@ type NoticeKind string
 
 // The kinds of notice.
 const (
-	NoticeInstalled   NoticeKind = "installed"
-	NoticeReplaced    NoticeKind = "replaced"
-	NoticeConfigured  NoticeKind = "configured"
-	NoticeUninstalled NoticeKind = "uninstalled" // and freed, so its usage is final
-	NoticeStateLost   NoticeKind = "state-lost"  // an instance was finished, and a later call will start another
-	NoticeQuarantined NoticeKind = "quarantined"
-	NoticeStopFailed  NoticeKind = "stop-failed" // a stop hook failed
-	NoticeRejected    NoticeKind = "rejected"    // a change that no caller waits for, such as a [Source]'s, could not be made
+	NoticeInstalled      NoticeKind = "installed"
+	NoticeReplaced       NoticeKind = "replaced"
+	NoticeConfigured     NoticeKind = "configured"
+	NoticeUninstalled    NoticeKind = "uninstalled" // and freed, so its usage is final
+	NoticeStateLost      NoticeKind = "state-lost"  // an instance was finished, and a later call will start another
+	NoticeQuarantined    NoticeKind = "quarantined"
+	NoticeStopFailed     NoticeKind = "stop-failed"     // a stop hook failed
+	NoticeRejected       NoticeKind = "rejected"        // a change that no caller waits for, such as a [Source]'s, could not be made
+	NoticeScheduleFailed NoticeKind = "schedule-failed" // a scheduled call or an alarm failed, or the [Scheduler] did
 )
 
 func (o Observer) inner() (inner server.Observer) {

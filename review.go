@@ -10,11 +10,12 @@ type Review struct {
 	Replaces bool
 
 	// The rest is what it needs that the installed version does not, or all that
-	// it needs if there is none. A binding or a subscription counts if it differs at all.
+	// it needs if there is none. A binding, a subscription or a schedule counts if it differs at all.
 	Capabilities  []string
 	Effects       Effects
 	Bindings      []Requirement
 	Subscriptions []Subscription
+	Schedules     []Schedule
 }
 
 // Review verifies a package, and compares it with the plugin of a name. It runs
@@ -31,6 +32,7 @@ func (s *Server) Review(ctx context.Context, name string, pkg []byte) (Review, e
 		Effects:       m.Effects &^ old.Effects,
 		Bindings:      without(m.Bindings, old.Bindings),
 		Subscriptions: without(m.Subscriptions, old.Subscriptions),
+		Schedules:     without(m.Schedules, old.Schedules),
 	}, nil
 }
 

@@ -57,6 +57,8 @@ func (d description) exportLines() (lines []string) {
 		lines = append(lines, name+strings.TrimPrefix(e.Signature, "func"))
 		if e.Role == ir.RoleHandler {
 			lines = append(lines, fmt.Sprintf("  handles %s, capability %s, priority %d", e.Event, e.Capability, e.Priority))
+		} else if e.Role.Repeats() {
+			lines = append(lines, fmt.Sprintf("  runs %s %s", e.Role, e.When))
 		} else if e.Role != "" {
 			lines = append(lines, "  role "+string(e.Role))
 		}
@@ -113,6 +115,8 @@ func reasonLines(r inspect.Reason, steps int) []string {
 	switch {
 	case r.Event != "":
 		return []string{fmt.Sprintf("%s: %s handles the event %s", title, r.From, r.Event)}
+	case r.Timed:
+		return []string{fmt.Sprintf("%s: %s runs by the clock", title, r.From)}
 	case r.From == "":
 		return []string{fmt.Sprintf("%s: only code that nothing reaches calls %s", title, r.Binding)}
 	case r.From == inspect.Initialization:

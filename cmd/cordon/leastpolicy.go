@@ -31,8 +31,8 @@ func leastPolicyOf(k *ir.Kernel) leastPolicy {
 		}
 	}
 	for _, e := range k.Exports {
-		if e.Role == ir.RoleHandler {
-			needs[e.Capability] |= ir.SubscriptionEffects
+		if capability, effects := e.Need(); effects != 0 {
+			needs[capability] |= effects
 		}
 	}
 	for _, capability := range slices.Sorted(maps.Keys(needs)) {

@@ -17,6 +17,7 @@ type Manifest struct {
 	Capabilities  []string
 	Effects       ir.Effects
 	Subscriptions []Subscription
+	Schedules     []Schedule
 	Concurrent    bool
 }
 
@@ -40,6 +41,13 @@ type Subscription struct {
 	Priority          int64
 }
 
+// A Schedule is a wish to be called by the clock.
+type Schedule struct {
+	Export string
+	Role   ir.Role
+	When   string
+}
+
 // Manifest derives the manifest from the verified kernel.
 func (c *Code) Manifest() Manifest {
 	k := c.kernel
@@ -52,8 +60,12 @@ func (c *Code) Manifest() Manifest {
 		m.Exports = append(m.Exports, Export{e.Name, e.Extension, e.Receiver, marshal.Signature(k, k.Funcs[e.Func].Sig), e.Role})
 		if e.Role == ir.RoleHandler {
 			m.Subscriptions = append(m.Subscriptions, Subscription{e.Event, e.Capability, e.Priority})
-			m.Effects |= ir.SubscriptionEffects
 		}
+		if e.Role.Timed() {
+			m.Schedules = append(m.Schedules, Schedule{e.FullName(), e.Role, e.When})
+		}
+		_, effects := e.Need()
+		m.Effects |= effects
 	}
 	for _, e := range k.Externs {
 		version := fmt.Sprintf("%d.%d", e.Major, e.Minor)
@@ -62,5 +74,6 @@ func (c *Code) Manifest() Manifest {
 	}
 	slices.SortFunc(m.Bindings, func(a, b Requirement) int { return cmp.Compare(a.ID, b.ID) })
 	slices.SortFunc(m.Subscriptions, func(a, b Subscription) int { return cmp.Compare(a.Topic, b.Topic) })
+	slices.SortFunc(m.Schedules, func(a, b Schedule) int { return cmp.Compare(a.Export, b.Export) })
 	return m
 }

@@ -26,7 +26,7 @@ func (t *translator) externOf(fn *ssa.Function) (index uint64, ok bool) {
 	if !ok && t.isLibrary(obj.Pkg()) {
 		for _, d := range t.prog.Directives(obj) {
 			if isExternDirective(d) {
-				desc, ok = parseExtern(d.Args), true
+				desc, ok = parseExtern(d.Args, t.entry.Scheduler == ir.RoleConcurrent), true
 			}
 		}
 	}
@@ -50,10 +50,14 @@ func (t *translator) externOf(fn *ssa.Function) (index uint64, ok bool) {
 
 func isExternDirective(d load.Directive) bool { return d.Name == "extern" }
 
-// parseExtern reads the words of //cordon:extern ID CAPABILITY EFFECT,... [async].
+// parseExtern reads the words of //cordon:extern ID CAPABILITY EFFECT,... [async | concurrent=ID].
+// The last names an async binding that takes its place in a kernel whose calls overlap.
 // Only Cordon's own library has the directive, so a wrong one is a bug.
-func parseExtern(words []string) boundary.Extern {
+func parseExtern(words []string, concurrent bool) boundary.Extern {
 	desc := boundary.Extern{ID: words[0], Major: 1, Capability: words[1], Async: len(words) > 3 && words[3] == "async"}
+	if id, ok := strings.CutPrefix(words[len(words)-1], "concurrent="); ok && concurrent {
+		desc.ID, desc.Async = id, true
+	}
 	for name := range strings.SplitSeq(words[2], ",") {
 		effect, ok := ir.ParseEffect(name)
 		if !ok {

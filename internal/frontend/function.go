@@ -56,6 +56,7 @@ func (t *translator) funcID(fn *ssa.Function) ir.FuncID {
 	if t.isLibrary(pkg) && t.blame.symbol == "" && fn.Object() != nil && pkg != t.prog.Runtime.Types {
 		t.blame.symbol = symbolPrefix(pkg) + funcName(fn)
 	}
+	t.checkNeeds(fn)
 	built, err := t.prog.Build(fn)
 	if err != nil {
 		t.refuse(err, t.isLibrary(pkg))

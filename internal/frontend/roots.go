@@ -6,6 +6,10 @@ import (
 	"go/types"
 	"slices"
 
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/cordon/cordon/internal/diag"
+	"github.com/cordon/cordon/internal/frontend/boundary"
 	"github.com/cordon/cordon/internal/ir"
 )
 
@@ -50,6 +54,20 @@ func (t *translator) reachScheduler() bool {
 	t.blame = site{}
 	t.k.Exports = append(t.k.Exports, ir.Export{Name: "_scheduler", Duty: ir.Duty{Role: role}, Func: t.runtimeFunc("Schedule")})
 	return len(t.queue) > 0
+}
+
+// checkNeeds refuses a function of the SDK's that is marked //cordon:needs ROLE, in a plugin with no such export.
+func (t *translator) checkNeeds(fn *ssa.Function) {
+	for _, d := range t.prog.Directives(fn.Object()) {
+		if d.Name != "needs" || t.entry.Tests || !t.isLibrary(fn.Object().Pkg()) {
+			continue
+		}
+		role := ir.Role(d.Args[0])
+		if !slices.ContainsFunc(t.entry.Exports, func(e boundary.Export) bool { return e.Duty.Role == role }) {
+			t.refuse(diag.Errorf(diag.BuildDirective, "%s needs a function that is marked //cordon:%s, and the plugin has none", t.blame.symbol, role).
+				Fix("add one"), true)
+		}
+	}
 }
 
 // onlyCopies reports whether an initializer just reads another package variable.

@@ -16,6 +16,7 @@ import (
 	"strings"
 
 	"github.com/cordon/cordon/internal/guest/sdk"
+	"github.com/cordon/cordon/internal/kv"
 	_ "github.com/cordon/cordon/kernel" // sets sdk.Source
 )
 
@@ -27,6 +28,8 @@ const (
 	// CallerPath is the package that makes the context of an export.
 	CallerPath  = Module + "/internal/guest/caller"
 	HarnessPath = Module + "/internal/guest/test/harness"
+	// KVPath is the package that the SDK's store shares with the host's.
+	KVPath = Module + "/internal/kv"
 )
 
 // UnavailableFile names a file of ours whose declarations exist only so that
@@ -45,6 +48,8 @@ func Embedded(path string) (dir fs.FS, ok bool) {
 		dir = subdirectory(source, "caller")
 	case path == HarnessPath:
 		dir = subdirectory(source, "test/harness")
+	case path == KVPath:
+		dir = kv.Source
 	case path == SDKPath:
 		dir = sdk.Source
 	case strings.HasPrefix(path, SDKPath+"/"):

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/cordon/cordon/internal/guest/sdk"
+	"github.com/cordon/cordon/internal/kv"
 )
 
 //go:embed sdk
@@ -18,6 +19,7 @@ func SDKFiles() (map[string][]byte, error) {
 	files := map[string][]byte{}
 	for dir, tree := range map[string]fs.FS{
 		"kernel":             sdk.Source,
+		"internal/kv":        kv.Source,
 		"internal/guest/rt":  subdirectory(source, "rt"),
 		"internal/guest/sdk": subdirectory(carrier, "sdk"),
 	} {

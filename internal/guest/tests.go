@@ -35,6 +35,7 @@ var TestChanges = map[string]TestChange{
 
 	SDKPath:            {Reason: "there is no host, so a service is the context's fake"},
 	KerneltestPath:     {Native: true, Reason: "is written for go test; types are exposed by their directives"},
+	SDKPath + "/store": {Native: true, Reason: "the context has a store in memory"},
 	SDKPath + "/web":   {Fake: true, Reason: "the context's handler answers"},
 	SDKPath + "/files": {Fake: true, Reason: "a mount is a test's temporary directory, which is in memory"},
 }

@@ -19,6 +19,8 @@ type Reason struct {
 	Capability string `json:"capability,omitempty"`
 	Binding    string `json:"binding,omitempty"`
 	Event      string `json:"event,omitempty"`
+	// Timed says that it is for a schedule or for alarms.
+	Timed bool `json:"timed,omitempty"`
 	// From is an export's name or Initialization. It is empty if only code that nothing reaches calls the binding.
 	From string `json:"from,omitempty"`
 	// Path leads from there to the binding, and Truncated says that its start is missing.
@@ -60,8 +62,8 @@ func Why(k *ir.Kernel) []Reason {
 		reasons = append(reasons, r)
 	}
 	for i, e := range k.Exports {
-		if e.Role == ir.RoleHandler {
-			reasons = append(reasons, Reason{Capability: e.Capability, Event: e.Event, From: k.Exports[i].FullName(), Path: []Step{}})
+		if capability, _ := e.Need(); capability != "" {
+			reasons = append(reasons, Reason{Capability: capability, Event: e.Event, Timed: e.Role.Timed(), From: k.Exports[i].FullName(), Path: []Step{}})
 		}
 	}
 	slices.SortStableFunc(reasons, func(a, b Reason) int {

@@ -3,12 +3,15 @@ package ir
 // A Role says when a server calls an export of its own accord.
 type Role string
 
-// The roles. A kernel has at most one export in each, and one handler for each event.
+// The roles. A kernel has at most one export in each, but one handler for each event, and [MaxSchedules] that repeat.
 const (
 	RoleHandler  Role = "handler"  // func(Event), or func(Event) (Answer, bool); either may end in an error
 	RoleStart    Role = "start"    // func(), which may return an error
 	RoleStop     Role = "stop"     // likewise
 	RoleSettings Role = "settings" // func(Settings), which may return an error
+	RoleEvery    Role = "every"    // as RoleStart, at an interval
+	RoleCron     Role = "cron"     // as RoleStart, by the calendar
+	RoleAlarm    Role = "alarm"    // func(Alarm), which may return an error
 
 	// RoleScheduler is func(Step, call int). Only the engine calls it, to run work that outlives a call.
 	RoleScheduler Role = "scheduler"
@@ -20,7 +23,19 @@ const (
 func (r Role) Schedules() bool { return r == RoleScheduler || r == RoleConcurrent }
 
 // Overlaps reports whether calls of an export with the role overlap in a concurrent kernel.
-func (r Role) Overlaps() bool { return r == "" || r == RoleHandler }
+func (r Role) Overlaps() bool { return r == "" || r == RoleHandler || r.Timed() }
+
+// Repeats reports whether the role has a schedule.
+func (r Role) Repeats() bool { return r == RoleEvery || r == RoleCron }
+
+// Timed reports whether a server calls the export by the clock.
+func (r Role) Timed() bool { return r.Repeats() || r == RoleAlarm }
+
+// MaxSchedules bounds the exports that repeat, and MaxWhen the bytes of each one's schedule.
+const MaxSchedules, MaxWhen = 64, 256
+
+// ScheduleCapability is what an export needs to be called by the clock.
+const ScheduleCapability = "schedule.run"
 
 // A Step is what the engine asks of a scheduler.
 type Step int
@@ -36,17 +51,27 @@ const (
 	StepEnd
 )
 
-// SubscriptionEffects are the effects of receiving an event.
-const SubscriptionEffects = HostStateRead
-
 // A Duty is an export's role. That of an ordinary export is zero.
 type Duty struct {
 	Role Role `json:"role,omitempty"`
-	// The rest is only for a handler: the id of its event, the capability that
+	// These are only for a handler: the id of its event, the capability that
 	// subscribing needs, and its place among all handlers, highest first.
 	Event      string `json:"event,omitempty"`
 	Capability string `json:"capability,omitempty"`
 	Priority   int64  `json:"priority,omitempty"`
+	// When is only for a role that repeats: a duration, or five fields of cron and a zone.
+	When string `json:"when,omitempty"`
+}
+
+// Need returns what a policy must grant for the duty, which is nothing for most.
+func (d Duty) Need() (capability string, effects Effects) {
+	switch {
+	case d.Role == RoleHandler:
+		return d.Capability, HostStateRead
+	case d.Role.Timed():
+		return ScheduleCapability, Time
+	}
+	return "", 0
 }
 
 func (e *encoder) duty(d Duty) {
@@ -57,13 +82,19 @@ func (e *encoder) duty(d Duty) {
 		e.string(d.Capability)
 		e.int(d.Priority)
 	}
+	if d.Role.Repeats() {
+		e.string(d.When)
+	}
 }
 
 func (d *decoder) duty() Duty {
 	if !d.bool() {
 		return Duty{}
 	}
-	duty := Duty{Role(d.string()), d.string(), d.string(), d.int()}
+	duty := Duty{Role(d.string()), d.string(), d.string(), d.int(), ""}
+	if duty.Role.Repeats() {
+		duty.When = d.string()
+	}
 	if duty == (Duty{}) {
 		d.damaged("an export has an empty duty")
 	}

@@ -46,9 +46,9 @@ func DeriveManifest(k *Kernel) *Manifest {
 	var effects Effects
 	for i, e := range k.Exports {
 		m.Exports[i] = ManifestExport{e.Extension, e.Receiver, e.Name, k.TypeString(k.Funcs[e.Func].Sig), e.Duty}
-		if e.Role == RoleHandler {
-			m.Capabilities = append(m.Capabilities, e.Capability)
-			effects |= SubscriptionEffects
+		if capability, needed := e.Need(); needed != 0 {
+			m.Capabilities = append(m.Capabilities, capability)
+			effects |= needed
 		}
 	}
 	for i, e := range k.Externs {

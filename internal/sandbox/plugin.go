@@ -32,6 +32,7 @@ type Plugin struct {
 	links         []*link         // parallel to the kernel's externs
 	externs       []engine.Extern // likewise
 	subscriptions []*Subscription
+	timed         []*Timed
 	// hasBackground says that work can outlive its calls, and concurrent that they overlap.
 	hasBackground, concurrent bool
 

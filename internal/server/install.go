@@ -82,6 +82,9 @@ func (c *change) load(pkg []byte, opts []Option) error {
 	if v.handlers, err = s.subscribe(plugin); err != nil {
 		return err
 	}
+	if err := v.planTimed(); err != nil {
+		return err
+	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.versions = append(t.versions, v)
@@ -168,6 +171,7 @@ func (c *change) promote() error {
 	t.installs++
 	t.dispatch()
 	s.reindex(t, old, v)
+	s.replan(old, v)
 	return nil
 }
 
@@ -214,6 +218,7 @@ func (s *Server) remove(t *tenant) {
 	t.removed = true
 	delete(s.installed, t.name)
 	s.reindex(t, t.current, nil)
+	s.replan(t.current, nil)
 	t.current.retireIfDone()
 }
 

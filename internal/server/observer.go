@@ -44,14 +44,15 @@ type NoticeKind string
 
 // The kinds of notice.
 const (
-	Installed   NoticeKind = "installed"
-	Replaced    NoticeKind = "replaced"
-	Configured  NoticeKind = "configured"
-	Uninstalled NoticeKind = "uninstalled"
-	StateLost   NoticeKind = "state-lost"
-	Quarantined NoticeKind = "quarantined"
-	StopFailed  NoticeKind = "stop-failed"
-	Rejected    NoticeKind = "rejected"
+	Installed      NoticeKind = "installed"
+	Replaced       NoticeKind = "replaced"
+	Configured     NoticeKind = "configured"
+	Uninstalled    NoticeKind = "uninstalled"
+	StateLost      NoticeKind = "state-lost"
+	Quarantined    NoticeKind = "quarantined"
+	StopFailed     NoticeKind = "stop-failed"
+	Rejected       NoticeKind = "rejected"
+	ScheduleFailed NoticeKind = "schedule-failed"
 )
 
 func (s *Server) notify(n Notice) {

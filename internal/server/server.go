@@ -19,6 +19,7 @@ type Server struct {
 	host      *sandbox.Host
 	defaults  Config
 	observers []Observer
+	scheduler Scheduler
 	topics    map[string]*topic // by id
 	byType    map[reflect.Type]*topic
 
@@ -48,7 +49,8 @@ type Options struct {
 	Defaults  []Option // for every plugin
 	Observers []Observer
 	Topics    []Topic
-	Ceiling   int64 // the bytes of all instances together
+	Scheduler Scheduler // may be nil
+	Ceiling   int64     // the bytes of all instances together
 }
 
 // New returns a server.
@@ -61,7 +63,7 @@ func New(host *sandbox.Host, o Options) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{
-		host: host, defaults: defaults, observers: o.Observers, ceiling: o.Ceiling,
+		host: host, defaults: defaults, observers: o.Observers, scheduler: o.Scheduler, ceiling: o.Ceiling,
 		gate: gate{empty: make(chan struct{})}, done: make(chan struct{}),
 		installed: map[string]*tenant{}, live: map[string][]*tenant{}, changes: map[string][]*change{},
 	}
@@ -108,6 +110,7 @@ func (s *Server) Shutdown(ctx context.Context) error {
 }
 
 func (s *Server) drain() {
+	s.stopPlans()
 	<-s.gate.empty
 	tenants := s.tenants()
 	for _, t := range tenants {

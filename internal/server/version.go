@@ -20,6 +20,8 @@ type version struct {
 	config   Config
 	overlap  int // the most jobs of one worker
 	handlers map[*topic]*handler
+	timed    map[taskKey]*task
+	plan     Plan // nil if timed is empty
 	settings atomic.Pointer[sandbox.Settings]
 	// closed closes when its last hook has run, and gone when the observers have been told so too.
 	// A change must wait only for the first, since an observer may be waiting for that change.

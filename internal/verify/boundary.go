@@ -62,7 +62,7 @@ func (v *verifier) exports() {
 	k := v.k
 	seen := map[[2]string]bool{}
 	receivers := map[string]string{}
-	duties := map[ir.Duty]bool{}
+	duties := map[ir.Duty]int{}
 	for i, e := range k.Exports {
 		v.at(inExport, i)
 		if !identifier(e.Name) {

@@ -199,6 +199,7 @@ var lies = []lie{
 	{"extension", func(m *ir.Manifest) { m.Exports[0].Extension = "" }, `claims export "Score"`},
 	{"receiver", func(m *ir.Manifest) { m.Exports[0].Receiver = "T" }, `claims export "Score"`},
 	{"duty", func(m *ir.Manifest) { m.Exports[0].Role = ir.RoleStart }, `(role "start"`},
+	{"schedule", func(m *ir.Manifest) { m.Exports[0].Duty = ir.Duty{Role: ir.RoleEvery, When: "1s"} }, `at "1s"`},
 	{"export signature", func(m *ir.Manifest) { m.Exports[0].Signature = "func()" }, `claims export "Score" "func()"`},
 	{"hidden binding", func(m *ir.Manifest) { m.Bindings = nil }, `omits binding "host.weather.API.CurrentCelsius"`},
 	{"version", func(m *ir.Manifest) { m.Bindings[0].Version = "2.0" }, `version "2.0"`},

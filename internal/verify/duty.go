@@ -7,8 +7,8 @@ import (
 )
 
 // duty checks an export's role. Each run of a role has a budget of its own, so
-// a kernel may not have several: taken holds the roles and events seen so far.
-func (v *verifier) duty(e *ir.Export, taken map[ir.Duty]bool) {
+// their number is bounded: taken counts the roles and events seen so far.
+func (v *verifier) duty(e *ir.Export, taken map[ir.Duty]int) {
 	if e.Duty == (ir.Duty{}) {
 		return
 	}
@@ -23,9 +23,9 @@ func (v *verifier) duty(e *ir.Export, taken map[ir.Duty]bool) {
 	switch e.Role {
 	case ir.RoleHandler:
 		fits = takesStruct && (len(results) == 0 || len(results) == 2 && results[1] == ir.TBool)
-	case ir.RoleSettings:
+	case ir.RoleSettings, ir.RoleAlarm:
 		fits = takesStruct && len(results) == 0
-	case ir.RoleStart, ir.RoleStop:
+	case ir.RoleStart, ir.RoleStop, ir.RoleEvery, ir.RoleCron:
 		fits = len(sig.Params)+len(results) == 0
 	case ir.RoleScheduler, ir.RoleConcurrent:
 		fits = slices.Equal(sig.Params, []ir.TypeID{ir.TInt, ir.TInt}) && len(sig.Results) == 0
@@ -36,17 +36,25 @@ func (v *verifier) duty(e *ir.Export, taken map[ir.Duty]bool) {
 	if !fits {
 		v.fail("duty.signature", "its signature does not suit the role %v", string(e.Role))
 	}
-	if e.Role != ir.RoleHandler && e.Duty != (ir.Duty{Role: e.Role}) {
+	if e.Role != ir.RoleHandler && e.Duty != (ir.Duty{Role: e.Role, When: e.When}) {
 		v.fail("duty.parts", "only a handler has an event, a capability or a priority")
 	} else if e.Role == ir.RoleHandler && (!dotted(e.Event) || !dotted(e.Capability)) {
 		v.fail("duty.event", "%q and %q are not the names of an event and a capability", e.Event, e.Capability)
 	}
+	if e.Role.Repeats() != (e.When != "") || len(e.When) > ir.MaxWhen {
+		v.fail("duty.when", "an export has a schedule, of up to %d bytes, just if its role is every or cron", ir.MaxWhen)
+	}
 	key := ir.Duty{Role: e.Role, Event: e.Event}
-	if e.Role.Schedules() {
+	switch {
+	case e.Role.Schedules():
 		key.Role = ir.RoleScheduler
+	case e.Role.Repeats():
+		key.Role = ir.RoleEvery
 	}
-	if taken[key] {
+	taken[key]++
+	if !e.Role.Repeats() && taken[key] > 1 {
 		v.fail("duty.duplicate", "another export has the same duty")
+	} else if taken[key] == ir.MaxSchedules+1 {
+		v.fail("duty.schedules", "more than %d exports have schedules", ir.MaxSchedules)
 	}
-	taken[key] = true
 }

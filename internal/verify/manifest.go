@@ -66,6 +66,9 @@ func exportLines(m *ir.Manifest) []string {
 			lines[i] += fmt.Sprintf(" (role %s, event %s, capability %s, priority %d)",
 				field(string(e.Role), maxName), field(e.Event, maxName), field(e.Capability, maxName), e.Priority)
 		}
+		if e.When != "" {
+			lines[i] += " at " + field(e.When, ir.MaxWhen)
+		}
 	}
 	return lines
 }

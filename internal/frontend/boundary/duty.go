@@ -18,8 +18,14 @@ func (g *generator) dutyOf(obj types.Object) ir.Duty {
 		key := ir.Duty{Role: d.Role, Event: d.Event}
 		if other := g.duties[key]; other != nil && d.Role == ir.RoleHandler {
 			g.Errorf(d.Pos, "%s already handles the event %s", other.Name(), d.Event).Fix("keep one handler, and let it call the other")
-		} else if other != nil {
+		} else if other != nil && !d.Role.Repeats() {
 			g.Errorf(d.Pos, "%s already has the directive //cordon:%s", other.Name(), d.Role).Fix("keep one")
+		}
+		if d.Role.Repeats() {
+			g.schedules++
+			if g.schedules == ir.MaxSchedules+1 {
+				g.Errorf(d.Pos, "the plugin has more than %d schedules", ir.MaxSchedules).Fix("let one function call several others")
+			}
 		}
 		g.duties[key], g.dutiful[obj] = obj, true
 		return d.Duty

@@ -25,6 +25,8 @@ type Entry struct {
 	// Scheduler is the role of the export that a kernel needs if work can outlive
 	// its calls. It is empty for a command or tests, whose work ends with them.
 	Scheduler ir.Role
+	// Tests says that the exports run a package's tests, which play the server themselves.
+	Tests bool
 	// Externs holds the functions whose bodies the host provides. Only those that
 	// are reached belong in the kernel.
 	Externs map[*types.Func]Extern

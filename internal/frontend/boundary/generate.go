@@ -37,6 +37,7 @@ type generator struct {
 	externs   map[string]string        // by binding id
 	setup     []string                 // statements
 	duties    map[ir.Duty]types.Object // by role and event
+	schedules int                      // how many of them repeat
 	dutiful   map[types.Object]bool    // those whose duty an export has
 	// links resolve the names of generated functions, once they are type-checked.
 	links []func(find func(name string) *types.Func)

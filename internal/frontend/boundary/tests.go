@@ -36,6 +36,7 @@ func GenerateTests(prog *load.Program, dir string) (*Entry, []*Test, error) {
 	for _, svc := range g.contracts.Services {
 		g.entry.providers[svc.Type] = nil
 	}
+	g.entry.Tests = true
 	g.expose()
 	t := &testGenerator{generator: g, dir: dir, harness: g.pkg(guest.HarnessPath), testing: g.pkg("testing")}
 	t.main = fmt.Sprintf("new(%s.M).Run()", t.testing)

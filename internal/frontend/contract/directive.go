@@ -62,6 +62,9 @@ var forms = map[string]form{
 	"on":         {onFunc, "a function or a method", 0, 1, "[priority=N]"},
 	"start":      {onFunc, "a function or a method", 0, 0, ""},
 	"stop":       {onFunc, "a function or a method", 0, 0, ""},
+	"every":      {onFunc, "a function or a method", 1, 1, "DURATION"},
+	"cron":       {onFunc, "a function or a method", 1, 8, `"MINUTE HOUR DAY MONTH WEEKDAY" [ZONE]`},
+	"alarm":      {onFunc, "a function or a method", 0, 0, ""},
 	"settings":   {onVar, "a package-level variable, whose value gives the defaults", 0, 0, ""},
 }
 

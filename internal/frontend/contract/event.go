@@ -30,7 +30,10 @@ type Duty struct {
 }
 
 // roles gives the role that each directive stands for.
-var roles = map[string]ir.Role{"on": ir.RoleHandler, "start": ir.RoleStart, "stop": ir.RoleStop, "settings": ir.RoleSettings}
+var roles = map[string]ir.Role{
+	"on": ir.RoleHandler, "start": ir.RoleStart, "stop": ir.RoleStop, "settings": ir.RoleSettings,
+	"every": ir.RoleEvery, "cron": ir.RoleCron, "alarm": ir.RoleAlarm,
+}
 
 // collectDuties takes the directives of a declaration of a function or of variables.
 func (r *reader) collectDuties(pkg Package, pending map[*ast.Comment]*directive, decl ast.Decl) {
@@ -132,6 +135,10 @@ func (r *reader) readDuties() {
 		switch d.Role {
 		case ir.RoleHandler:
 			r.readHandler(d)
+		case ir.RoleEvery, ir.RoleCron:
+			r.readSchedule(d)
+		case ir.RoleAlarm:
+			r.readAlarm(d)
 		case ir.RoleSettings:
 			if _, ok := d.Object.Type().Underlying().(*types.Struct); !ok || IsTime(d.Object.Type()) {
 				r.Errorf(d.Pos, "the settings %s are not a struct", name).Fix("write var %s = Settings{...}, with the defaults", name)

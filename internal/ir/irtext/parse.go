@@ -316,10 +316,12 @@ func (p *parser) export(*decl) {
 			e.Event = p.word()
 		case "capability":
 			e.Capability = p.word()
+		case "when":
+			e.When = p.word()
 		case "priority":
 			e.Priority = int64(p.integer())
 		default:
-			p.failf("found %s, and expected role, event, capability or priority", word)
+			p.failf("found %s, and expected role, event, capability, when or priority", word)
 		}
 	}
 	push(&p.k.Exports, e)

@@ -390,7 +390,7 @@ func (p *printer) exports() {
 			p.printf(" of %s on %s", quote(e.Extension), quote(e.Receiver))
 		}
 		p.printf(" = %s", p.fn(e.Func))
-		for _, part := range [][2]string{{"role", string(e.Role)}, {"event", e.Event}, {"capability", e.Capability}} {
+		for _, part := range [][2]string{{"role", string(e.Role)}, {"event", e.Event}, {"capability", e.Capability}, {"when", e.When}} {
 			if part[1] != "" {
 				p.printf(", %s %s", part[0], quote(part[1]))
 			}

@@ -175,7 +175,7 @@ func (l listing) addDecl(path string, decl ast.Decl) {
 	}
 }
 
-var externDirective = regexp.MustCompile(`(?m)^//cordon:extern (\S+)\.(\w+) `)
+var externDirective = regexp.MustCompile(`(?:(?m:^)//cordon:extern | concurrent=)(\S+)\.(\w+)\s`)
 
 // addExterns adds those that the source beneath dir declares.
 func (l listing) addExterns(t *testing.T, dir string) {
