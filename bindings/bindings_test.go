@@ -17,12 +17,12 @@ import (
 
 // The standard bindings show how to write one, so they may have no private door.
 func TestOnlyThePublicAPI(t *testing.T) {
-	textOnly := map[string]bool{"diag": true, "bytesize": true, "origin": true, "outlet": true, "xattr": true} // for Escape, for reading sizes and URLs, and for writing
-	for _, dir := range []string{".", "clock", "files", "log", "random", "web", "internal/report"} {
+	plumbing := map[string]bool{"diag": true, "bytesize": true, "origin": true, "outlet": true, "xattr": true, "outfile": true, "kv": true, "calendar": true} // none knows of a sandbox
+	for _, dir := range []string{".", "clock", "files", "log", "random", "store", "store/bolt", "web", "internal/report"} {
 		pkg, err := gobuild.ImportDir(filepath.FromSlash(dir), 0)
 		must(t, err)
 		for _, path := range pkg.Imports {
-			if _, name, ok := strings.Cut(path, "/cordon/internal/"); ok && !textOnly[name] || path == "unsafe" {
+			if _, name, ok := strings.Cut(path, "/cordon/internal/"); ok && !plumbing[name] || path == "unsafe" {
 				t.Errorf("%s imports %s", dir, path)
 			}
 		}
