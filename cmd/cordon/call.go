@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 
 	"github.com/cordon/cordon"
+	"github.com/cordon/cordon/bindings/store"
 	"github.com/cordon/cordon/internal/audit"
 	"github.com/cordon/cordon/internal/diag"
 	"github.com/cordon/cordon/internal/ir"
@@ -17,6 +18,7 @@ type call struct {
 	args         []json.RawMessage
 	settings     *sandbox.Settings
 	withoutHooks bool
+	store        *store.Store // nil if there is none
 	used         audit.Usage
 }
 
@@ -70,6 +72,9 @@ func (a *app) perform(ctx context.Context, plugin *cordon.Plugin, c *call, recor
 	}
 	if err == nil {
 		err = c.count(in.RunDue(ctx, nil))
+	}
+	if err == nil {
+		err = a.ringDue(ctx, p, in, c)
 	}
 	if err != nil {
 		return err

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/cordon/cordon"
+	"github.com/cordon/cordon/bindings/store"
 	"github.com/cordon/cordon/internal/diag"
 	"github.com/cordon/cordon/internal/ir"
 	"github.com/cordon/cordon/internal/rules"
@@ -56,7 +57,7 @@ func completerFor(placeholder string) cobra.CompletionFunc {
 		return cobra.FixedCompletions([]string{"cordon", "go"}, cobra.ShellCompDirectiveFilterFileExt)
 	case "SET":
 		return cobra.FixedCompletions(rules.SetNames, cobra.ShellCompDirectiveNoFileComp)
-	case "FILE", "RECORDING", "RULES":
+	case "FILE", "COPY", "DATA", "RECORDING", "RULES":
 		return cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault)
 	case "DIR", "PACKAGE":
 		return cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs)
@@ -96,6 +97,9 @@ func addCompletions(cmd *cobra.Command) {
 }
 
 func completeCommand(cmd *cobra.Command, _ []string, _ string) (found []string, _ cobra.ShellCompDirective) {
+	if cmd.HasSubCommands() {
+		return nil, cobra.ShellCompDirectiveNoFileComp // cobra offers its own
+	}
 	for _, sub := range cmd.Root().Commands() {
 		if sub.IsAvailableCommand() {
 			found = append(found, cobra.CompletionWithDesc(sub.Name(), sub.Short))
@@ -146,6 +150,7 @@ func completeCapability(cmd *cobra.Command, _ []string, _ string) (found []strin
 			found = append(found, b.Capability)
 		}
 	}
+	found = append(found, store.ReadCapability, store.WriteCapability, cordon.ScheduleRun)
 	slices.Sort(found)
 	return slices.Compact(found), cobra.ShellCompDirectiveNoFileComp
 }

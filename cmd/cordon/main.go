@@ -134,7 +134,7 @@ Exit status: 0 success, 1 the kernel failed, 2 wrong usage or an unreadable file
 	root.SetHelpCommand(helpCommand())
 	root.AddCommand(
 		a.initCommand(), a.buildCommand(), a.verifyCommand(), a.inspectCommand(), a.runCommand(), a.testCommand(),
-		a.replayCommand(), a.vetCommand(), a.genCommand(), a.rulesCommand(), a.versionCommand(), a.completionCommand(),
+		a.replayCommand(), a.storeCommand(), a.vetCommand(), a.genCommand(), a.rulesCommand(), a.versionCommand(), a.completionCommand(),
 	)
 	root.InitDefaultHelpCmd()
 	for _, cmd := range append(root.Commands(), root) {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -18,6 +19,7 @@ type runFlags struct {
 	limits                 policyFlags
 	standard               standardFlags
 	profile                profiler
+	store                  storeFlags
 	readRules              func() (accessRules, error)
 	stub, record, settings string
 	// withoutHooks is for stubs that were written for the call alone.
@@ -36,12 +38,14 @@ granted unless a flag or the policy file grants more.
 
 As a server does, it first gives the plugin its settings and runs its start hook.
 Background work that is due runs before the call, and again before the stop hook.
+With --store, so do the alarms that are due before the call. No schedule runs.
 
 A plugin that calls a host's services needs --stub, with a file of answers such as
 {"CurrentCelsius": [{"args": ["Vienna"], "result": 21}, {"result": 0}]}.`,
 		Example: `  cordon run hello.go
   cordon run --fuel 100000 --stats score.cordon Score '"Vienna"' 24
   cordon run --stub weather.json ./plugin Score '"Vienna"'
+  cordon run --grant 'store.*' --store data.db ./limiter Allow '"ada"'
   cordon run --profile fuel.pprof hello.go && go tool pprof -top fuel.pprof`,
 		Args: operands(1, math.MaxInt),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -56,6 +60,7 @@ A plugin that calls a host's services needs --stub, with a file of answers such 
 	}
 	f.limits.register(cmd)
 	f.standard.register(cmd)
+	f.store.register(cmd)
 	f.profile.register(cmd)
 	f.readRules = a.rulesFlag(cmd)
 	cmd.Flags().StringVar(&f.stub, "stub", "", "answer bindings from the JSON `FILE`")
@@ -95,13 +100,22 @@ func (a *app) run(cmd *cobra.Command, f *runFlags, args []string) error {
 			a.last = fmt.Sprintf("fuel=%d memory=%d hostcalls=%d", call.used.Fuel, call.used.Memory, call.used.HostCalls)
 		}()
 	}
-	bindings, policy := offerStubs(prepared.stubs, f.standard.bindings, policy)
+	stored, err := f.store.open(cmd, args[0])
+	if err != nil {
+		return err
+	}
+	defer f.store.close()
+	call.store = f.store.data
+	if call.store != nil {
+		policy = policy.AllowAsync() // for the writes of a plugin whose calls overlap
+	}
+	bindings, policy := offerStubs(prepared.stubs, slices.Concat(f.standard.bindings, stored), policy)
 	host, err := cordon.NewHost(cordon.WithRules(access.set.ForAnyHost()), cordon.WithConsole(a.console()), cordon.WithBindings(bindings...))
 	if err != nil {
 		return err
 	}
 	defer host.Close()
-	plugin, err := host.Load(cmd.Context(), prepared.pkg, policy, cordon.LoadOption(sandbox.WithEngineOptions(prepared.options)))
+	plugin, err := host.Load(cmd.Context(), prepared.pkg, policy, cordon.WithName(f.store.name), cordon.LoadOption(sandbox.WithEngineOptions(prepared.options)))
 	if err != nil {
 		return remedyForStubs(forCommandLine(err), f.stub)
 	}
@@ -130,6 +144,12 @@ type preparation struct {
 // prepare finds what mistakes it can before the build.
 func (a *app) prepare(cmd *cobra.Command, f *runFlags, target string, access accessRules) (p preparation, err error) {
 	given, inputs := cmd.Flags().Changed, []string{target, f.limits.file, f.stub, f.settings, cmd.Flag("rules").Value.String()}
+	if given("store") {
+		if err := checkOutput(cmd, "store", "data.db", inputs...); err != nil {
+			return p, err
+		}
+		inputs = append(inputs, f.store.path)
+	}
 	if given("record") {
 		if err := checkOutput(cmd, "record", "run.recording", inputs...); err != nil {
 			return p, err

@@ -98,6 +98,10 @@ func remedyForStubs(err error, path string) error {
 		if e.Code != diag.LinkMissing {
 			continue
 		}
+		if strings.Contains(e.Message, "binding cordon.store.") {
+			e.Remedy = "add --store FILE and --grant 'store.*'"
+			continue
+		}
 		e.Remedy = "answer it with --stub FILE"
 		if path != "" {
 			e.Remedy = "add an answer for it to " + path
@@ -107,9 +111,9 @@ func remedyForStubs(err error, path string) error {
 	return err
 }
 
-// wantsStub reports whether a skeleton has a binding: all but those that --grant is enough for.
+// wantsStub reports whether a skeleton has a binding: all but those that --grant and --store are enough for.
 func wantsStub(id string) bool {
-	for _, name := range []string{"console", "clock", "random", "log"} {
+	for _, name := range []string{"console", "clock", "random", "log", "store"} {
 		if strings.HasPrefix(id, "cordon."+name+".") {
 			return false
 		}

@@ -63,6 +63,10 @@ func usage(cmd *cobra.Command, format string, args ...any) *diag.Error {
 	return diag.Errorf(diag.CommandUsage, format, args...).Fix("see '%s --help'", cmd.CommandPath())
 }
 
+func usageLine(cmd *cobra.Command) string {
+	return strings.TrimSuffix(cmd.CommandPath(), cmd.Name()) + cmd.Use
+}
+
 // operands accepts from least to most arguments after the flags. Any number of
 // them may be negative numbers, which are JSON and no flags.
 func operands(least, most int) cobra.PositionalArgs {
@@ -72,14 +76,14 @@ func operands(least, most int) cobra.PositionalArgs {
 		}
 		for _, arg := range args {
 			if len(arg) > 1 && arg[0] == '-' && (arg[1] < '0' || arg[1] > '9') {
-				return usage(cmd, "the flag %s follows %s", arg, args[0]).Fix("put flags first: cordon %s", cmd.Use)
+				return usage(cmd, "the flag %s follows %s", arg, args[0]).Fix("put flags first: %s", usageLine(cmd))
 			}
 		}
 		switch {
 		case len(args) < least:
-			return usage(cmd, "%s is missing", operandsOf(cmd)[len(args)].name).Fix("usage: cordon %s", cmd.Use)
+			return usage(cmd, "%s is missing", operandsOf(cmd)[len(args)].name).Fix("usage: %s", usageLine(cmd))
 		case len(args) > most:
-			return usage(cmd, "unexpected argument %q", args[most]).Fix("usage: cordon %s", cmd.Use)
+			return usage(cmd, "unexpected argument %q", args[most]).Fix("usage: %s", usageLine(cmd))
 		}
 		return nil
 	}
