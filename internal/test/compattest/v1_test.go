@@ -17,6 +17,7 @@ import (
 	"github.com/cordon/cordon/bindings/files"
 	"github.com/cordon/cordon/bindings/log"
 	"github.com/cordon/cordon/bindings/random"
+	"github.com/cordon/cordon/bindings/store"
 	"github.com/cordon/cordon/bindings/web"
 	"github.com/cordon/cordon/compiler"
 	"github.com/cordon/cordon/internal/diag"
@@ -77,7 +78,7 @@ func TestLanguage(t *testing.T) {
 func standardBindings(t *testing.T, logger *slog.Logger) []cordon.Binding {
 	mounts, client := must(files.Open(files.PrivateMemory("data")))(t), must(web.NewClient())(t)
 	t.Cleanup(func() { mounts.Close(); client.Close() })
-	return slices.Concat(clock.Bindings(), random.Bindings(), log.Bindings(logger), mounts.Bindings(), client.Bindings())
+	return slices.Concat(clock.Bindings(), random.Bindings(), log.Bindings(logger), mounts.Bindings(), client.Bindings(), store.New(store.Memory()).Bindings())
 }
 
 func TestStandard(t *testing.T) {
