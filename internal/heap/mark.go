@@ -2,7 +2,6 @@ package heap
 
 import (
 	"encoding/binary"
-	"math/bits"
 
 	"github.com/cordon/cordon/internal/abi"
 )
@@ -91,10 +90,10 @@ func (h *Heap) markUntil(work int64) bool {
 
 // visit takes up the object that a granule is in. That of a small one is done when it returns.
 func (h *Heap) visit(g uint32) {
-	// Most objects lie within one word, and then nothing else need be looked up.
 	w := &h.pages[g/pageGranules].bits[g/64%pageWords]
-	first := g&^63 + uint32(bits.Len64(w.starts<<(63-g%64)>>(63-g%64))) - 1
-	if first+1 == g&^63 {
+	// Most pointers lead to an object's start. As a branch, that lets the header be read before the bitmap has come.
+	first := g - 1
+	if w.starts&(bit(g)>>1) == 0 || w.starts&bit(g) != 0 {
 		first = h.headerOf(g) / granule
 		w = h.word(first)
 	}
