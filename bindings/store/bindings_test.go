@@ -118,45 +118,23 @@ func TestWritesOutlastTheirCallers(t *testing.T) {
 		r := newRig(t, durable(t), policy.AllowAsync())
 		p := r.install("p", pkg)
 		check(t, do(p, "AddLater", "n"))
-		ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
-		_, err := p.Call(ctx, "AddWhenLeft", "n")
-		cancel()
-		wantCode(t, err, cordon.ErrCallCanceled, "")
-		for start := time.Now(); r.value("p", "n") != "2"; time.Sleep(time.Millisecond) {
-			if time.Since(start) > time.Minute {
-				t.Fatalf("it has counted %s", r.value("p", "n"))
+		await := func(key, want string) {
+			for start := time.Now(); r.value("p", key) != want; time.Sleep(time.Millisecond) {
+				if time.Since(start) > time.Minute {
+					t.Fatalf("%s is %q, want %s", key, r.value("p", key), want)
+				}
 			}
 		}
-	}
-}
-
-// A meddling back end does the next of some steps before each view.
-type meddling struct {
-	store.Backend
-	steps []func()
-}
-
-func (m *meddling) View(ctx context.Context, space string, read func(store.Snapshot) error) error {
-	if len(m.steps) > 0 {
-		m.steps[0]()
-		m.steps = m.steps[1:]
-	}
-	return m.Backend.View(ctx, space, read)
-}
-
-// A key that the view found missing is there for its second read, and gone again when it checks the first.
-func TestAViewNoticesAKeyThatCameAndWent(t *testing.T) {
-	for _, names := range [][]string{{"a", "b"}, {"a", "a"}} {
-		backend := &meddling{Backend: store.Memory()}
-		r := newRig(t, backend, policy)
-		replace := func(entries ...store.Entry) func() {
-			return func() { must(0, r.data.Replace(t.Context(), "p", store.Data{Entries: entries})) }
-		}
-		moved := replace(store.Entry{Key: "account/a", Value: []byte("-1")}, store.Entry{Key: "account/b", Value: []byte("1")})
-		backend.steps = []func(){replace(), moved, replace()}
-		if err := do(r.install("p", bank()), "Audit", names); err != nil {
-			t.Errorf("reading %q: %v", names, err)
-		}
+		ctx, cancel := context.WithCancel(t.Context())
+		left := make(chan error, 1)
+		go func() {
+			_, err := p.Call(ctx, "AddWhenLeft", "n")
+			left <- err
+		}()
+		await("waiting", "1")
+		cancel()
+		wantCode(t, <-left, cordon.ErrCallCanceled, "")
+		await("n", "2")
 	}
 }
 

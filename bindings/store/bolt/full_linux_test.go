@@ -1,8 +1,10 @@
 package bolt
 
 import (
+	"bytes"
 	"errors"
 	"os"
+	"os/exec"
 	"sync"
 	"syscall"
 	"testing"
@@ -10,8 +12,17 @@ import (
 	"github.com/cordon/cordon/bindings/store"
 )
 
-// A limit on the size of files fails writes as a full disk does, and needs no privilege. No other test may be running.
+// A limit on the size of files fails writes as a full disk does, and needs no privilege.
+// It would fail go test's own log too, so this runs in a process of its own.
 func TestFullDisk(t *testing.T) {
+	if os.Getenv("CORDON_FULL_DISK") == "" {
+		child := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^TestFullDisk$", "-test.v")
+		child.Env = append(os.Environ(), "CORDON_FULL_DISK=1")
+		if out, err := child.CombinedOutput(); err != nil || !bytes.Contains(out, []byte("--- PASS: TestFullDisk")) {
+			t.Errorf("%v\n%s", err, out)
+		}
+		return
+	}
 	var usual syscall.Rlimit
 	check(t, syscall.Getrlimit(syscall.RLIMIT_FSIZE, &usual))
 	setRoom := func(bytes uint64) {

@@ -31,6 +31,7 @@ func AddLater(key string) { go store.Add(context.Background(), key, 1) }
 
 // AddWhenLeft adds once its caller has gone.
 func AddWhenLeft(ctx context.Context, key string) (int64, error) {
+	store.Add(ctx, "waiting", 1)
 	<-ctx.Done()
 	return store.Add(ctx, key, 1)
 }
