@@ -168,7 +168,7 @@ func (s *Store) read(ctx context.Context, r kv.Range, most int) (page kv.Page, _
 	if err != nil {
 		page = kv.Page{}
 	}
-	if r.To != kv.Point(r.From).To {
+	if !r.IsPoint() {
 		e.Fields = map[string]string{"listed": strconv.Itoa(len(page.Items))}
 	}
 	return page, c.done(e, err)

@@ -12,7 +12,6 @@ import (
 	"github.com/cordon/cordon/bindings/store"
 	"github.com/cordon/cordon/bindings/store/bolt"
 	"github.com/cordon/cordon/internal/audit"
-	"github.com/cordon/cordon/internal/code"
 	"github.com/cordon/cordon/internal/ir"
 	"github.com/cordon/cordon/internal/sandbox"
 )
@@ -56,15 +55,15 @@ func (f *storeFlags) close() {
 
 // ringDue gives the plugin the alarms that a server would have by now, unless that is what the call is.
 func (a *app) ringDue(ctx context.Context, p *sandbox.Plugin, in *sandbox.Instance, c *call) error {
-	schedules := p.Manifest().Schedules
-	i := slices.IndexFunc(schedules, func(s code.Schedule) bool { return s.Role == ir.RoleAlarm })
+	timed := p.Timed()
+	i := slices.IndexFunc(timed, func(t *sandbox.Timed) bool { return t.Role == ir.RoleAlarm })
 	if c.store == nil || i < 0 || p.RoleOf(c.export) == ir.RoleAlarm {
 		return nil
 	}
 	var failure error
 	err := c.store.RingDue(ctx, p.Name(), func(alarm cordon.Alarm) error {
 		var used audit.Usage
-		_, err := sandbox.CallDynamic(ctx, in, schedules[i].Export, []any{alarm}, nil, sandbox.Options{Usage: &used})
+		_, err := sandbox.CallDynamic(ctx, in, timed[i].Export, []any{alarm}, nil, sandbox.Options{Usage: &used})
 		failure = c.count(used, err)
 		return failure
 	})

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"io"
 	"log/slog"
@@ -20,6 +18,7 @@ import (
 	"github.com/cordon/cordon/bindings/web"
 	"github.com/cordon/cordon/internal/diag"
 	"github.com/cordon/cordon/internal/ir"
+	"github.com/cordon/cordon/internal/jsondoc"
 	"github.com/cordon/cordon/internal/origin"
 	"github.com/cordon/cordon/internal/policy"
 )
@@ -108,9 +107,7 @@ func amend[P any](p cordon.Policy, capability string, effects cordon.Effects, pa
 	g, _ := inner.GrantFor(capability)
 	if g.Params != nil {
 		params = *new(P)
-		dec := json.NewDecoder(bytes.NewReader(g.Params))
-		dec.DisallowUnknownFields()
-		if err := dec.Decode(&params); err != nil {
+		if err := jsondoc.DecodeStrictly(g.Params, &params); err != nil {
 			return p, diag.Errorf(diag.PolicyInvalid, "the parameters of the grant of %s: %v", g.Capability, err)
 		}
 	}

@@ -62,17 +62,11 @@ func (b *exportBytes) UnmarshalJSON(text []byte) error {
 		return json.Unmarshal(text, (*string)(b))
 	}
 	var encoded encodedBytes
-	if err := decodeStrictly(text, &encoded); err != nil || encoded.Base64 == nil {
+	if err := jsondoc.DecodeStrictly(text, &encoded); err != nil || encoded.Base64 == nil {
 		return errors.New(diag.Clip(string(text), 60) + ` is neither a string nor {"base64": "..."}`)
 	}
 	*b = exportBytes(encoded.Base64)
 	return nil
-}
-
-func decodeStrictly[T any](text []byte, v *T) error {
-	dec := json.NewDecoder(bytes.NewReader(text))
-	dec.DisallowUnknownFields()
-	return dec.Decode(v)
 }
 
 func exportOf(d store.Data) export {
@@ -123,7 +117,7 @@ func parseExport(text []byte) (x export, err error) {
 	if v := doc.Repeated(); v != nil {
 		return x, errors.New(v.Path() + " is given twice")
 	}
-	err = decodeStrictly(doc.Text, &x)
+	err = jsondoc.DecodeStrictly(doc.Text, &x)
 	switch {
 	case x.Format > exportFormat:
 		return x, errors.New("its format is of a later version of Cordon")

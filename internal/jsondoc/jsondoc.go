@@ -61,6 +61,13 @@ func Read(file []byte) (*Value, error) {
 	return Parse(file)
 }
 
+// DecodeStrictly decodes text into what v points to, and refuses a member that has no field there.
+func DecodeStrictly(text []byte, v any) error {
+	dec := json.NewDecoder(bytes.NewReader(text))
+	dec.DisallowUnknownFields()
+	return dec.Decode(v)
+}
+
 // A parser reads text that is known to be JSON, so its decoder cannot fail.
 type parser struct {
 	dec          *json.Decoder

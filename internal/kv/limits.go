@@ -47,7 +47,7 @@ func (l Limits) CheckPrefix(key string) *Failure {
 
 // CheckRange refuses a range. A listing goes on from, or just after, a key that may have been stored under other limits.
 func (l Limits) CheckRange(r Range) *Failure {
-	if !r.isPoint() {
+	if !r.IsPoint() {
 		l = Greatest()
 	}
 	return l.CheckPrefix(strings.TrimSuffix(r.From, "\x00"))

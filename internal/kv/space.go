@@ -132,7 +132,7 @@ func (s *Space) load(table, key string) (record, bool) {
 // scan yields the records of a table that are in a range, without the changes.
 func (s *Space) scan(table string, in Range) iter.Seq2[string, record] {
 	return func(yield func(string, record) bool) {
-		if in.isPoint() {
+		if in.IsPoint() {
 			if b, found := s.snapshot.Get(table + in.From); found {
 				yield(in.From, s.decode(b))
 			}

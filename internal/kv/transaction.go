@@ -16,7 +16,8 @@ func (r Range) table() string {
 	return entries
 }
 
-func (r Range) isPoint() bool { return r.To == r.From+"\x00" }
+// IsPoint reports whether r holds one key, as a range from [Point] does.
+func (r Range) IsPoint() bool { return r.To == r.From+"\x00" }
 
 func clone(b []byte) []byte { return append([]byte{}, b...) }
 
@@ -48,7 +49,7 @@ func (s *Space) Read(in Range, most int) Page {
 		p.Items, size = append(p.Items, Item{key, clone(r.value)}), size+len(key)+len(r.value)
 	}
 	// A removal leaves no record, so any one may have been from here.
-	if len(p.Items) == 0 || !in.isPoint() {
+	if len(p.Items) == 0 || !in.IsPoint() {
 		p.Changed = max(p.Changed, h.removed)
 	}
 	return p

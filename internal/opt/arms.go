@@ -38,15 +38,13 @@ type armSplitter struct {
 
 func (a *armSplitter) measure() {
 	a.next, a.switches = make([]int, len(a.old)), make([]int, len(a.old)+1)
-	var open []int
-	for i, in := range a.old {
+	for walk := a.nesting.Walk(a.old); walk.Next(); {
+		i := int(walk.At)
 		a.next[i], a.switches[i+1] = i+1, a.switches[i]
-		switch {
-		case in.Op.Is(ir.Opens):
-			open = append(open, i)
-		case in.Op == ir.OpEnd:
-			a.next[open[len(open)-1]], open = i+1, open[:len(open)-1]
-		case in.Op == ir.OpSwitch:
+		switch walk.Instr().Op {
+		case ir.OpEnd:
+			a.next[walk.Closed()] = i + 1
+		case ir.OpSwitch:
 			a.switches[i+1]++
 		}
 	}

@@ -1,9 +1,7 @@
 package sandbox
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -12,6 +10,7 @@ import (
 	"github.com/cordon/cordon/internal/diag"
 	"github.com/cordon/cordon/internal/engine"
 	"github.com/cordon/cordon/internal/ir"
+	"github.com/cordon/cordon/internal/jsondoc"
 	"github.com/cordon/cordon/internal/marshal"
 	"github.com/cordon/cordon/internal/policy"
 )
@@ -151,9 +150,7 @@ func (l *link) validate(g *policy.Grant) (err error) {
 	check := reflect.ValueOf(l.Validate)
 	params := reflect.New(check.Type().In(0))
 	if g.Params != nil {
-		dec := json.NewDecoder(bytes.NewReader(g.Params))
-		dec.DisallowUnknownFields()
-		if err := dec.Decode(params.Interface()); err != nil {
+		if err := jsondoc.DecodeStrictly(g.Params, params.Interface()); err != nil {
 			return err
 		}
 	}

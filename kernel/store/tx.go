@@ -127,7 +127,7 @@ func (tx *Tx) fetch(r kv.Range, most int) (kv.Page, error) {
 // note adds the part of a range that a page covers to the reads.
 func (tx *Tx) note(r kv.Range, page kv.Page) {
 	tx.mortal = tx.mortal || page.Mortal
-	tx.gaps = tx.gaps || len(page.Items) == 0 || r.To != kv.Point(r.From).To
+	tx.gaps = tx.gaps || len(page.Items) == 0 || !r.IsPoint()
 	if page.Next != "" {
 		r.To = page.Next
 	}

@@ -113,7 +113,7 @@ func (db *DB) Backup(path string) error {
 	if sameFile(path, db.path) {
 		return fmt.Errorf("%s is the store itself; name another file", path)
 	}
-	if old, _, err := openChecked(path); err == nil {
+	if old, err := openUnchecked(path); err == nil {
 		old.Close()
 	} else if errors.Is(err, store.ErrLocked) {
 		return err // its host would go on writing to a file that has no name

@@ -73,26 +73,36 @@ func errForeign(path string) error {
 	return fmt.Errorf("%s is not a Cordon store, or its start is damaged; name another file, or restore a backup", path)
 }
 
-// openChecked opens a file for reading, and checks all of it. One that was made but never stamped passes.
-func openChecked(path string) (_ *DB, stamped bool, err error) {
+// openUnchecked opens a file for reading, which fails while a writer holds it.
+func openUnchecked(path string) (_ *bbolt.DB, err error) {
 	switch info, err := os.Stat(path); {
 	case err != nil:
-		return nil, false, err
+		return nil, err
 	case !info.Mode().IsRegular():
-		return nil, false, fmt.Errorf("%s is not a file; name one", path)
+		return nil, fmt.Errorf("%s is not a file; name one", path)
 	case info.Size() == 0:
-		return nil, false, errEmpty(path)
+		return nil, errEmpty(path)
 	}
+	defer guard(path, &err, debug.SetPanicOnFault(true))
+	file, err := bbolt.Open(path, 0, &bbolt.Options{ReadOnly: true, Timeout: lockWait, NoStatistics: true})
+	if err != nil {
+		return nil, explainOpen(path, err)
+	}
+	return file, nil
+}
+
+// openChecked opens a file for reading, and checks all of it. One that was made but never stamped passes.
+func openChecked(path string) (_ *DB, stamped bool, err error) {
 	db := &DB{path: path}
+	if db.bolt, err = openUnchecked(path); err != nil {
+		return nil, false, err
+	}
 	defer func() {
-		if err != nil && db.bolt != nil {
+		if err != nil {
 			db.bolt.Close()
 		}
 	}()
 	defer guard(path, &err, debug.SetPanicOnFault(true))
-	if db.bolt, err = bbolt.Open(path, 0, &bbolt.Options{ReadOnly: true, Timeout: lockWait, NoStatistics: true}); err != nil {
-		return nil, false, explainOpen(path, err)
-	}
 	if err := checkPages(path); err != nil {
 		return nil, false, err
 	}
