@@ -15,6 +15,7 @@ require (
 require (
 	github.com/netresearch/go-cron v0.19.0 // indirect
 	go.etcd.io/bbolt v1.5.1 // indirect
+	go.yaml.in/yaml/v4 v4.0.0 // indirect
 )
 
 require (

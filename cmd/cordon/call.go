@@ -38,18 +38,6 @@ func parseCall(words []string) (call, error) {
 	return c, nil
 }
 
-func readSettings(path string) (*sandbox.Settings, error) {
-	data, err := readJSON(path, diag.SettingsInvalid)
-	if err != nil {
-		return nil, err
-	}
-	settings, err := sandbox.ParseSettings(data)
-	for _, e := range details(err) {
-		e.Pos = path
-	}
-	return settings, err
-}
-
 // perform makes a call in the whole life of a new instance, and prints its results. The recording may be nil.
 func (a *app) perform(ctx context.Context, plugin *cordon.Plugin, c *call, recording *cordon.Recording) error {
 	p := (*sandbox.Plugin)(plugin)

@@ -64,7 +64,7 @@ A plugin that calls a host's services needs --stub, with a file of answers such 
 	f.profile.register(cmd)
 	f.readRules = a.rulesFlag(cmd)
 	cmd.Flags().StringVar(&f.stub, "stub", "", "answer bindings from the JSON `FILE`")
-	cmd.Flags().StringVar(&f.settings, "settings", "", "give the plugin the settings in the JSON `FILE`")
+	cmd.Flags().StringVar(&f.settings, "settings", "", "give the plugin the settings in `FILE`, which is JSON or YAML")
 	cmd.Flags().StringVar(&f.record, "record", "", "write a recording for replay to `FILE`")
 	cmd.Flags().BoolVar(&f.stats, "stats", false, "end standard error with what the run used")
 	return cmd
