@@ -43,6 +43,10 @@ const (
 	RoleEvery    Role = "every"    // it runs at an interval
 	RoleCron     Role = "cron"     // it runs by the calendar
 	RoleAlarm    Role = "alarm"    // it hears the alarms that the plugin sets
+
+	RoleMiddleware Role = "middleware" // it is given HTTP requests, which it may pass on: see package cordonhttp
+	RoleEndpoint   Role = "endpoint"   // it is given HTTP requests, and answers them all
+	RoleConfig     Role = "config"     // it receives the settings, by Traefik's convention
 )
 
 // A Requirement is a [Binding] as a plugin was built against it.

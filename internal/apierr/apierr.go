@@ -37,7 +37,7 @@ func frames(stack []cordon.Frame) (converted []diag.Frame) {
 	return converted
 }
 
-// Outward converts an error of a build, which has no stack, for the public API.
+// Outward converts an error for the public API.
 func Outward(err error) error {
 	switch e := err.(type) { //nolint:errorlint // only the outermost is converted
 	case *diag.Error:
@@ -48,10 +48,16 @@ func Outward(err error) error {
 			list[i] = outward(e[i])
 		}
 		return list
+	case *diag.Returned:
+		return (*cordon.PluginError)(e)
 	}
 	return err
 }
 
 func outward(e *diag.Error) *cordon.Error {
-	return &cordon.Error{Code: cordon.Code(e.Code), Pos: e.Pos, Message: e.Message, Remedy: e.Remedy, Cause: Outward(e.Cause)}
+	public := &cordon.Error{Code: cordon.Code(e.Code), Pos: e.Pos, Message: e.Message, Remedy: e.Remedy, Cause: Outward(e.Cause)}
+	for _, f := range e.Stack {
+		public.Stack = append(public.Stack, cordon.Frame(f))
+	}
+	return public
 }

@@ -9,8 +9,9 @@ import (
 	"github.com/cordon/cordon/internal/ir"
 )
 
-// A ticket is a call of an async extern.
-type ticket struct {
+// A Ticket is a call of an async extern.
+type Ticket struct {
+	in     *Instance
 	id     int64
 	extern uint64
 	reply  Reply
@@ -24,9 +25,11 @@ type ticket struct {
 type async struct {
 	ctx     context.Context
 	cancel  context.CancelFunc
-	tickets map[int64]*ticket
+	tickets map[int64]*Ticket
 	last    int64
 	running int // started, and not yet given
+	// starting is the one whose extern's Start is running, unless that has claimed it.
+	starting *Ticket
 
 	// mu guards the inboxes. The instance's own has the tickets of all but the concurrent calls that still last.
 	mu sync.Mutex
@@ -37,7 +40,7 @@ type async struct {
 
 // An inbox holds completed tickets.
 type inbox struct {
-	done []*ticket
+	done []*Ticket
 	// wake ends a wait, so that the waiter looks again.
 	wake chan struct{}
 	// closed says that its call has ended.
@@ -51,8 +54,18 @@ func (b *inbox) signal() {
 	}
 }
 
-// deliver puts a completed ticket where it is awaited. Any goroutine may call it.
-func (in *Instance) deliver(t *ticket) {
+// Claim is for a Start that sees to the work itself, and then completes the ticket. What it
+// returns in place of work is called at once, for the reply.
+func (r *Run) Claim() *Ticket {
+	a := &r.in.async
+	t := a.starting
+	a.starting = nil
+	return t
+}
+
+// Complete puts the ticket where it is awaited. Any goroutine may call it, once.
+func (t *Ticket) Complete() {
+	in := t.in
 	a := &in.async
 	a.mu.Lock()
 	box := t.inbox
@@ -95,17 +108,7 @@ func (op hostOp) start() {
 	if len(a.tickets) > in.threads.limit() {
 		in.run.Stop(in.threads.limitError())
 	}
-	work, err := in.cfg.Externs[op.instr.Aux].Start(in.run, op.args)
-	if err != nil {
-		in.fail(err)
-	}
-	if a.ctx == nil {
-		a.ctx, a.cancel = context.WithCancel(context.Background())
-		a.tickets = map[int64]*ticket{}
-	}
-	a.last++
-	a.running++
-	t := &ticket{id: a.last, extern: op.instr.Aux}
+	t := &Ticket{in: in, extern: op.instr.Aux}
 	if o := in.entered.overlap; o != nil {
 		t.inbox = &o.inbox
 	} else {
@@ -113,15 +116,28 @@ func (op hostOp) start() {
 		a.attended = true
 		a.mu.Unlock()
 	}
+	a.starting = t
+	work, err := in.cfg.Externs[op.instr.Aux].Start(in.run, op.args)
+	if err != nil {
+		in.fail(err)
+	}
+	claimed := a.starting == nil
+	if a.starting = nil; a.ctx == nil {
+		a.ctx, a.cancel = context.WithCancel(context.Background())
+		a.tickets = map[int64]*Ticket{}
+	}
+	a.last++
+	a.running++
+	t.id = a.last
 	a.tickets[t.id] = t
 	op.heap.Store64(op.results, uint64(t.id))
-	if in.cfg.Arrivals.Choose != nil {
+	if claimed || in.cfg.Arrivals.Choose != nil {
 		t.reply = work(a.ctx)
 		return
 	}
 	complete := func() {
 		t.reply = func(*Run, Addr) error { return ErrGoexit }
-		defer in.deliver(t)
+		defer t.Complete()
 		t.reply = work(a.ctx)
 	}
 	if in.cfg.Externs[op.instr.Aux].Prompt {
@@ -221,7 +237,7 @@ func (r *Run) arrived() int64 {
 	return ir.TicketBackgroundAlarm
 }
 
-func (a *async) completed(box *inbox) *ticket {
+func (a *async) completed(box *inbox) *Ticket {
 	if a.running == 0 {
 		return nil
 	}

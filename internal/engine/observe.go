@@ -38,8 +38,9 @@ type Arrivals struct {
 	Choose func(r *Run, waits bool) (ticket int64)
 }
 
-// Revise gives a suspended call another bound on all of its fuel, and makes it late if it is to be.
-func (r *Run) Revise(fuel int64, late bool) {
-	r.reserve, r.budget.Fuel = fuel-r.usage.Fuel, fuel
+// Revise gives a suspended call other bounds on all that it uses but time, and makes it late if it is to be.
+func (r *Run) Revise(b Budget, late bool) {
+	r.reserve, r.budget.Fuel = b.Fuel-r.usage.Fuel, b.Fuel
+	r.budget.HostCalls, r.budget.Allocated = b.HostCalls, b.Allocated
 	r.overlap.late = late
 }

@@ -100,7 +100,8 @@ type Pause struct {
 	// Wake receives when it has something to do, and Canceled closes when its context ends, unless it knows.
 	Wake, Canceled <-chan struct{}
 	// For is how long it may otherwise wait: until its alarm, or until it is to be told that it is late.
-	For time.Duration
+	// Alarm is the first of those alone.
+	For, Alarm time.Duration
 	// Late says that it has been told.
 	Late bool
 }
@@ -108,7 +109,8 @@ type Pause struct {
 // Pause describes the wait of a suspended call.
 func (r *Run) Pause() Pause {
 	o := r.overlap
-	p := Pause{Wake: o.wake, For: r.in.clock.until(o.wakeup.instant()), Late: o.late}
+	alarm := r.in.clock.until(o.wakeup.instant())
+	p := Pause{Wake: o.wake, For: alarm, Alarm: alarm, Late: o.late}
 	if !r.notified {
 		p.Canceled = r.ctx.Done()
 	}
@@ -120,6 +122,23 @@ func (r *Run) Pause() Pause {
 
 // Late reports whether the run is a concurrent call that has been told that its time has passed.
 func (r *Run) Late() bool { return r.overlap != nil && r.overlap.late }
+
+// Refund takes time off a suspended call's clock: some that it waited, and some that it ran.
+func (r *Run) Refund(waited, ran time.Duration) {
+	o := r.overlap
+	if o.late {
+		return
+	}
+	o.ran -= min(ran, o.ran)
+	r.started = r.started.Add(min(waited+ran, time.Since(r.started)-o.ran))
+}
+
+// NearsLimit reports whether a concurrent call has used all but a margin of some budget.
+func (r *Run) NearsLimit(margin Budget) bool {
+	b := &r.budget
+	return r.Fuel() < margin.Fuel || b.HostCalls-r.usage.HostCalls < margin.HostCalls ||
+		b.Allocated-r.allocatedSoFar() < margin.Allocated || r.overlap != nil && b.Time-r.overlap.ran < margin.Time
+}
 
 // Resume goes on with a suspended call, and returns as [Instance.Call] does.
 // A late call fails with diag.LimitTime, which does not finish the instance.

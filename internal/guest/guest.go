@@ -16,6 +16,7 @@ import (
 	"strings"
 
 	"github.com/cordon/cordon/internal/guest/sdk"
+	"github.com/cordon/cordon/internal/httpwire"
 	"github.com/cordon/cordon/internal/kv"
 	_ "github.com/cordon/cordon/kernel" // sets sdk.Source
 )
@@ -30,13 +31,16 @@ const (
 	HarnessPath = Module + "/internal/guest/test/harness"
 	// KVPath is the package that the SDK's store shares with the host's.
 	KVPath = Module + "/internal/kv"
+	// ServePath is the plugin's side of serving HTTP, and HTTPWirePath what that shares with the host's.
+	ServePath    = Module + "/internal/guest/serve"
+	HTTPWirePath = Module + "/internal/httpwire"
 )
 
 // UnavailableFile names a file of ours whose declarations exist only so that
 // importers type-check. A build that reaches one of them is refused.
 const UnavailableFile = "unavailable.go"
 
-//go:embed rt caller std _patch test _testpatch
+//go:embed rt caller serve std _patch test _testpatch
 var source embed.FS
 
 // Embedded returns the directory of a package that does not come from GOROOT.
@@ -48,6 +52,10 @@ func Embedded(path string) (dir fs.FS, ok bool) {
 		dir = subdirectory(source, "caller")
 	case path == HarnessPath:
 		dir = subdirectory(source, "test/harness")
+	case path == ServePath:
+		dir = subdirectory(source, "serve")
+	case path == HTTPWirePath:
+		dir = httpwire.Source
 	case path == KVPath:
 		dir = kv.Source
 	case path == SDKPath:

@@ -115,8 +115,8 @@ var Replacements = map[string]Replacement{
 		Hollow: []string{"fd_fake.go", "fd_wasip1.go", "file_wasip1.go", "net_fake.go", "dnsclient_unix.go", "dnsconfig_unix.go", "conf.go"},
 	},
 	"net/http": {
-		Reason: "opens sockets; a Transport asks the host instead, and warnings are dropped",
-		Tags:   []string{"nethttpomithttp2"}, Rewrite: []string{"log.Printf(", "dropWarning("},
+		Reason: "opens sockets; a Transport asks the host instead, warnings are dropped, and the ResponseWriter is another package's",
+		Tags:   []string{"nethttpomithttp2"}, Rewrite: []string{"log.Printf(", "dropWarning(", "requestTooLarge()", "RequestTooLarge()"},
 	},
 	"net/http/httputil":  {Reason: "DumpRequestOut sends through a Transport, to a connection of its own"},
 	"mime":               {Reason: "reads the system's tables of types; only those of Go are known"},

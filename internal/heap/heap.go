@@ -120,6 +120,11 @@ func (h *Heap) Limit() uint64 { return h.cfg.Limit }
 // Live returns the bytes that the last collection found reachable.
 func (h *Heap) Live() uint64 { return h.live }
 
+// Occupancy returns the bytes that are not known to be free, and those that the last collection kept. Both count static data.
+func (h *Heap) Occupancy() (used, live uint64) {
+	return uint64(h.base) + h.occupied, uint64(h.base) + h.live
+}
+
 // Busy reports whether the heap is halfway through a change. An owner that means to
 // use it again after a panic must not raise one from Refuel until that is done.
 func (h *Heap) Busy() bool { return h.busy }

@@ -13,6 +13,12 @@ const (
 	RoleCron     Role = "cron"     // as RoleStart, by the calendar
 	RoleAlarm    Role = "alarm"    // func(Alarm), which may return an error
 
+	// RoleMiddleware and RoleEndpoint are func(call, Room, Request) (Response, error), and serve HTTP. Only the first has a next handler.
+	RoleMiddleware Role = "middleware"
+	RoleEndpoint   Role = "endpoint"
+	// RoleConfig takes the place of RoleSettings in a plugin that reads them itself: func(Document), which may return an error.
+	RoleConfig Role = "config"
+
 	// RoleScheduler is func(Step, call int). Only the engine calls it, to run work that outlives a call.
 	RoleScheduler Role = "scheduler"
 	// RoleConcurrent takes the place of RoleScheduler in a kernel whose handlers and ordinary exports may overlap.
@@ -23,7 +29,10 @@ const (
 func (r Role) Schedules() bool { return r == RoleScheduler || r == RoleConcurrent }
 
 // Overlaps reports whether calls of an export with the role overlap in a concurrent kernel.
-func (r Role) Overlaps() bool { return r == "" || r == RoleHandler || r.Timed() }
+func (r Role) Overlaps() bool { return r == "" || r == RoleHandler || r.Timed() || r.Serves() }
+
+// Serves reports whether the export answers HTTP requests.
+func (r Role) Serves() bool { return r == RoleMiddleware || r == RoleEndpoint }
 
 // Repeats reports whether the role has a schedule.
 func (r Role) Repeats() bool { return r == RoleEvery || r == RoleCron }
@@ -36,6 +45,9 @@ const MaxSchedules, MaxWhen = 64, 256
 
 // ScheduleCapability is what an export needs to be called by the clock.
 const ScheduleCapability = "schedule.run"
+
+// ServeCapability is what an export needs to be given HTTP requests.
+const ServeCapability = "http.serve"
 
 // A Step is what the engine asks of a scheduler.
 type Step int
@@ -70,6 +82,8 @@ func (d Duty) Need() (capability string, effects Effects) {
 		return d.Capability, HostStateRead
 	case d.Role.Timed():
 		return ScheduleCapability, Time
+	case d.Role.Serves():
+		return ServeCapability, Network
 	}
 	return "", 0
 }

@@ -72,7 +72,7 @@ func (p *player) prepare(number int) (*engine.Run, error) {
 		}
 		delete(p.suspended, run.Call)
 		p.call = s.call
-		s.run.Revise(fuel, run.Late)
+		s.run.Revise(engine.Budget{Fuel: fuel, HostCalls: run.Budget.HostCalls, Allocated: run.Budget.Allocated}, run.Late)
 		return s.run, nil
 	}
 	switch run.Export {

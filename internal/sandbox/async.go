@@ -26,10 +26,11 @@ func (c *Call) startAsync(l *link, run *engine.Run, args engine.Addr) (func(cont
 	c.shareWithBinding(run)
 	h := &HostCall{call: c, link: l}
 	h.fuel.Store(run.Fuel())
+	deadline := c.deadline()
 
 	return func(alive context.Context) engine.Reply {
 		// The plugin's goroutine may take the reply in a later call, so the end of this one cancels nothing.
-		ctx, cancel := context.WithDeadline(context.WithoutCancel(c.ctx), c.deadline)
+		ctx, cancel := context.WithDeadline(context.WithoutCancel(c.ctx), deadline)
 		defer cancel()
 		defer context.AfterFunc(alive, cancel)()
 		if c.told {

@@ -28,7 +28,7 @@ type Binding struct {
 	Safety                  Safety
 	Async                   bool
 	Validate                any
-	// Func is a Go function, a [DirectFunc] or a [RawFunc].
+	// Func is a Go function, a [DirectFunc], an [AskFunc] or a [RawFunc].
 	Func any
 }
 

@@ -42,6 +42,8 @@ type Options struct {
 	Budget policy.Budget
 	// Usage, if not nil, receives that of the call.
 	Usage *audit.Usage
+	// Peer, if not nil, makes it a conversation, which may last as long as the peer likes.
+	Peer Peer
 }
 
 // A HangUp says what becomes of a running call whose caller gives up.
@@ -63,6 +65,8 @@ type Lease interface {
 	Instance() (*Instance, error)
 	// Abandoned says that the caller has left a call that is running.
 	Abandoned()
+	// Pace is told of fuel that a long call has spent so far, and returns how long that should rest.
+	Pace(fuel int64) time.Duration
 	// End is told how the call ended, once it really has.
 	End(err error)
 }
@@ -75,7 +79,9 @@ type Call struct {
 	lease    Lease     // nil if the caller named the instance
 	// sponsor is the lease that ends after this run: its own, or that of the call which it is a part of.
 	sponsor Lease
-	seated  bool // it counts among the instance's concurrent calls
+	seated  bool          // it counts among the instance's concurrent calls
+	isHook  bool          // so it waits for none of those to end
+	talk    *conversation // usually nil
 
 	ctx    context.Context // the caller's
 	budget policy.Budget
@@ -100,11 +106,13 @@ type Call struct {
 	background audit.Usage
 
 	// The rest stays zero until the call is shared with a binding or the sink.
-	shared   bool
-	deadline time.Time
-	trail    audit.Trail
-	refused  *link // the binding whose call ended the run
-	output   atomic.Int64
+	shared bool
+	// The deadline of bindings is firstDeadline, and as much later as the clock has stood since.
+	firstDeadline time.Time
+	postponed     atomic.Int64
+	trail         audit.Trail
+	refused       *link // the binding whose call ended the run
+	output        atomic.Int64
 	contexts
 	failures []error // of bindings, of which the plugin was told only a part
 	// first saves an allocation in calls that use one binding.
@@ -175,7 +183,7 @@ func (c *Call) acquire() error {
 	if !c.plugin.hasBackground {
 		return nil
 	}
-	if c.plugin.concurrent {
+	if c.plugin.concurrent && !c.isHook {
 		if err := c.awaitMemory(); err != nil {
 			return err
 		}

@@ -51,7 +51,7 @@ func (c *console) write(in consoleWrite) (_ struct{}) {
 		Dropped: func(bytes int) {
 			_, _ = fmt.Fprintf(w, "\n[cordon: the console stalled, and %d bytes were dropped]\n", bytes)
 		},
-		Deadline: h.call.deadline,
+		Deadline: h.call.deadline(),
 		Stop:     h.call.limit().Done(),
 		// A slow reader must not cost a served plugin its state.
 		Patient: !h.call.plugin.served,

@@ -40,11 +40,30 @@ func (c *Call) limit() context.Context {
 }
 
 func (c *Call) derive(slot *atomic.Pointer[liveContext], parent context.Context) context.Context {
-	ctx, cancel := context.WithDeadline(parent, c.deadline)
-	if !slot.CompareAndSwap(nil, &liveContext{ctx, cancel}) || c.canceled.Load() {
+	ctx, cancel := context.WithDeadline(parent, c.deadline())
+	for !slot.CompareAndSwap(nil, &liveContext{ctx, cancel}) {
+		if live := slot.Load(); live != nil {
+			cancel()
+			return live.Context
+		}
+	}
+	if c.canceled.Load() {
 		cancel()
 	}
-	return slot.Load().Context
+	return ctx
+}
+
+// postpone gives later calls of bindings the deadline that a suspended run now has.
+func (c *Call) postpone() {
+	if c.firstDeadline.IsZero() {
+		return
+	}
+	c.postponed.Store(int64(c.engine.Deadline().Sub(c.firstDeadline)))
+	// An async binding may be using the run's own context, which is left to expire.
+	c.limited.Store(nil)
+	if live := c.live.Swap(nil); live != nil && c.told {
+		live.cancel()
+	}
 }
 
 // cancel ends the contexts of the run's plain bindings.
@@ -89,10 +108,14 @@ func (b *bindingContext) Done() <-chan struct{} { return b.inner().Done() }
 func (b *bindingContext) Err() error { return b.inner().Err() }
 
 func (b *bindingContext) Deadline() (time.Time, bool) {
-	if d, ok := b.call.ctx.Deadline(); ok && d.Before(b.call.deadline) {
+	deadline := b.call.deadline()
+	if b.own != nil {
+		deadline, _ = b.own.Deadline()
+	}
+	if d, ok := b.call.ctx.Deadline(); ok && d.Before(deadline) {
 		return d, true
 	}
-	return b.call.deadline, true
+	return deadline, true
 }
 
 func (b *bindingContext) Value(key any) any {

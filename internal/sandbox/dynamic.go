@@ -103,7 +103,7 @@ func (in *Instance) perform(ctx context.Context, role ir.Role, settings *jsondoc
 		return used, err
 	}
 	x.Strict, x.argumentName, x.values = true, "settings", nil
-	c, err := in.Begin(ctx, Name{}, Options{Usage: &used})
+	c, err := in.begin(ctx, &Options{Usage: &used}, false)
 	if err != nil {
 		return used, err
 	}

@@ -91,6 +91,9 @@ func newFunction(v any) (*function, error) {
 		return new(function), nil
 	}
 	d, _ := v.(DirectFunc)
+	if ask, ok := v.(AskFunc); ok {
+		d = DirectFunc{ask.in, ask.out, func() *frame { return ask.newQuestion().frame() }}
+	}
 	if fn := reflect.ValueOf(v); fn.Kind() == reflect.Func && !fn.IsNil() {
 		d = reflected(fn)
 	}

@@ -66,7 +66,7 @@ func (h *HostCall) ChargeFuel(fuel int64) (err error) {
 
 // ChargeOutput counts bytes against the call's output.
 func (h *HostCall) ChargeOutput(bytes int64) error {
-	most := h.call.budget.Output
+	most := h.call.maxOutput()
 	if bytes <= most && h.call.output.Add(bytes) <= most {
 		return nil
 	}

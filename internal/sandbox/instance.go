@@ -44,9 +44,10 @@ type Instance struct {
 	end               sync.Once
 
 	// The turn guards the rest.
-	entered   *Call                 // the one that the kernel was entered for, if it is running
-	heldBack  waitq.Queue[struct{}] // the concurrent calls that wait for memory
-	spare     *Call                 // one that nothing else refers to, which saves a short call its allocation
+	entered   *Call                    // the one that the kernel was entered for, if it is running
+	heldBack  waitq.Queue[struct{}]    // the concurrent calls that wait for memory
+	spare     *Call                    // one that nothing else refers to, which saves a short call its allocation
+	talks     map[uint64]*conversation // by the number of the run
 	released  bool
 	compacted bool   // nothing has run since it was
 	id        string // begins the ids of its runs
@@ -104,7 +105,10 @@ func (in *Instance) start(c *Call, opts InstanceOptions) (err error) {
 
 // Begin implements [Target].
 func (in *Instance) Begin(ctx context.Context, _ Name, opts Options) (*Call, error) {
-	seated := in.seats != nil
+	return in.begin(ctx, &opts, in.seats != nil)
+}
+
+func (in *Instance) begin(ctx context.Context, opts *Options, seated bool) (*Call, error) {
 	if seated {
 		if err := in.takeSeat(ctx); err != nil {
 			return nil, err
@@ -120,11 +124,11 @@ func (in *Instance) Begin(ctx context.Context, _ Name, opts Options) (*Call, err
 	if c == nil {
 		c = new(Call)
 	}
-	c.open(ctx, in.plugin, &opts)
-	c.instance, c.hangUp, c.seated = in, in.hangUp, seated
+	c.open(ctx, in.plugin, opts)
+	c.instance, c.hangUp, c.seated, c.isHook = in, in.hangUp, seated, !seated
 	c.detaches = in.hangUp != Stop && ctx.Done() != nil
 	in.spare = c
-	if c.detaches || seated {
+	if c.detaches || in.seats != nil {
 		in.spare = nil
 	}
 	return c, nil

@@ -57,6 +57,11 @@ func (l *link) extern(hasSink bool) engine.Extern {
 	if raw, ok := l.Func.(RawFunc); ok {
 		return l.rawExtern(raw)
 	}
+	if ask, ok := l.Func.(AskFunc); ok {
+		return engine.Extern{Start: func(run *engine.Run, args engine.Addr) (func(context.Context) engine.Reply, error) {
+			return callOf(run).ask(l, run, args, ask.newQuestion())
+		}}
+	}
 	if l.Async {
 		return engine.Extern{Start: func(run *engine.Run, args engine.Addr) (func(context.Context) engine.Reply, error) {
 			return callOf(run).startAsync(l, run, args)
@@ -88,8 +93,11 @@ func (l *link) rawExtern(raw RawFunc) engine.Extern {
 // match compares what the plugin was built against with what the host offers.
 func (l *link) match(linker *marshal.Linker, k *ir.Kernel, e *ir.Extern) (errs diag.List) {
 	if l.binding == nil {
-		return diag.List{diag.Errorf(diag.LinkMissing, "the plugin needs the binding %s, which the host does not offer", e.ID).
-			Fix("register it with WithBindings")}
+		remedy := "register it with WithBindings"
+		if e.Capability == ir.ServeCapability {
+			remedy = "register those of package cordonhttp with WithBindings"
+		}
+		return diag.List{diag.Errorf(diag.LinkMissing, "the plugin needs the binding %s, which the host does not offer", e.ID).Fix("%s", remedy)}
 	}
 	mismatch := func(field, format string, args ...any) {
 		errs = append(errs, diag.Errorf(diag.LinkMismatch, "binding %s: %s mismatch: %s", e.ID, field, fmt.Sprintf(format, args...)).

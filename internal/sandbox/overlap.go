@@ -98,7 +98,12 @@ func (c *Call) await(e *engine.Instance) error {
 			}
 			pause.For = min(pause.For, time.Until(giveUp))
 		}
-		resumes := c.wait(pause)
+		var resumes bool
+		if c.talk != nil {
+			resumes = c.talk.wait(pause)
+		} else {
+			resumes = c.wait(pause)
+		}
 		if err := cmp.Or(c.instance.finishedByAnother(), c.instance.refusal()); err != nil {
 			return err
 		}
@@ -116,10 +121,21 @@ func (c *Call) await(e *engine.Instance) error {
 
 // wait reports whether the call itself has something to do. Otherwise the background may have.
 func (c *Call) wait(pause engine.Pause) (resumes bool) {
+	c.yield()
+	defer c.retake()
+	return c.sleep(pause)
+}
+
+// yield gives up the turn of a suspended call, until retake.
+func (c *Call) yield() {
+	c.instance.shared.Store(nil)
+	c.instance.leave()
+}
+
+func (c *Call) retake() { c.instance.turn.lock(context.Background(), goroutine.Current()) }
+
+func (c *Call) sleep(pause engine.Pause) (resumes bool) {
 	in := c.instance
-	in.shared.Store(nil)
-	in.leave()
-	defer in.turn.lock(context.Background(), goroutine.Current())
 	timer := time.NewTimer(pause.For)
 	defer timer.Stop()
 	select {

@@ -33,6 +33,7 @@ type Plugin struct {
 	externs       []engine.Extern // likewise
 	subscriptions []*Subscription
 	timed         []*Timed
+	serving       *duty // nil unless it serves HTTP
 	// hasBackground says that work can outlive its calls, and concurrent that they overlap.
 	hasBackground, concurrent bool
 

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"github.com/cordon/cordon/internal/audit"
 	"github.com/cordon/cordon/internal/diag"
@@ -26,6 +27,16 @@ func (c *Call) start(export int) {
 	}
 	c.engine.Reset(c.ctx, c.engineBudget())
 	c.engine.Owner = c
+	if c.talk != nil {
+		c.talk.begin(c)
+	}
+}
+
+func (c *Call) maxOutput() int64 {
+	if c.talk != nil {
+		return c.talk.maxOutput.Load()
+	}
+	return c.budget.Output
 }
 
 func (c *Call) engineBudget() engine.Budget {
@@ -76,9 +87,15 @@ func (c *Call) execute(export int, x engine.Exchange) (err error) {
 		c.usage = audit.Usage{} // no one bills a plugin for its caller's mistake
 	}
 	if e.Err() != nil {
-		in.finish(err, c.engine.Usage().Heavy && (code == diag.LimitMemory || code == diag.LimitFuel))
+		in.finish(err, c.isHeavy() && (code == diag.LimitMemory || code == diag.LimitFuel))
 	}
 	return err
+}
+
+// isHeavy reports whether the caller gave so much that a limit may be its doing.
+func (c *Call) isHeavy() bool {
+	const share = 16
+	return c.engine.Usage().Heavy || c.talk != nil && c.talk.received > c.plugin.maxMemory/share
 }
 
 // An entryKind says why the kernel was entered for a call.
@@ -118,10 +135,13 @@ func (c *Call) endEntry(kind entryKind, err error) {
 
 // conclude ends the run, and adds to its error what only the host may know.
 func (c *Call) conclude(err error) error {
+	if c.talk != nil {
+		c.talk.end(err)
+	}
 	used := c.engine.Usage()
 	c.usage.Fuel, c.usage.HostCalls, c.usage.Allocated, c.usage.Memory = used.Fuel, used.HostCalls, used.Allocated, int64(used.Memory)
 	if c.shared {
-		c.usage.Output = min(c.output.Load(), c.budget.Output)
+		c.usage.Output = min(c.output.Load(), c.maxOutput())
 		err = c.explain(err)
 		if c.plugin.host.sink != nil {
 			err = c.auditSummary(err)
@@ -133,6 +153,16 @@ func (c *Call) conclude(err error) error {
 
 // unwind finishes the instance when the call's goroutine unwinds, as after runtime.Goexit in a binding.
 func (c *Call) unwind() {
+	// A peer's work is no part of the plugin's, which is only waiting for it.
+	if e := c.instance.engine.Load(); c.talk != nil && c.talk.working && c.instance.refusal() == nil {
+		if err := c.conclude(c.reenter(abandonment, e.Abandon)); e.Err() != nil {
+			c.instance.finish(err, false)
+		}
+		return
+	}
+	if c.talk != nil {
+		c.talk.end(engine.ErrGoexit)
+	}
 	if c.instance.entered == c {
 		c.endEntry(firstEntry, engine.ErrGoexit)
 	}
@@ -178,10 +208,12 @@ func (c *Call) shareWithBinding(run *engine.Run) {
 	if !c.shared {
 		c.share()
 	}
-	if c.deadline.IsZero() {
-		c.deadline = run.Deadline()
+	if c.firstDeadline.IsZero() {
+		c.firstDeadline = run.Deadline()
 	}
 }
+
+func (c *Call) deadline() time.Time { return c.firstDeadline.Add(time.Duration(c.postponed.Load())) }
 
 func (c *Call) unshare() {
 	c.endContexts()

@@ -48,10 +48,16 @@ func (p *Plugin) subscribe() (errs diag.List) {
 		need := policy.Need{What: "handling the event " + e.Event, Capability: capability, Effects: effects}
 		if e.Role.Timed() {
 			need.What = "running " + e.FullName() + " by the clock"
+		} else if e.Role.Serves() {
+			need.What = "serving HTTP"
 		}
 		permit, problems := p.policy.Authorize(need, p.ledger)
 		errs = append(errs, problems...)
 		if len(problems) > 0 {
+			continue
+		}
+		if e.Role.Serves() {
+			p.serving = &duty{p, i, permit}
 			continue
 		}
 		if e.Role.Timed() {

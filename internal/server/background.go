@@ -58,6 +58,14 @@ func (v *version) startBackground() {
 	if v.isDown() {
 		start(-1)
 	}
+	// A call that lingers may be busy with its peer, and cannot run the work as others that wait do.
+	for _, w := range v.shared {
+		if w.due && w.lingering > 0 {
+			if w.due = false; w.in.Due() && t.server.gate.enter(context.Background()) == nil {
+				go (&job{tenant: t, slot: v.join(w), start: time.Now()}).runBackground()
+			}
+		}
+	}
 	for i := len(v.idle) - 1; i >= 0; i-- {
 		if w := v.idle[i]; w.due {
 			w.due = false

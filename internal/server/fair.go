@@ -26,12 +26,15 @@ func (b *bucket) spend(now time.Time, rate, fuel int64) {
 }
 
 // debt returns how long it will be until the bucket is no longer overdrawn.
-func (b *bucket) debt(now time.Time, rate int64) time.Duration {
-	if b.spent <= float64(rate) {
+func (b *bucket) debt(now time.Time, rate int64) time.Duration { return b.excess(now, rate, rate) }
+
+// excess returns how long it will be until no more than some fuel is spent.
+func (b *bucket) excess(now time.Time, rate, allowed int64) time.Duration {
+	if b.spent <= float64(allowed) {
 		return 0
 	}
 	b.settle(now, rate)
-	seconds := max(0, b.spent/float64(rate)-1)
+	seconds := max(0, (b.spent-float64(allowed))/float64(rate))
 	return time.Duration(min(math.Ceil(seconds*1e9), 1<<62))
 }
 

@@ -16,6 +16,9 @@ type Handle struct {
 // Handle returns the handle for a name.
 func (s *Server) Handle(name string) Handle { return Handle{s, name} }
 
+// Name returns the name.
+func (h *Handle) Name() string { return h.name }
+
 // Status describes the plugin, and reports whether it is installed.
 func (h *Handle) Status() (Status, bool) { return h.server.statusOf(h.name) }
 

@@ -50,16 +50,17 @@ func (c *change) withdraw(cause error) bool {
 func (c *change) handOver() error {
 	old := c.old
 	t := old.tenant
-	drained := t.pauseCalls()
+	earlier := t.pauseCalls()
 	defer t.resumeCalls()
-	for _, done := range drained {
-		if !await(c.ctx, done) {
-			return diag.Canceled(c.ctx)
-		}
+	for _, v := range earlier {
+		v.awaitStopped(c.ctx)
 	}
+	old.drain(c.ctx)
 	if c.ctx.Err() != nil {
 		return diag.Canceled(c.ctx)
 	}
+	workers, pins := old.pin()
+	defer c.unpin(pins)
 	// stopped holds the workers whose stop hook did its work.
 	var stopped []*worker
 	defer func() {
@@ -68,10 +69,10 @@ func (c *change) handOver() error {
 			c.abandonNext()
 		}
 	}()
-	for _, w := range old.idle {
+	for _, w := range workers {
 		if err := old.stopIdle(c.ctx, w); err != nil {
 			c.announce(StopFailed, t, err)
-		} else if w.stopped {
+		} else if w.stopped.Load() {
 			stopped = append(stopped, w)
 		}
 	}
@@ -86,7 +87,7 @@ func (c *change) awaitUninstalled() error {
 			continue
 		}
 		for _, v := range t.allVersions() {
-			if v.excludes(c.next) && !await(c.ctx, v.closed) {
+			if v.excludes(c.next) && !v.awaitStopped(c.ctx) {
 				return diag.Canceled(c.ctx)
 			}
 		}
@@ -109,7 +110,7 @@ func (c *change) revive(stopped []*worker) {
 	}
 	defer func() {
 		old.idle = slices.DeleteFunc(old.idle, func(w *worker) bool {
-			w.stopped = false
+			w.stopped.Store(false)
 			err := w.in.Err()
 			if err != nil {
 				old.discard(w)
@@ -127,19 +128,12 @@ func (c *change) revive(stopped []*worker) {
 	}
 }
 
-// pauseCalls starts no more calls. The channels close when the current version has none running, and the earlier ones have stopped.
-func (t *tenant) pauseCalls() (drained []chan struct{}) {
+// pauseCalls starts no more calls, and returns the versions before the current one.
+func (t *tenant) pauseCalls() (earlier []*version) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.pause = make(chan struct{})
-	for _, v := range t.versions[:slices.Index(t.versions, t.current)] {
-		drained = append(drained, v.closed)
-	}
-	if v := t.current; v.running > 0 {
-		v.drained = make(chan struct{})
-		drained = append(drained, v.drained)
-	}
-	return drained
+	return slices.Clone(t.versions[:slices.Index(t.versions, t.current)])
 }
 
 func (t *tenant) resumeCalls() {

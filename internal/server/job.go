@@ -18,6 +18,7 @@ type job struct {
 	parent   context.Context // the caller's, before the observers
 	observed observation
 	chain    chain
+	talks    bool // it is a conversation
 	start    time.Time
 	result   Report
 	// fault is a failure that counts toward quarantine.
@@ -25,7 +26,10 @@ type job struct {
 	notices []Notice
 	// The tenant's mutex guards these.
 	overdue, released bool
-	echoes            []echo
+	// lingers says that it is a conversation which has its worker, and so holds up no change.
+	lingers bool
+	paced   int64 // the fuel that the rate has counted already
+	echoes  []echo
 }
 
 // errUnwound is the outcome of work whose goroutine unwinds.
@@ -34,7 +38,7 @@ var errUnwound = sandbox.ErrGoexit
 // begin admits a call that has passed the server's gate, which the job leaves when it ends.
 // The caller must end the call of the job that it returns.
 func (t *tenant) begin(ctx context.Context, info CallInfo, opts sandbox.Options, chain chain) (_ *job, err error) {
-	j := &job{tenant: t, parent: ctx, chain: chain, start: time.Now()}
+	j := &job{tenant: t, parent: ctx, chain: chain, talks: opts.Peer != nil, start: time.Now()}
 	err = errUnwound
 	defer func() {
 		if err != nil {
@@ -77,8 +81,7 @@ func (j *job) Instance() (*sandbox.Instance, error) {
 // serves later calls too, so it goes on if this one's caller gives up.
 func (j *job) prepare() error {
 	if j.shared != nil {
-		j.result.Recording = j.worker.recording
-		return nil
+		return j.prepareShared()
 	}
 	v := j.version
 	if w, settings := j.worker, v.settings.Load(); w != nil && w.settings != settings {
@@ -99,13 +102,69 @@ func (j *job) prepare() error {
 		j.worker = w
 	}
 	j.result.Recording = j.worker.recording
-	if t := j.tenant; v.overlap > 1 {
+	if t := j.tenant; v.overlap > 1 || j.talks && v.config.Fresh {
 		t.mu.Lock()
 		defer t.mu.Unlock()
 		j.share()
+		j.linger()
 		t.dispatch()
 	}
 	return nil
+}
+
+// prepareShared is prepare for a worker that other jobs may have too.
+func (j *job) prepareShared() (err error) {
+	t, w := j.tenant, j.worker
+	j.result.Recording = w.recording
+	if !j.configures && !j.talks {
+		return nil
+	}
+	var settings *sandbox.Settings
+	if j.configures {
+		settings = j.version.settings.Load()
+		var used audit.Usage
+		used, err = w.in.Configure(context.WithoutCancel(j.observed.ctx), settings)
+		j.result.Usage.Add(used)
+	}
+	if err != nil {
+		w.in.Evict(diag.ListOf(err)[0]) // it is replaced, as one with no calls would be
+		return err
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	j.linger()
+	if j.configures {
+		w.settings = settings
+		j.endConfiguring()
+		t.dispatch()
+	}
+	return nil
+}
+
+// linger lets changes go on beside a conversation, which could hold them up for hours. The caller holds the tenant's mutex.
+func (j *job) linger() {
+	if !j.talks {
+		return
+	}
+	j.lingers = true
+	j.version.lingering++
+	if j.shared != nil {
+		j.shared.lingering++
+		if j.shared.due {
+			j.version.wakeAfter(0)
+		}
+	}
+	j.version.signal()
+}
+
+// Pace bills a long call as it goes, so that it is slowed, and its debt falls on no later one.
+func (j *job) Pace(fuel int64) time.Duration {
+	t, v, now := j.tenant, j.version, time.Now()
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	v.fuel.spend(now, v.config.FuelRate, fuel-j.paced)
+	j.paced = fuel
+	return v.fuel.excess(now, v.config.FuelRate, v.config.FuelRate/2)
 }
 
 // Abandoned notes a handler that is still running at its publisher's deadline.
@@ -197,7 +256,15 @@ func (j *job) release() {
 		return
 	}
 	t.spend(r.Usage)
-	v.spend(now, r.Usage)
+	unpaced := r.Usage
+	unpaced.Fuel -= j.paced
+	v.spend(now, unpaced)
+	if j.lingers {
+		v.lingering--
+		if j.shared != nil {
+			j.shared.lingering--
+		}
+	}
 	if j.overdue {
 		v.overdue--
 	}
@@ -210,10 +277,6 @@ func (j *job) release() {
 	j.free()
 	if v.isDown() {
 		v.wakeAfter(restartDelay)
-	}
-	if v.running == 0 && v.drained != nil {
-		close(v.drained)
-		v.drained = nil
 	}
 	t.dispatch()
 	v.retireIfDone()

@@ -13,11 +13,12 @@ func (v *version) hasRoom() bool {
 	return v.joined != nil
 }
 
-// joinable returns the shared worker with the fewest jobs, if any can take another. One
-// that lacks the latest settings takes none, since it gets them only when it has no calls.
+// joinable returns the shared worker with the fewest jobs, if any can take another. One that lacks
+// the latest settings takes none while it has calls that do not linger, and then one to give it them.
 func (v *version) joinable() (best *worker) {
 	for _, w := range v.shared {
-		if w.jobs < v.overlap && w.settings == v.settings.Load() && w.in.Err() == nil && (best == nil || w.jobs < best.jobs) {
+		ready := w.settings == v.settings.Load() || w.jobs == w.lingering
+		if ready && w.jobs < v.overlap && w.in.Err() == nil && (best == nil || w.jobs < best.jobs) {
 			best = w
 		}
 	}
@@ -31,9 +32,25 @@ func (v *version) take() slot {
 	}
 	w := v.joined
 	v.joined = nil
+	s := v.join(w)
+	if s.configures = w.settings != v.settings.Load() && w.jobs == w.lingering+1; s.configures {
+		v.configuring++
+	}
+	return s
+}
+
+// join returns a slot with a shared worker.
+func (v *version) join(w *worker) slot {
 	v.running++
 	w.jobs++
-	return slot{v, w, w}
+	return slot{version: v, worker: w, shared: w}
+}
+
+func (s *slot) endConfiguring() {
+	if s.configures {
+		s.configures = false
+		s.version.configuring--
+	}
 }
 
 // takeIdle returns a slot with an idle worker, or for -1 with none.
@@ -48,6 +65,11 @@ func (v *version) takeIdle(i int) slot {
 	v.idle = slices.Delete(v.idle, i, i+1)
 	if s.worker.settings == v.settings.Load() {
 		s.share()
+	} else {
+		s.configures = v.overlap > 1
+		if s.configures {
+			v.configuring++
+		}
 	}
 	return s
 }
@@ -55,6 +77,7 @@ func (v *version) takeIdle(i int) slot {
 // share lets other calls use the slot's worker, if the plugin's calls overlap.
 func (s *slot) share() {
 	if v := s.version; v.overlap > 1 {
+		s.endConfiguring()
 		s.shared, s.worker.jobs = s.worker, 1
 		v.shared = append(v.shared, s.worker)
 	}
@@ -64,6 +87,8 @@ func (s *slot) share() {
 func (s *slot) free() {
 	v := s.version
 	v.running--
+	s.endConfiguring()
+	v.signal()
 	if w := s.shared; w != nil {
 		w.jobs--
 		if w.jobs > 0 {

@@ -41,6 +41,8 @@ type slot struct {
 	worker  *worker // nil if the call must start one
 	// shared is the worker if other calls may use it too. It stays when the job has let go of worker.
 	shared *worker
+	// configures says that other calls wait until the job has given a worker new settings.
+	configures bool
 }
 
 // An admission is what a queued call is woken with: a slot or an error.
@@ -74,7 +76,7 @@ func (t *tenant) admit(ctx context.Context, now time.Time, event bool) (_ slot, 
 	case event && v.tooLateFor(ctx, now):
 		err = diag.Errorf(diag.ServerBusy, "plugin %s is still handling an event whose deadline has passed", t.name).
 			Fix("have its handler return sooner, or when its context ends")
-	case t.queue.Len() >= v.config.Queue && t.pause == nil:
+	case t.queue.Len() >= v.config.Queue && t.pause == nil && v.configuring == 0:
 		err = diag.Errorf(diag.ServerBusy, "plugin %s is busy, and its queue of %d is full", t.name, v.config.Queue).
 			Fix("try again later, or allow more with WithPooledInstances or WithQueue")
 	default:

@@ -28,7 +28,8 @@ type version struct {
 	closed, gone chan struct{}
 
 	// The tenant's mutex guards the rest.
-	running int // jobs
+	// running counts its jobs, lingering those that hold up no change, and configuring those whose slots configure.
+	running, lingering, configuring int
 	// seats counts the workers that have jobs, and the jobs that must start one. shared has those workers that take more.
 	seats  int
 	shared []*worker
@@ -45,8 +46,10 @@ type version struct {
 	fuel          *bucket
 	// held says that a change is using it, so it cannot retire yet.
 	held bool
-	// drained, if not nil, is to be closed when no call is running.
-	drained chan struct{}
+	// changed, if not nil, is to be closed when running or lingering changes.
+	changed chan struct{}
+	// handedOver says that its stop hooks have run, although calls may linger.
+	handedOver bool
 	// overdue counts the running handlers whose publisher's deadline has passed. The latest began at overdueSince.
 	overdue      int
 	overdueSince time.Time
@@ -64,12 +67,12 @@ type worker struct {
 	urgent   bool
 	settings *sandbox.Settings // those that it has been given
 	// stopped says that its stop hook has run, or that its start hook has not.
-	stopped bool
+	stopped atomic.Bool
 
 	// The tenant's mutex guards the rest.
-	jobs int  // while it is shared
-	due  bool // it has background work
-	lost bool // its instance has ended, and one of its jobs has seen to that
+	jobs, lingering int  // while it is shared
+	due             bool // it has background work
+	lost            bool // its instance has ended, and one of its jobs has seen to that
 	// freeing says that an eviction has begun to discard it.
 	freeing bool
 }
@@ -92,7 +95,8 @@ func (v *version) tooLateFor(ctx context.Context, now time.Time) bool {
 
 // newWorker makes and initializes an instance, and gives it settings.
 func (v *version) newWorker(ctx context.Context, value *sandbox.Settings, report *Report) (_ *worker, err error) {
-	t, w, ready, used := v.tenant, &worker{version: v, stopped: true}, false, &report.Usage
+	t, w, ready, used := v.tenant, &worker{version: v}, false, &report.Usage
+	w.stopped.Store(true)
 	if limit := v.config.RecordingLimit; limit > 0 {
 		w.recording = sandbox.NewRecording(limit)
 	}
@@ -148,7 +152,7 @@ func (v *version) start(ctx context.Context, w *worker, report *Report) error {
 	if err != nil {
 		return v.startError(ctx, "start hook", err)
 	}
-	w.stopped = false
+	w.stopped.Store(false)
 	if w.in.Serving() && v.config.Policy.Async() && !v.config.Fresh {
 		v.tenant.mu.Lock()
 		defer v.tenant.mu.Unlock()
@@ -166,7 +170,8 @@ func (v *version) startError(ctx context.Context, step string, err error) error 
 
 // stop runs a worker's stop hook, unless its instance has ended.
 func (v *version) stop(ctx context.Context, w *worker, report *Report) error {
-	report.Recording, w.stopped = w.recording, true
+	report.Recording = w.recording
+	w.stopped.Store(true)
 	if w.in.Err() != nil {
 		return nil //nolint:nilerr // whatever ended it has been reported
 	}
@@ -189,7 +194,7 @@ func (v *version) discard(w *worker) {
 
 // stopIdle is stop for a worker that has no call to bill.
 func (v *version) stopIdle(ctx context.Context, w *worker) error {
-	if !v.plugin.HasRole(ir.RoleStop) && !w.in.Due() || w.stopped {
+	if !v.plugin.HasRole(ir.RoleStop) && !w.in.Due() || w.stopped.Load() {
 		return nil
 	}
 	return v.tenant.runLifecycle(ctx, "(stop)", func(ctx context.Context, report *Report) error { return v.stop(ctx, w, report) })

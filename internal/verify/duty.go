@@ -23,7 +23,9 @@ func (v *verifier) duty(e *ir.Export, taken map[ir.Duty]int) {
 	switch e.Role {
 	case ir.RoleHandler:
 		fits = takesStruct && (len(results) == 0 || len(results) == 2 && results[1] == ir.TBool)
-	case ir.RoleSettings, ir.RoleAlarm:
+	case ir.RoleMiddleware, ir.RoleEndpoint:
+		fits = len(sig.Params) == 3 && len(results) == 1
+	case ir.RoleSettings, ir.RoleConfig, ir.RoleAlarm:
 		fits = takesStruct && len(results) == 0
 	case ir.RoleStart, ir.RoleStop, ir.RoleEvery, ir.RoleCron:
 		fits = len(sig.Params)+len(results) == 0
@@ -50,6 +52,10 @@ func (v *verifier) duty(e *ir.Export, taken map[ir.Duty]int) {
 		key.Role = ir.RoleScheduler
 	case e.Role.Repeats():
 		key.Role = ir.RoleEvery
+	case e.Role.Serves():
+		key.Role = ir.RoleEndpoint
+	case e.Role == ir.RoleConfig:
+		key.Role = ir.RoleSettings
 	}
 	taken[key]++
 	if !e.Role.Repeats() && taken[key] > 1 {

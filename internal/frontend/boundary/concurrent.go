@@ -10,12 +10,12 @@ import (
 	"github.com/cordon/cordon/internal/ir"
 )
 
-func (g *generator) chooseScheduler() {
+func (g *generator) chooseScheduler(serves bool) {
 	pkg := g.prog.Main
 	switch pos, concurrent := g.contracts.Concurrent[pkg.Types]; {
 	case pkg.Name == "main" && concurrent:
 		g.Errorf(pos, "a command has only one call, so none can overlap").Fix("remove //cordon:concurrent, or rename the package")
-	case concurrent:
+	case concurrent, serves:
 		g.entry.Scheduler = ir.RoleConcurrent
 	case pkg.Name != "main":
 		g.entry.Scheduler = ir.RoleScheduler
@@ -29,12 +29,17 @@ func (g *generator) overlap(adapter string, sig contract.Signature) string {
 	if sig.Fails {
 		wires = append(wires, g.typ(g.wireNamed(ir.WireError)))
 	}
+	params := list(sig.Params, func(i int, _ types.Type) string { return fmt.Sprint("p", i) })
+	return g.overlapCall(g.wireSignature(sig.Params, sig), adapter+"("+params+")", wires)
+}
+
+// overlapCall is overlap for any call, whose results have the types wires.
+func (g *generator) overlapCall(signature, call string, wires []string) string {
 	var fields, values []string
 	for i, wire := range wires {
 		fields, values = append(fields, fmt.Sprintf("r%d %s", i, wire)), append(values, fmt.Sprintf("results.r%d", i))
 	}
 	results := strings.Join(values, ", ")
-	call := adapter + "(" + list(sig.Params, func(i int, _ types.Type) string { return fmt.Sprint("p", i) }) + ")"
 	if results != "" {
 		call = results + " = " + call
 	}
@@ -47,6 +52,6 @@ results = new(%[4]s)
 %[3]s.Concurrently(results, func() { %[5]s })
 }
 return %[6]s
-}`, name, g.wireSignature(sig.Params, sig), g.pkg(guest.RuntimePath), frame, call, results)
+}`, name, signature, g.pkg(guest.RuntimePath), frame, call, results)
 	return name
 }

@@ -29,7 +29,7 @@ func (g *generator) exportFunctions() {
 	}
 	for _, name := range scope.Names() {
 		fn, ok := scope.Lookup(name).(*types.Func)
-		if !ok || !fn.Exported() {
+		if !ok || !fn.Exported() || g.dutiful[fn] {
 			continue
 		}
 		sig := contract.Split(fn)

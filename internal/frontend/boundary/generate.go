@@ -54,10 +54,11 @@ func Generate(prog *load.Program) (*Entry, error) {
 		g.provide(svc)
 	}
 	g.expose()
-	g.chooseScheduler()
+	served := g.findHTTP()
+	g.chooseScheduler(served != nil)
 	g.exportFunctions()
 	g.exportExtensions()
-	g.exportSettings()
+	g.exportSettings(g.exportMarked(served))
 	g.listMethods()
 	g.writeSetup()
 	g.reportIdle()

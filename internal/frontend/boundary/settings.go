@@ -17,7 +17,14 @@ import (
 
 // exportSettings writes the export that replaces the plugin's settings. It takes
 // a patch, in which each field is optional, and lays it over the defaults.
-func (g *generator) exportSettings() {
+// The statement then, which may be empty, follows each change, or initialization if there are no settings.
+func (g *generator) exportSettings(then string) {
+	follows := false
+	defer func() {
+		if then != "" && !follows {
+			g.setup = append(g.setup, then)
+		}
+	}()
 	for _, d := range g.contracts.Duties {
 		if d.Role != ir.RoleSettings || d.Object.Pkg() != g.prog.Main.Types || g.prog.Main.Name == "main" {
 			continue
@@ -35,7 +42,8 @@ func (g *generator) exportSettings() {
 		}
 		g.decl("var %s %s", defaults, g.typ(t))
 		g.setup = append(g.setup, defaults+" = "+variable)
-		g.decl("func %s(p %s) %s {\nnext := %s\n%s\n%s = next\nreturn\n}", name, g.typ(patch), result, defaults, body, variable)
+		g.decl("func %s(p %s) %s {\nnext := %s\n%s\n%s = next\n%s\nreturn\n}", name, g.typ(patch), result, defaults, body, variable, then)
+		follows = true
 		i := len(g.entry.Exports)
 		g.entry.Exports = append(g.entry.Exports, Export{Name: d.Object.Name(), Duty: g.dutyOf(d.Object)})
 		g.link(name, func(fn *types.Func) { g.entry.Exports[i].Func = fn })

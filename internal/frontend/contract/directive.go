@@ -65,6 +65,7 @@ var forms = map[string]form{
 	"every":      {onFunc, "a function or a method", 1, 1, "DURATION"},
 	"cron":       {onFunc, "a function or a method", 1, 8, `"MINUTE HOUR DAY MONTH WEEKDAY" [ZONE]`},
 	"alarm":      {onFunc, "a function or a method", 0, 0, ""},
+	"http":       {onFunc | onVar, "a function, or a package-level variable that is an http.Handler", 0, 0, ""},
 	"settings":   {onVar, "a package-level variable, whose value gives the defaults", 0, 0, ""},
 }
 

@@ -22,9 +22,12 @@ type Event struct {
 // A Duty is a function or a variable of a plugin's that a server uses of its own accord.
 type Duty struct {
 	ir.Duty
-	// Object is a variable for [ir.RoleSettings], and otherwise a function or a method.
+	// Object is a variable for [ir.RoleSettings] and some that serve HTTP, and otherwise a function or a method.
 	Object types.Object
 	Pos    token.Pos // of its directive
+
+	// Form is only for a role that serves HTTP.
+	Form HTTPForm
 
 	directive *directive
 }
@@ -32,7 +35,7 @@ type Duty struct {
 // roles gives the role that each directive stands for.
 var roles = map[string]ir.Role{
 	"on": ir.RoleHandler, "start": ir.RoleStart, "stop": ir.RoleStop, "settings": ir.RoleSettings,
-	"every": ir.RoleEvery, "cron": ir.RoleCron, "alarm": ir.RoleAlarm,
+	"every": ir.RoleEvery, "cron": ir.RoleCron, "alarm": ir.RoleAlarm, "http": ir.RoleEndpoint,
 }
 
 // collectDuties takes the directives of a declaration of a function or of variables.
@@ -137,6 +140,8 @@ func (r *reader) readDuties() {
 			r.readHandler(d)
 		case ir.RoleEvery, ir.RoleCron:
 			r.readSchedule(d)
+		case ir.RoleEndpoint:
+			r.readHTTP(d)
 		case ir.RoleAlarm:
 			r.readAlarm(d)
 		case ir.RoleSettings:

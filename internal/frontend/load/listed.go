@@ -151,7 +151,8 @@ func (l *listing) start(p *packages.Package) *unit {
 
 // reserved reports whether p belongs to the library, though plugins are not offered it.
 func (l *listing) reserved(p *packages.Package) bool {
-	return p.PkgPath == RuntimePath || p.PkgPath == guest.HarnessPath || p.PkgPath == guest.CallerPath || p.PkgPath == guest.KVPath ||
+	_, embedded := guest.Embedded(p.PkgPath)
+	return embedded && strings.HasPrefix(p.PkgPath, guest.Module+"/internal/") ||
 		p.Module == nil && strings.HasPrefix(p.Dir, l.lib.srcDir+string(filepath.Separator))
 }
 

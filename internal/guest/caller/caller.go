@@ -33,6 +33,13 @@ func Begin() *Context {
 // End says that the export has returned.
 func End() { rt.SetCaller(nil) }
 
+// End ends a context that has not ended.
+func (c *Context) End() {
+	if c.err == nil {
+		c.Leave(false)
+	}
+}
+
 // Leave implements [rt.Client].
 func (c *Context) Leave(deadline bool) {
 	c.err = context.Canceled

@@ -15,6 +15,13 @@ func SetCaller(c Client) {
 	}
 }
 
+// DropCaller is SetCaller(nil), unless c's call has ended.
+func DropCaller(c Client) {
+	if c == entered.client {
+		SetCaller(nil)
+	}
+}
+
 // AskAfter finds out whether c has left, if it is the caller of the running call.
 func AskAfter(c Client) {
 	if c == entered.client {

@@ -57,6 +57,16 @@ func identical(x, y any) bool {
 	return Addr(x) == Addr(y)
 }
 
+// Describe formats a panic's value as Go does, even if its own method panics.
+func Describe(v any) (text string) {
+	defer func() {
+		if recover() != nil {
+			text = "(" + TypeName(TypeOf(v)) + ")"
+		}
+	}()
+	return describe(v)
+}
+
 // describe formats a panic's value as Go does.
 func describe(v any) string {
 	switch v := v.(type) {

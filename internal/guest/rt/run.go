@@ -16,7 +16,10 @@ type Run struct {
 	watched bool   // something may be waiting for the client to leave
 	left    int    // the ticket that said so, if a concurrent call got that before it had a client
 
-	results any // of a concurrent call
+	results    any // of a concurrent call
+	goroutines int // that it has started
+	// Request is the HTTP request that it serves, if any.
+	Request any
 }
 
 var (
@@ -43,6 +46,12 @@ func (g *G) owner() *Run {
 
 // ActiveRun returns the run that is being charged.
 func ActiveRun() *Run { return active }
+
+// Alone reports whether nothing of a concurrent call could run, were the running goroutine to wait for the host.
+func Alone() bool {
+	r := entered
+	return driving && r.goroutines == 1 && current.run == r && r.runnable.head == nil && r.Timers == nil && !r.watched && len(r.calls) == 0
+}
 
 func activate(r *Run) {
 	if r != active {

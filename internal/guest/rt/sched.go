@@ -122,6 +122,7 @@ func Go(f func()) {
 func NewG(f func()) *G {
 	schedule = switchAway
 	started++
+	active.goroutines++
 	return &G{serial: started, run: active, Test: current.Test, coroutine: spawn(func() int {
 		if !try(f) {
 			if u := land(2); !u.exit {

@@ -1,0 +1,241 @@
+package sandbox
+
+import (
+	"context"
+	"math"
+	"reflect"
+	"sync/atomic"
+	"time"
+	"unsafe"
+
+	"github.com/cordon/cordon/internal/diag"
+	"github.com/cordon/cordon/internal/engine"
+	"github.com/cordon/cordon/internal/policy"
+)
+
+// A conversation is a concurrent call with a peer, such as an HTTP request, which the plugin
+// reaches through bindings (question.go). The peer decides how long it takes and how much it
+// carries. So its clock stands while it waits for the peer, and its budget grows with the bytes.
+
+// A Peer is the other party of a conversation.
+type Peer interface {
+	// Owes reports whether the plugin is waiting for it, and so may wait without end.
+	Owes() bool
+}
+
+// Room tells the plugin what it has left, so that it can refuse its peer before it meets a limit.
+type Room struct {
+	Used, Live, Limit int64 // bytes of memory
+	Spent             bool  // some budget of the call nearly is
+}
+
+const (
+	// budgetBytes is how many bytes earn the budget of a call again.
+	budgetBytes = 1 << 20
+	// Each answer and each byte also earns about twice what its crossing costs, so that no policy is too tight to stream.
+	answerFuel, byteFuel, answerCalls, answerTime = 32 << 10, 16, 4, 50 * time.Microsecond
+	// A call has spent a budget when one part in spentShare of the first is left.
+	spentShare = 8
+	// paceFuel is how much a conversation spends before its lease hears of that.
+	paceFuel = 1 << 22
+)
+
+type conversation struct {
+	peer  Peer
+	call  *Call
+	first policy.Budget
+
+	// answers and bytes count what has crossed since the budget last grew.
+	answers, bytes int64
+	received       int64
+	maxOutput      atomic.Int64
+	paced          int64
+
+	// held is a question for the call's own goroutine to see to, and working says that it is.
+	held    question
+	working bool
+}
+
+// A Dialogue begins conversations with the export that serves HTTP.
+type Dialogue[In, Out any] struct {
+	target Target
+	key    Key
+	entry  atomic.Pointer[Entry] // of the plugin which the target had last
+}
+
+// opening is the parameters of that export.
+type opening[In any] struct {
+	Call  int64
+	Room  Room
+	Value In
+}
+
+// NewDialogue links an export when it is first called.
+func NewDialogue[In, Out any](t Target, name string) *Dialogue[In, Out] {
+	return &Dialogue[In, Out]{target: t, key: Key{Name: name, In: reflect.TypeFor[opening[In]](), Out: reflect.TypeFor[struct{ Value Out }]()}}
+}
+
+type openingExchange[In, Out any] struct {
+	plannedExchange
+	conversation
+	args    opening[In]
+	results Out
+}
+
+func (x *openingExchange[In, Out]) Put(run *engine.Run, args engine.Addr) error {
+	x.args.Call, x.args.Room = int64(x.call.number), x.room(run)
+	return x.plannedExchange.Put(run, args)
+}
+
+// Call holds one conversation, on the caller's goroutine. If ctx ends, the plugin is told, and Call still waits for it.
+func (d *Dialogue[In, Out]) Call(ctx context.Context, peer Peer, args *In) (*Out, error) {
+	c, err := d.target.Begin(ctx, Name{Export: d.key.Name}, Options{Peer: peer})
+	if err != nil {
+		return nil, err
+	}
+	defer c.End()
+	entry, err := d.link(c.plugin)
+	if err == nil {
+		err = c.plugin.serving.Allow()
+	}
+	if err != nil {
+		return nil, c.Refuse(err)
+	}
+	x := new(openingExchange[In, Out])
+	x.peer, x.args.Value = peer, *args
+	x.plannedExchange = plannedExchange{c.plugin, entry.plan, unsafe.Pointer(&x.args), unsafe.Pointer(&x.results)}
+	c.talk, c.detaches, c.told = &x.conversation, false, c.hangUp != Ignore
+	if !c.told {
+		c.ctx = context.WithoutCancel(c.ctx)
+	}
+	if err := c.run(entry.export, x); err != nil {
+		return nil, err
+	}
+	return &x.results, nil
+}
+
+func (d *Dialogue[In, Out]) link(p *Plugin) (*Entry, error) {
+	if entry := d.entry.Load(); entry != nil && entry.pluginID == p.id {
+		return entry, nil
+	}
+	errNone := diag.Errorf(diag.CallExport, "plugin %s does not serve HTTP", p.name).Fix("mark its handler //cordon:http")
+	if p.serving == nil || !p.concurrent {
+		return nil, errNone
+	}
+	entry, err := d.target.Link(d.key, p)
+	if err != nil {
+		return nil, err
+	}
+	if entry.export != p.serving.export {
+		return nil, errNone
+	}
+	d.entry.Store(&entry)
+	return &entry, nil
+}
+
+// The call holds the turn for each of these.
+
+func (t *conversation) begin(c *Call) {
+	t.call, t.first = c, c.budget
+	t.maxOutput.Store(c.budget.Output)
+	in := c.instance
+	if in.talks == nil {
+		in.talks = map[uint64]*conversation{}
+	}
+	in.talks[c.number] = t
+}
+
+func (t *conversation) end(err error) {
+	delete(t.call.instance.talks, t.call.number)
+	// The plugin was not alone, as it said. What a failed call asked for is not done.
+	if q := t.held; q != nil && err == nil {
+		go q.answer()
+	} else if q != nil {
+		q.complete()
+	}
+	t.held = nil
+}
+
+func (t *conversation) room(run *engine.Run) Room {
+	h := run.Heap()
+	used, live := h.Occupancy()
+	room := Room{Used: int64(used), Live: int64(live), Limit: int64(h.Limit())}
+	if t != nil && run == &t.call.engine {
+		b := &t.first
+		room.Spent = run.NearsLimit(engine.Budget{
+			Fuel: b.Fuel / spentShare, Time: b.WallTime / spentShare, HostCalls: b.HostCalls / spentShare, Allocated: b.Allocated / spentShare,
+		})
+	}
+	return room
+}
+
+// wait is [Call.wait] for a conversation.
+func (t *conversation) wait(pause engine.Pause) (resumes bool) {
+	resumes, excused := t.attend(pause)
+	t.grow(excused)
+	return resumes
+}
+
+// attend gives up the turn while the call waits, and returns how long its clock stands for.
+func (t *conversation) attend(pause engine.Pause) (resumes bool, excused time.Duration) {
+	c, q, fuel := t.call, t.held, t.call.engine.Usage().Fuel
+	t.held = nil
+	began, owes := time.Now(), !pause.Late && t.peer.Owes()
+	c.yield()
+	defer c.retake()
+	if q != nil {
+		t.working = true
+		q.answer()
+		t.working, resumes = false, true
+	} else {
+		if owes {
+			pause.For = pause.Alarm
+		}
+		resumes = c.sleep(pause)
+	}
+	if owes {
+		excused = time.Since(began)
+	}
+	if fuel-t.paced >= paceFuel && c.lease != nil && !pause.Late {
+		t.paced = fuel
+		excused += t.rest(c.lease.Pace(fuel))
+	}
+	return resumes, excused
+}
+
+// rest waits for d, unless the caller leaves, and returns how long that took.
+func (t *conversation) rest(d time.Duration) time.Duration {
+	if d <= 0 {
+		return 0
+	}
+	began := time.Now()
+	select {
+	case <-time.After(d):
+	case <-t.call.ctx.Done():
+	case <-t.call.instance.ended:
+	}
+	return time.Since(began)
+}
+
+// grow adds what the call has earned to its budget. That happens only between entries, so a recording has it.
+func (t *conversation) grow(excused time.Duration) {
+	c := t.call
+	var ran time.Duration
+	if t.answers > 0 {
+		share, b := float64(t.bytes)/budgetBytes, &c.budget
+		earn := func(have, first, least int64) int64 {
+			return addFuel(have, int64(min(share*float64(first), math.MaxInt64/4))+least, 1)
+		}
+		b.Fuel = earn(b.Fuel, t.first.Fuel, t.answers*answerFuel+t.bytes*byteFuel)
+		b.HostCalls = earn(b.HostCalls, t.first.HostCalls, t.answers*answerCalls)
+		b.Allocated = earn(b.Allocated, t.first.Allocated, t.answers*answerFuel+t.bytes*byteFuel)
+		t.maxOutput.Store(earn(t.maxOutput.Load(), t.first.Output, 0))
+		ran = time.Duration(earn(0, int64(t.first.WallTime), t.answers*int64(answerTime)))
+		t.answers, t.bytes = 0, 0
+		c.engine.Revise(c.engineBudget(), c.engine.Late())
+	}
+	if excused > 0 || ran > 0 {
+		c.engine.Refund(excused, ran)
+		c.postpone()
+	}
+}
