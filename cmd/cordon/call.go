@@ -49,7 +49,7 @@ func (a *app) perform(ctx context.Context, plugin *cordon.Plugin, c *call, recor
 	defer in.Close()
 	// A hook that is the call runs only as that.
 	named := p.RoleOf(c.export)
-	if named != ir.RoleSettings {
+	if named != ir.RoleSettings && named != ir.RoleConfig {
 		err = c.count(in.Configure(ctx, c.settings))
 	}
 	if err == nil && named != ir.RoleStart && !c.withoutHooks {

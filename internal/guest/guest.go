@@ -34,13 +34,15 @@ const (
 	// ServePath is the plugin's side of serving HTTP, and HTTPWirePath what that shares with the host's.
 	ServePath    = Module + "/internal/guest/serve"
 	HTTPWirePath = Module + "/internal/httpwire"
+	// LenientPath is the package that decodes the settings of a Traefik middleware.
+	LenientPath = Module + "/internal/guest/lenient"
 )
 
 // UnavailableFile names a file of ours whose declarations exist only so that
 // importers type-check. A build that reaches one of them is refused.
 const UnavailableFile = "unavailable.go"
 
-//go:embed rt caller serve std _patch test _testpatch
+//go:embed rt caller serve lenient std _patch test _testpatch
 var source embed.FS
 
 // Embedded returns the directory of a package that does not come from GOROOT.
@@ -54,6 +56,8 @@ func Embedded(path string) (dir fs.FS, ok bool) {
 		dir = subdirectory(source, "test/harness")
 	case path == ServePath:
 		dir = subdirectory(source, "serve")
+	case path == LenientPath:
+		dir = subdirectory(source, "lenient")
 	case path == HTTPWirePath:
 		dir = httpwire.Source
 	case path == KVPath:

@@ -89,7 +89,7 @@ func (p *Plugin) exportFor(role ir.Role) int {
 }
 
 // perform runs the export that has a role, if there is one, under the policy's budget.
-func (in *Instance) perform(ctx context.Context, role ir.Role, settings *jsondoc.Value) (used audit.Usage, err error) {
+func (in *Instance) perform(ctx context.Context, role ir.Role, settings any) (used audit.Usage, err error) {
 	export := in.plugin.exportFor(role)
 	if export < 0 {
 		return used, nil

@@ -49,10 +49,14 @@ func (s *Settings) Text() []byte { return s.text }
 // Configure gives the instance its settings. If the plugin is to blame for an error, the code is diag.SettingsInvalid.
 func (in *Instance) Configure(ctx context.Context, s *Settings) (audit.Usage, error) {
 	name := in.plugin.name
-	if !in.plugin.HasRole(ir.RoleSettings) && !s.empty {
+	role, argument := ir.RoleSettings, any(s.parsed)
+	if in.plugin.HasRole(ir.RoleConfig) {
+		role, argument = ir.RoleConfig, document{name, newNode(s.parsed)}
+	}
+	if !in.plugin.HasRole(role) && !s.empty {
 		return audit.Usage{}, diag.Errorf(diag.SettingsInvalid, "plugin %s has no settings", name).Fix("give it {}")
 	}
-	used, err := in.perform(ctx, ir.RoleSettings, s.parsed)
+	used, err := in.perform(ctx, role, argument)
 	switch code := diag.CodeOf(err); {
 	case err == nil:
 	case code == diag.CallArgument:

@@ -2,7 +2,9 @@ package boundary
 
 import (
 	"go/types"
+	"slices"
 
+	"github.com/cordon/cordon/internal/frontend/contract"
 	"github.com/cordon/cordon/internal/ir"
 )
 
@@ -31,6 +33,10 @@ func (g *generator) dutyOf(obj types.Object) ir.Duty {
 		return d.Duty
 	}
 	return ir.Duty{}
+}
+
+func (g *generator) hasDuty(obj types.Object) bool {
+	return slices.ContainsFunc(g.contracts.Duties, func(d *contract.Duty) bool { return d.Object == obj })
 }
 
 // reportIdle reports the plugin's directives that stand on no export, and so would do nothing.

@@ -32,6 +32,9 @@ func (g *generator) exportFunctions() {
 		if !ok || !fn.Exported() || g.dutiful[fn] {
 			continue
 		}
+		if g.traefik.isMiddleware() && !g.hasDuty(fn) {
+			continue // it was written for a host that calls nothing else
+		}
 		sig := contract.Split(fn)
 		switch bad := checkExport(fn, sig); {
 		case bad != nil:

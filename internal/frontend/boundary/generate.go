@@ -33,6 +33,9 @@ type generator struct {
 	settingMirrors, decoders, cloners typeutil.Map
 	unmarshals                        bool // the settings call a method that can fail
 
+	traefik         *traefikPlugin // usually nil
+	lenientDecoders typeutil.Map
+
 	providers map[*contract.Service]string
 	externs   map[string]string        // by binding id
 	setup     []string                 // statements
@@ -55,10 +58,12 @@ func Generate(prog *load.Program) (*Entry, error) {
 	}
 	g.expose()
 	served := g.findHTTP()
-	g.chooseScheduler(served != nil)
+	g.traefik = g.findTraefik()
+	g.chooseScheduler(served != nil || g.traefik.isMiddleware())
 	g.exportFunctions()
 	g.exportExtensions()
 	g.exportSettings(g.exportMarked(served))
+	g.exportTraefik()
 	g.listMethods()
 	g.writeSetup()
 	g.reportIdle()
