@@ -35,7 +35,7 @@ var console lockedBuffer
 
 var sharedHost = sync.OnceValues(func() (*cordon.Host, error) {
 	bindings := slices.Concat(cordonhttp.Bindings(), clock.Bindings(), random.Bindings())
-	return cordon.NewHost(cordon.WithBindings(bindings...), cordon.WithConsole(&console, nil), cordon.WithCacheSize(256<<20))
+	return cordon.NewHost(cordon.WithBindings(bindings...), cordon.WithConsole(&console, &console), cordon.WithCacheSize(256<<20))
 })
 
 func check(t testing.TB, err error) {

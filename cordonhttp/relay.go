@@ -31,14 +31,19 @@ type relay struct {
 
 func newRelay(p *pass, in *httpwire.Pass) (*relay, error) {
 	w := &relay{p: p, header: http.Header{}, bypass: in.Bypass}
-	httpwire.Apply(w.header, slices.DeleteFunc(slices.Clone(p.x.initial), func(f httpwire.Field) bool { return !p.x.hidden.has(f.Name) }))
+	httpwire.Apply(w.header, slices.DeleteFunc(slices.Clone(p.x.initial), func(f httpwire.Field) bool { return !w.isBeyond(f) }))
 	w.mirror.Known = httpwire.Flatten(w.header)
 	return w, w.receive(in.Writer)
 }
 
+// isBeyond reports whether a field is not the plugin's to give: it is hidden, or describes a body that is withheld.
+func (w *relay) isBeyond(f httpwire.Field) bool {
+	return w.p.x.hidden.has(f.Name) || w.p.x.withheld && slices.Contains(bodyNames, f.Name)
+}
+
 // receive takes the plugin's changes to the header.
 func (w *relay) receive(changes []httpwire.Field) error {
-	changes = w.p.x.hidden.remove(changes)
+	changes = slices.DeleteFunc(changes, w.isBeyond)
 	if err := checkResponseFields(changes); err != nil {
 		return err
 	}
@@ -147,9 +152,11 @@ func (w *relay) writeHeader(status int) {
 	}
 }
 
+var bodyNames = []string{"Content-Length", "Content-Encoding"}
+
 // framingOf returns the changes that give another header the length and encoding of h.
 func framingOf(h http.Header) (changes []httpwire.Field) {
-	for _, name := range []string{"Content-Length", "Content-Encoding"} {
+	for _, name := range bodyNames {
 		changes = append(changes, httpwire.Field{Op: httpwire.Delete, Name: name})
 		if values, ok := h[name]; ok {
 			changes = append(changes, httpwire.Flatten(http.Header{name: values})...)

@@ -120,9 +120,10 @@ func (h *Heap) Limit() uint64 { return h.cfg.Limit }
 // Live returns the bytes that the last collection found reachable.
 func (h *Heap) Live() uint64 { return h.live }
 
-// Occupancy returns the bytes that are not known to be free, and those that the last collection kept. Both count static data.
-func (h *Heap) Occupancy() (used, live uint64) {
-	return uint64(h.base) + h.occupied, uint64(h.base) + h.live
+// Occupancy returns the bytes that are not known to be garbage, those that the last collection kept, and
+// those of the pages that hold anything. All count static data.
+func (h *Heap) Occupancy() (used, live, paged uint64) {
+	return uint64(h.base) + h.occupied, uint64(h.base) + h.live, uint64(h.held-h.idle.count) * pageSize
 }
 
 // Busy reports whether the heap is halfway through a change. An owner that means to

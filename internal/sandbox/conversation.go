@@ -25,8 +25,8 @@ type Peer interface {
 
 // Room tells the plugin what it has left, so that it can refuse its peer before it meets a limit.
 type Room struct {
-	Used, Live, Limit int64 // bytes of memory
-	Spent             bool  // some budget of the call nearly is
+	Used, Live, Free, Limit int64 // bytes of memory: see heap.Heap.Occupancy
+	Spent                   bool  // some budget of the call nearly is
 }
 
 const (
@@ -158,8 +158,8 @@ func (t *conversation) end(err error) {
 
 func (t *conversation) room(run *engine.Run) Room {
 	h := run.Heap()
-	used, live := h.Occupancy()
-	room := Room{Used: int64(used), Live: int64(live), Limit: int64(h.Limit())}
+	used, live, paged := h.Occupancy()
+	room := Room{Used: int64(used), Live: int64(live), Free: int64(h.Limit()) - int64(paged), Limit: int64(h.Limit())}
 	if t != nil && run == &t.call.engine {
 		b := &t.first
 		room.Spent = run.NearsLimit(engine.Budget{

@@ -92,7 +92,7 @@ func (p *pass) feed(from io.ReadCloser, length int64) {
 		case demand == httpwire.Close:
 			_ = from.Close() // the handler has not waited for that
 			return
-		case !p.x.fits(room, 0):
+		case room.Spent:
 			f.Chunk = httpwire.Chunk{Outcome: httpwire.Outcome{Kind: httpwire.TooLarge}}
 			continue
 		case buffer == nil:

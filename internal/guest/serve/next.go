@@ -41,6 +41,7 @@ func (next) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	x.passes++
+	x.settled = x.given
 	p := &pass{x: x, number: x.passes, w: w}
 	out := httpwire.Pass{Number: p.number, Line: lineOf(r), Header: httpwire.Changes(x.request.Header, r.Header)}
 	p.chooseBody(r, &out)

@@ -16,7 +16,8 @@ import (
 // Room is what the host says of the instance and the call, with each answer.
 type Room struct {
 	// Used is the bytes of memory that are not known to be garbage, and Live those that the last collection kept.
-	Used, Live, Limit int64
+	// Free is those of the pages that hold nothing, which large objects need.
+	Used, Live, Free, Limit int64
 	// Spent says that the call is near the end of a budget.
 	Spent bool
 }
@@ -35,16 +36,21 @@ var errRefused = errors.New("http: the plugin has no room for this request")
 
 // A share is a request's part of the memory.
 type share struct {
-	// given counts its bytes so far, and kept is the most that it can still have of them.
-	given, kept int64
-	// floor is the least that has been live since it began.
-	floor int64
+	// given counts its bytes so far, and coming those of them that are yet to take their room.
+	given, coming int64
+	// settled counts those that it had done with when it last called the next handler.
+	settled int64
+	limit   int64 // the instance's
 }
 
 var (
 	requests int64 // in flight
-	allKept  int64 // the sum of theirs
-	// freed is about what has become garbage by their ending, since the last collection that was forced.
+	// unproven is the sum of their shares, but for those that are too large to have been kept.
+	unproven int64
+	// own is about the memory that the plugin holds for itself, and errs low. measured says that a collection has shown it since unproven was small.
+	own      int64
+	measured bool
+	// freed is about what has become garbage as requests ended, since the last collection that was forced.
 	freed int64
 )
 
@@ -57,15 +63,17 @@ func (x *exchange) admit(room Room) int {
 		size += sizeOf(req.Rest.Trailer) + sizeOf(req.Rest.PostForm)
 	}
 	requests++
-	x.share.floor = room.Live
-	room.Used += 2 * size
+	x.limit = room.Limit
 	if size <= ordinary {
 		size = 0
 	}
-	if x.fits(room, size) {
+	// The header's map is yet to be made.
+	x.coming = size
+	fits := x.fits(room, size)
+	if x.coming = 0; fits {
 		return 0
 	}
-	x.share.leave()
+	x.leave()
 	if size > 0 && requests == 0 {
 		return http.StatusRequestHeaderFieldsTooLarge
 	}
@@ -79,10 +87,18 @@ func sizeOf(fields []httpwire.Field) (size int64) {
 	return size
 }
 
+// doubtful returns how much of the share the request may have kept.
+func (s *share) doubtful() int64 {
+	if s.given > s.limit {
+		return 0
+	}
+	return s.given
+}
+
 func (s *share) leave() {
 	requests--
-	allKept -= s.kept
-	freed += s.kept + requestSize
+	unproven -= s.doubtful()
+	freed += s.doubtful() + requestSize
 }
 
 // fits reports whether the request may be given so many more bytes.
@@ -90,37 +106,45 @@ func (x *exchange) fits(room Room, bytes int64) bool {
 	if room.Spent || x.ended {
 		return false
 	}
-	x.share.given += bytes
-	if x.share.weigh(room) {
-		return true
+	unproven -= x.doubtful()
+	x.given += bytes
+	unproven += x.doubtful()
+	own = min(own, room.Live)
+
+	// Only while bodies are still small can they be told from the plugin's own memory.
+	const early, vague = 48, 8
+	free := room.Limit - room.Live
+	if unproven*early < free {
+		measured = false
+	} else if !measured && (room.Live-own)*vague > free {
+		measured, room = true, x.collect()
+	}
+	if x.weigh(room) {
+		return !x.ended
 	}
 	// A collection is worth its fuel only if it may find something.
-	if room.Used-room.Live+freed < room.Limit/(4*margin) {
-		return false
-	}
-	rt.Collect(false)
-	freed = 0
-	_, room = hostRoom(x.id, false, struct{}{})
-	return !x.ended && x.share.weigh(room)
+	return room.Used-room.Live+freed >= room.Limit/(4*margin) && x.weigh(x.collect()) && !x.ended
 }
 
-// weigh takes the instance's growth since the request began for what that has kept, up to what it was given.
+func (x *exchange) collect() Room {
+	rt.Collect(false)
+	_, room := hostRoom(x.id, false, struct{}{})
+	own, freed = max(min(own, room.Live), room.Live-growth*unproven-requestSize*requests), 0
+	return room
+}
+
+// weigh takes all memory but the plugin's own for what the request has kept, up to what it was given.
 func (s *share) weigh(room Room) (fits bool) {
-	s.floor = min(s.floor, room.Live)
-	grown, others := room.Used-s.floor, allKept-s.kept
-	streams := s.given > room.Limit
-	if streams {
-		grown -= others
+	held := room.Used + s.coming - own
+	if s.given > s.limit {
+		held -= growth * unproven
 	}
-	kept := max(min(s.given, grown), 0)
-	need := growth * kept
-	if s.kept = kept; streams {
-		s.kept = 0
+	kept := max(min(s.given-s.settled, held), 0)
+	need, free := growth*kept, room.Limit-room.Used
+	if kept > httpwire.ChunkSize {
+		free = room.Free
+	} else if requests == 1 {
+		return true // only the plugin's own doing can take it to its limit
 	}
-	allKept = others + s.kept
-	// A request that is alone and small can only meet a limit that the plugin has run into by itself.
-	if requests > 1 || kept > httpwire.ChunkSize {
-		need += room.Limit / margin
-	}
-	return need == 0 || need <= room.Limit-room.Used
+	return need+room.Limit/margin <= free
 }

@@ -59,8 +59,8 @@ type exchange struct {
 	request *httpwire.Request
 	body    body
 	writer  writer
-	share   share
-	passes  int
+	share
+	passes int
 	// refusal is 0, or the status of a request that there was no room for, and that no next handler may get.
 	refusal int
 	// goroutine runs the handler, and failure is what a pass on another would have panicked with.
@@ -99,7 +99,7 @@ func Serve(id int64, room Room, req httpwire.Request) (resp httpwire.Response, e
 			err = describe(v)
 		}
 		x.ended = true
-		x.share.leave()
+		x.leave()
 		rt.DropCaller(&x.ctx.Context)
 		x.ctx.End()
 		in.release()

@@ -20,6 +20,7 @@ import (
 	"github.com/cordon/cordon/bindings/store"
 	"github.com/cordon/cordon/bindings/web"
 	"github.com/cordon/cordon/compiler"
+	"github.com/cordon/cordon/cordonhttp"
 	"github.com/cordon/cordon/internal/diag"
 	"github.com/cordon/cordon/internal/record"
 	"github.com/cordon/cordon/internal/replay"
@@ -78,7 +79,8 @@ func TestLanguage(t *testing.T) {
 func standardBindings(t *testing.T, logger *slog.Logger) []cordon.Binding {
 	mounts, client := must(files.Open(files.PrivateMemory("data")))(t), must(web.NewClient())(t)
 	t.Cleanup(func() { mounts.Close(); client.Close() })
-	return slices.Concat(clock.Bindings(), random.Bindings(), log.Bindings(logger), mounts.Bindings(), client.Bindings(), store.New(store.Memory()).Bindings())
+	return slices.Concat(clock.Bindings(), random.Bindings(), log.Bindings(logger), mounts.Bindings(), client.Bindings(), store.New(store.Memory()).Bindings(),
+		cordonhttp.Bindings())
 }
 
 func TestStandard(t *testing.T) {

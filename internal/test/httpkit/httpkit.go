@@ -171,6 +171,11 @@ var behaviours = map[string]behaviour{
 	"timeout": func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		http.TimeoutHandler(next, time.Duration(number(r, "ms"))*time.Millisecond, "too slow").ServeHTTP(w, r)
 	},
+	"deadline": func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		ctx, cancel := context.WithTimeout(r.Context(), time.Millisecond)
+		defer cancel()
+		next.ServeHTTP(w, r.WithContext(ctx))
+	},
 	"recover": func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		defer func() {
 			if recover() != nil {
