@@ -49,12 +49,16 @@ func loadListed(ctx context.Context, fset *token.FileSet, dir, pattern string, o
 
 // list asks the go command about packages and all that they import.
 func (t toolchain) list(ctx context.Context, dir string, tests bool, patterns ...string) ([]*packages.Package, error) {
+	flags := []string{"-tags=" + t.tags}
+	if t.vendored {
+		flags = append(flags, "-mod=vendor")
+	}
 	roots, err := packages.Load(&packages.Config{
 		Mode: packages.NeedName | packages.NeedFiles | packages.NeedImports | packages.NeedDeps |
-			packages.NeedModule | packages.NeedEmbedFiles | packages.NeedForTest,
+			packages.NeedModule | packages.NeedEmbedFiles | packages.NeedEmbedPatterns | packages.NeedForTest,
 		Context: ctx, Dir: dir, Tests: tests,
 		Env:        append(os.Environ(), "GOOS="+goos, "GOARCH="+goarch, "CGO_ENABLED=0", "GOPACKAGESDRIVER=off"),
-		BuildFlags: []string{"-tags=" + t.tags},
+		BuildFlags: flags,
 	}, patterns...)
 	switch {
 	case ctx.Err() != nil:

@@ -2,6 +2,8 @@ package load
 
 import (
 	"context"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
@@ -25,7 +27,7 @@ func SplitTags(list string) []string {
 }
 
 // A goEnv is what the go command says of its settings, wherever they were made.
-type goEnv struct{ GOROOT, GOVERSION, GOFLAGS, GOEXPERIMENT, GOFIPS140 string }
+type goEnv struct{ GOROOT, GOVERSION, GOFLAGS, GOEXPERIMENT, GOFIPS140, GOWORK string }
 
 // refusedFlags have go build compile other code than the files on disk, or compile it otherwise.
 var refusedFlags = map[string]string{
@@ -80,6 +82,21 @@ func (t *toolchain) apply(env goEnv, opts []Option) error {
 	tags, err := chooseTags(env, opts)
 	t.tags = strings.Join(slices.Concat(buildTags, tags), ",")
 	return err
+}
+
+// vendorsForTraefik reports whether dir holds a Traefik plugin with a vendor directory, and the user has chosen no other
+// source of modules. Traefik reads only that directory, which the go command ignores if go.mod is older than Go 1.14.
+func vendorsForTraefik(dir string, env goEnv) bool {
+	has := func(name string) bool {
+		_, err := os.Stat(filepath.Join(dir, name))
+		return err == nil
+	}
+	choosesModules := func(flag string) bool {
+		name, _, _ := strings.Cut(strings.TrimLeft(flag, "-"), "=")
+		return name == "mod" || name == "modfile"
+	}
+	return has("vendor") && (has(".traefik.yml") || has(".traefik.yaml")) &&
+		(env.GOWORK == "" || env.GOWORK == "off") && !slices.ContainsFunc(splitQuoted(env.GOFLAGS), choosesModules)
 }
 
 // Tags returns the build tags that the user chose for a build in dir, by an option or in GOFLAGS.

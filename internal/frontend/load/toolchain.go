@@ -44,6 +44,7 @@ type toolchain struct {
 	root, release string
 	tags          string // all of them, with commas between
 	modfile       string // that GOFLAGS names instead of go.mod
+	vendored      bool   // the go command is told to use the vendor directory
 }
 
 // findToolchain asks the go command which release and settings it would use in dir.
@@ -57,6 +58,7 @@ func findToolchain(ctx context.Context, dir string, opts ...Option) (toolchain, 
 	if err := t.check(); err != nil {
 		return toolchain{}, err
 	}
+	t.vendored = dir != "" && vendorsForTraefik(dir, env)
 	err = t.apply(env, opts)
 	return t, err
 }
@@ -78,7 +80,7 @@ func readGoEnv(ctx context.Context, dir string) (env goEnv, err error) {
 	if known, ok := goEnvs.Load(key); ok && dir == "" {
 		return known.(goEnv), nil
 	}
-	cmd := exec.CommandContext(ctx, "go", "env", "-json", "GOROOT", "GOVERSION", "GOFLAGS", "GOEXPERIMENT", "GOFIPS140")
+	cmd := exec.CommandContext(ctx, "go", "env", "-json", "GOROOT", "GOVERSION", "GOFLAGS", "GOEXPERIMENT", "GOFIPS140", "GOWORK")
 	cmd.Dir = dir
 	if dir == "" {
 		// Turning modules off instead would make the go command ignore GOTOOLCHAIN.
