@@ -32,7 +32,7 @@ func onTerminal(t *testing.T, args ...string) string {
 	check(err)
 	go func() {
 		defer terminal.Close()
-		execute(t.Context(), args, io.Discard, terminal)
+		newApp(io.Discard, terminal).execute(t.Context(), args)
 	}()
 	shown, _ := io.ReadAll(screen) // it ends in an error once the terminal is closed
 	return strings.ReplaceAll(string(shown), "\r\n", "\n")
@@ -49,7 +49,7 @@ func TestColorOnlyOnATerminal(t *testing.T) {
 	t.Setenv("NO_COLOR", "")
 
 	var piped bytes.Buffer
-	execute(t.Context(), args, io.Discard, &piped)
+	newApp(io.Discard, &piped).execute(t.Context(), args)
 	plain := piped.String()
 	if strings.ContainsAny(plain, "\x1b\u009b") || !strings.Contains(plain, `\x1b[2J`) {
 		t.Errorf("a pipe got %q", plain)
@@ -90,7 +90,7 @@ func TestPluginGivesATerminalNoOrders(t *testing.T) {
 		t.Errorf("a terminal got %q, want %q", got, want)
 	}
 	var piped bytes.Buffer
-	execute(t.Context(), []string{"run", path}, io.Discard, &piped)
+	newApp(io.Discard, &piped).execute(t.Context(), []string{"run", path})
 	if got, want := piped.String(), "\x1b[31mred\x1b[6n\n"; got != want {
 		t.Errorf("a pipe got %q, want %q", got, want)
 	}

@@ -119,7 +119,7 @@ func completeExport(cmd *cobra.Command, args []string, _ string) (found []string
 	if err != nil {
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
-	manifest.Exports = slices.DeleteFunc(manifest.Exports, func(e ir.ManifestExport) bool { return e.Role.Schedules() })
+	manifest.Exports = slices.DeleteFunc(manifest.Exports, func(e ir.ManifestExport) bool { return e.Role.Schedules() || generatedRoles[e.Role] != "" })
 	count := map[string]int{}
 	for _, e := range manifest.Exports {
 		count[e.Name]++

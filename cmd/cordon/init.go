@@ -26,7 +26,7 @@ import (
 
 func (a *app) initCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "init [--sdk DIR] NAME",
+		Use:   "init [--http] [--sdk DIR] NAME",
 		Short: "Start a module with a plugin and its test",
 		Long: `Init makes a module with a plugin, a test and a README. NAME is the module's path,
 whose last element names the new directory, or else a directory such as . or
@@ -34,24 +34,33 @@ whose last element names the new directory, or else a directory such as . or
 
 The module uses the Cordon that this command was built from: a release, or a
 checkout. If the command knows neither, as after go build -trimpath, the module
-gets a copy of the SDK.`,
+gets a copy of the SDK.
+
+With --http the plugin is HTTP middleware, for serve. That imports nothing of
+Cordon's, so the module requires Cordon only if --sdk is given.`,
 		Example: `  cordon init hello
   cordon init example.com/plugins/greeter
+  cordon init --http gate
   cordon init --sdk ../cordon hello`,
 		Args: operands(1, 1),
 	}
 	checkout := cmd.Flags().String("sdk", "", "use the checkout of Cordon in `DIR` instead, through a replace directive")
+	forHTTP := cmd.Flags().Bool("http", false, "start HTTP middleware")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx := cmd.Context()
 		p, err := newProject(ctx, args[0])
 		if err != nil {
 			return err
 		}
+		p.http = *forHTTP
 		var files fileSet
 		var note string
-		if cmd.Flags().Changed("sdk") {
+		switch {
+		case cmd.Flags().Changed("sdk"):
 			files, err = requireCheckout(p.Module, *checkout)
-		} else {
+		case p.http:
+			files = fileSet{"go.mod": loneGoMod(p.Module, sdkGoVersion)}
+		default:
 			files, note, err = ownProvenance().require(ctx, p.Module)
 		}
 		if err != nil {
@@ -77,6 +86,7 @@ type project struct {
 	// Name is that of the directory, and so of the package file.
 	Name string
 	dir  string
+	http bool
 }
 
 func newProject(ctx context.Context, name string) (*project, error) {
@@ -149,7 +159,11 @@ var templates embed.FS
 
 // render adds the files that the templates make.
 func (p *project) render(files fileSet) error {
-	parsed, err := template.ParseFS(templates, "template/*")
+	pattern := "template/plain/*"
+	if p.http {
+		pattern = "template/http/*"
+	}
+	parsed, err := template.ParseFS(templates, pattern)
 	if err != nil {
 		return diag.Errorf(diag.Internal, "%v", err)
 	}
@@ -175,7 +189,11 @@ func (p *project) nextSteps(ctx context.Context) string {
 	if workspace, _ := goCommand(ctx, p.dir, "env", "GOWORK"); cmp.Or(workspace, "off") != "off" {
 		steps = append(steps, "go work use .  # since it is in the workspace "+diag.Escape(workspace))
 	}
-	steps = append(steps, "go test", `cordon run . Greet '"Ada"'`)
+	try := `cordon run . Greet '"Ada"'`
+	if p.http {
+		try = "cordon serve --watch --settings settings.yaml .  # and open http://" + defaultAddress + "/hello/Ada"
+	}
+	steps = append(steps, "go test", try)
 	return fmt.Sprintf("Made the module %s. Try it:\n\n  %s\n", p.Module, strings.Join(steps, "\n  "))
 }
 

@@ -42,10 +42,21 @@ func (d description) summary() string {
 	}, "\n")
 }
 
+// generatedRoles describes the exports whose names and types are the compiler's, and mean nothing to the author.
+var generatedRoles = map[ir.Role]string{
+	ir.RoleMiddleware: "(HTTP middleware)",
+	ir.RoleEndpoint:   "(an HTTP handler)",
+	ir.RoleConfig:     "(settings, by Traefik's convention)",
+}
+
 func (d description) exportLines() (lines []string) {
 	for _, e := range d.Exports {
 		if e.Role == ir.RoleConcurrent {
 			lines = append(lines, "(calls overlap)")
+		}
+		if words := generatedRoles[e.Role]; words != "" {
+			lines = append(lines, words)
+			continue
 		}
 		if e.Role.Schedules() {
 			continue
@@ -73,7 +84,11 @@ func (d description) bindingLines() (lines []string) {
 		if e.Async {
 			terms += ", async"
 		}
-		lines = append(lines, e.ID+strings.TrimPrefix(e.Signature, "func"), terms)
+		signature := strings.TrimPrefix(e.Signature, "func")
+		if e.Capability == ir.ServeCapability && strings.HasPrefix(e.ID, "cordon.http.") {
+			signature = "" // of types that no author sees
+		}
+		lines = append(lines, e.ID+signature, terms)
 	}
 	return lines
 }
@@ -117,6 +132,8 @@ func reasonLines(r inspect.Reason, steps int) []string {
 		return []string{fmt.Sprintf("%s: %s handles the event %s", title, r.From, r.Event)}
 	case r.Timed:
 		return []string{fmt.Sprintf("%s: %s runs by the clock", title, r.From)}
+	case r.Serves:
+		return []string{title + ": it is given HTTP requests"}
 	case r.From == "":
 		return []string{fmt.Sprintf("%s: only code that nothing reaches calls %s", title, r.Binding)}
 	case r.From == inspect.Initialization:

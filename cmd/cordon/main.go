@@ -2,9 +2,10 @@
 //
 // Usage:
 //
-//	cordon init [--sdk DIR] NAME
+//	cordon init [--http] [--sdk DIR] NAME
 //	cordon build [-o FILE] [--rules FILE] TARGET
 //	cordon run [flags] TARGET [EXPORT [JSON-ARG...]]
+//	cordon serve [flags] TARGET...
 //	cordon help [COMMAND]
 //
 // TARGET is a .cordon file, a package directory or one .go file. "cordon help" lists
@@ -16,7 +17,6 @@ import (
 	"errors"
 	"io"
 	"os"
-	"os/signal"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -25,21 +25,17 @@ import (
 	"github.com/cordon/cordon/internal/diag"
 )
 
-// How long the command has to wind up after an interrupt, and to say why it was stopped.
-const interruptGrace, reportGrace = 5 * time.Second, time.Second
+// reportGrace is how long the command has to say why it was stopped.
+const reportGrace = time.Second
 
 func main() {
 	if calledByVet(os.Args[1:]) {
 		serveVet()
 	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	context.AfterFunc(ctx, func() {
-		stop() // a second interrupt ends the process at once
-		// Output that no one reads would hold it for ever.
-		time.Sleep(interruptGrace)
-		os.Exit(status(diag.Errorf(diag.CallCanceled, "interrupted")))
-	})
-	os.Exit(execute(ctx, os.Args[1:], os.Stdout, os.Stderr))
+	ctx, interrupter := catchInterrupt()
+	a := newApp(os.Stdout, os.Stderr)
+	a.interrupter = interrupter
+	os.Exit(a.execute(ctx, os.Args[1:]))
 }
 
 // An app is one run of the command.
@@ -56,11 +52,16 @@ type app struct {
 	// rules and allErrors are the values of the flags of those names.
 	rules     rulesChoice
 	allErrors bool
+	// interrupter is nil if the command is not the whole process.
+	interrupter *interrupter
+}
+
+func newApp(stdout, stderr io.Writer) *app {
+	return &app{stdout: stdout, stderr: &lineWriter{w: stderr}, colors: paletteFor(stderr)}
 }
 
 // execute runs a command line and returns its exit status.
-func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
-	a := &app{stdout: stdout, stderr: &lineWriter{w: stderr}, colors: paletteFor(stderr)}
+func (a *app) execute(ctx context.Context, args []string) int {
 	err := a.dispatch(ctx, args)
 	if err != nil && ctx.Err() != nil && !errors.Is(err, diag.CallCanceled) {
 		err = diag.Errorf(diag.CallCanceled, "interrupted")
@@ -133,7 +134,7 @@ Exit status: 0 success, 1 the kernel failed, 2 wrong usage or an unreadable file
 	root.Flags().BoolVar(&version, "version", false, "print the versions of Cordon and its formats")
 	root.SetHelpCommand(helpCommand())
 	root.AddCommand(
-		a.initCommand(), a.buildCommand(), a.verifyCommand(), a.inspectCommand(), a.runCommand(), a.testCommand(),
+		a.initCommand(), a.buildCommand(), a.verifyCommand(), a.inspectCommand(), a.runCommand(), a.serveCommand(), a.testCommand(),
 		a.replayCommand(), a.storeCommand(), a.vetCommand(), a.genCommand(), a.rulesCommand(), a.versionCommand(), a.completionCommand(),
 	)
 	root.InitDefaultHelpCmd()

@@ -113,7 +113,7 @@ func TestInterrupt(t *testing.T) {
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	stderr := &cancelOnWrite{cancel: cancel}
-	got := execute(ctx, []string{"run", "--timeout", "1m", "--fuel", "1000000000000", path}, io.Discard, stderr)
+	got := newApp(io.Discard, stderr).execute(ctx, []string{"run", "--timeout", "1m", "--fuel", "1000000000000", path})
 	if got != exitInterrupted || !strings.Contains(stderr.text, "call.canceled") {
 		t.Errorf("exit status %d, and %q", got, stderr.text)
 	}

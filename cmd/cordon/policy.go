@@ -28,12 +28,17 @@ type policyFlags struct {
 }
 
 func (f *policyFlags) register(cmd *cobra.Command) {
+	f.registerLimits(cmd)
+	cmd.Flags().BoolVar(&f.async, "async", false, "allow async bindings")
+}
+
+// registerLimits is register for a command that always allows async bindings.
+func (f *policyFlags) registerLimits(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.Int64Var(&f.fuel, "fuel", 10_000_000_000, "stop after `N` units of fuel")
 	flags.StringVar(&f.memory, "memory", "256MiB", "limit memory to `SIZE`")
 	flags.DurationVar(&f.timeout, "timeout", 10*time.Second, "stop after `DURATION`")
 	flags.StringArrayVar(&f.grants, "grant", nil, "grant a `CAPABILITY`, such as time.now, 'time.*' or '*' (repeatable)")
-	flags.BoolVar(&f.async, "async", false, "allow async bindings")
 	flags.StringVar(&f.file, "policy", "", "read a policy from the JSON `FILE`; other flags override it")
 }
 

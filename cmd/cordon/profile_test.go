@@ -24,7 +24,7 @@ type outcome struct {
 
 func commandLine(t *testing.T, args ...string) outcome {
 	var stdout, stderr strings.Builder
-	status := execute(t.Context(), args, &stdout, &stderr)
+	status := newApp(&stdout, &stderr).execute(t.Context(), args)
 	return outcome{stdout.String(), stderr.String(), status}
 }
 

@@ -24,8 +24,13 @@ const (
 	sdkCopyDir = "third_party/cordon"
 )
 
+// loneGoMod returns a go.mod that requires nothing.
+func loneGoMod(module, goVersion string) []byte {
+	return fmt.Appendf(nil, "module %s\n\ngo %s\n", modfile.AutoQuote(module), goVersion)
+}
+
 func goMod(module, goVersion, sdkVersion string) []byte {
-	return fmt.Appendf(nil, "module %s\n\ngo %s\n\nrequire %s %s\n", modfile.AutoQuote(module), goVersion, sdkModule, sdkVersion)
+	return fmt.Appendf(loneGoMod(module, goVersion), "\nrequire %s %s\n", sdkModule, sdkVersion)
 }
 
 func replacingGoMod(module, goVersion, dir string) []byte {
@@ -65,7 +70,7 @@ func requireCopy(module string) (fileSet, error) {
 	if err != nil {
 		return nil, diag.Errorf(diag.Internal, "%v", err)
 	}
-	sdk["go.mod"] = fmt.Appendf(nil, "module %s\n\ngo %s\n", sdkModule, sdkGoVersion)
+	sdk["go.mod"] = loneGoMod(sdkModule, sdkGoVersion)
 	files := fileSet{"go.mod": replacingGoMod(module, sdkGoVersion, "./"+sdkCopyDir)}
 	for name, text := range sdk {
 		files[sdkCopyDir+"/"+name] = text

@@ -117,6 +117,9 @@ func (a *app) run(cmd *cobra.Command, f *runFlags, args []string) error {
 	defer host.Close()
 	plugin, err := host.Load(cmd.Context(), prepared.pkg, policy, cordon.WithName(f.store.name), cordon.LoadOption(sandbox.WithEngineOptions(prepared.options)))
 	if err != nil {
+		if m, err := host.Inspect(cmd.Context(), prepared.pkg); err == nil && httpRole(m) != "" {
+			return usage(cmd, "%s serves HTTP, and run has no requests to give it", args[0]).Fix("use cordon serve %s", args[0])
+		}
 		return remedyForStubs(forCommandLine(err), f.stub)
 	}
 	var recording *cordon.Recording

@@ -16,6 +16,9 @@ import (
 	"github.com/cordon/cordon/internal/sandbox"
 )
 
+// storeRemedy is for a plugin that uses the store, when there is none.
+const storeRemedy = "add --store FILE and --grant 'store.*'"
+
 // storeFlags are the flags that give a plugin a store, and a name for its data.
 type storeFlags struct {
 	path, name string

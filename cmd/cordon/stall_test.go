@@ -14,7 +14,7 @@ func TestRunEndsAlthoughNoOneReadsItsOutput(t *testing.T) {
 	}
 	unread, stderr := io.Pipe()
 	defer unread.Close()
-	if got := execute(t.Context(), []string{"run", "--timeout", "100ms", program}, io.Discard, stderr); got != 4 {
+	if got := newApp(io.Discard, stderr).execute(t.Context(), []string{"run", "--timeout", "100ms", program}); got != 4 {
 		t.Errorf("the exit status is %d, want 4", got)
 	}
 }

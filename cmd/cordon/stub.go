@@ -99,7 +99,7 @@ func remedyForStubs(err error, path string) error {
 			continue
 		}
 		if strings.Contains(e.Message, "binding cordon.store.") {
-			e.Remedy = "add --store FILE and --grant 'store.*'"
+			e.Remedy = storeRemedy
 			continue
 		}
 		e.Remedy = "answer it with --stub FILE"
@@ -113,7 +113,7 @@ func remedyForStubs(err error, path string) error {
 
 // wantsStub reports whether a skeleton has a binding: all but those that --grant and --store are enough for.
 func wantsStub(id string) bool {
-	for _, name := range []string{"console", "clock", "random", "log", "store"} {
+	for _, name := range []string{"console", "clock", "random", "log", "store", "http"} {
 		if strings.HasPrefix(id, "cordon."+name+".") {
 			return false
 		}

@@ -25,7 +25,7 @@ func (f *tagsFlag) Set(list string) error {
 
 // register adds --tags to cmd, if that reads source.
 func (f *tagsFlag) register(cmd *cobra.Command) {
-	if slices.Contains([]string{"build", "gen", "inspect", "replay", "run", "test", "verify", "vet"}, cmd.Name()) {
+	if slices.Contains([]string{"build", "gen", "inspect", "replay", "run", "serve", "test", "verify", "vet"}, cmd.Name()) {
 		cmd.Flags().Var(f, "tags", "build with the tags in `LIST`, which has commas between, instead of those in GOFLAGS")
 	}
 }

@@ -21,6 +21,8 @@ type Reason struct {
 	Event      string `json:"event,omitempty"`
 	// Timed says that it is for a schedule or for alarms.
 	Timed bool `json:"timed,omitempty"`
+	// Serves says that it is for being given HTTP requests.
+	Serves bool `json:"serves,omitempty"`
 	// From is an export's name or Initialization. It is empty if only code that nothing reaches calls the binding.
 	From string `json:"from,omitempty"`
 	// Path leads from there to the binding, and Truncated says that its start is missing.
@@ -63,7 +65,7 @@ func Why(k *ir.Kernel) []Reason {
 	}
 	for i, e := range k.Exports {
 		if capability, _ := e.Need(); capability != "" {
-			reasons = append(reasons, Reason{Capability: capability, Event: e.Event, Timed: e.Role.Timed(), From: k.Exports[i].FullName(), Path: []Step{}})
+			reasons = append(reasons, Reason{Capability: capability, Event: e.Event, Timed: e.Role.Timed(), Serves: e.Role.Serves(), From: k.Exports[i].FullName(), Path: []Step{}})
 		}
 	}
 	slices.SortStableFunc(reasons, func(a, b Reason) int {
