@@ -53,13 +53,19 @@ func (t toolchain) list(ctx context.Context, dir string, tests bool, patterns ..
 	if t.vendored {
 		flags = append(flags, "-mod=vendor")
 	}
-	roots, err := packages.Load(&packages.Config{
+	cfg := &packages.Config{
 		Mode: packages.NeedName | packages.NeedFiles | packages.NeedImports | packages.NeedDeps |
 			packages.NeedModule | packages.NeedEmbedFiles | packages.NeedEmbedPatterns | packages.NeedForTest,
 		Context: ctx, Dir: dir, Tests: tests,
 		Env:        append(os.Environ(), "GOOS="+goos, "GOARCH="+goarch, "CGO_ENABLED=0", "GOPACKAGESDRIVER=off"),
 		BuildFlags: flags,
-	}, patterns...)
+	}
+	roots, err := packages.Load(cfg, patterns...)
+	if err != nil {
+		if again := listUnmarked(err, *cfg, patterns); again != nil {
+			roots, err = again, nil
+		}
+	}
 	switch {
 	case ctx.Err() != nil:
 		return nil, canceled(ctx)

@@ -157,6 +157,35 @@ import _ "example.com/dep"
 	}
 }
 
+func TestUnmarkedVendorFolder(t *testing.T) {
+	const archive = `
+-- go.mod --
+module hello
+
+go 1.21
+
+require example.com/dep v1.0.0
+-- vendor/modules.txt --
+# example.com/dep v1.0.0
+example.com/dep
+-- vendor/example.com/dep/dep.go --
+package dep
+-- hello.go --
+package hello
+
+import _ "example.com/dep"
+
+var _ = min(1, 2) // the language is still that of go.mod
+`
+	if mustLoad(t, archive, ".").Lookup("example.com/dep") == nil {
+		t.Error("the vendored package is missing")
+	}
+	_, err := loadArchive(t, strings.Replace(archive, "v1.0.0", "v1.1.0", 1), ".")
+	if !errors.Is(err, diag.BuildLoad) || !strings.Contains(err.Error(), "go mod vendor") {
+		t.Errorf("with another version in the folder: got %v", err)
+	}
+}
+
 func TestRefusals(t *testing.T) {
 	p := mustLoad(t, goMod+`
 -- x.go --
