@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"path/filepath"
@@ -11,7 +12,9 @@ import (
 	"github.com/cordon/cordon/bench/work"
 )
 
-func check(t *testing.T, err error) {
+var long = os.Getenv("CORDON_LONG") != ""
+
+func check(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
@@ -20,11 +23,11 @@ func check(t *testing.T, err error) {
 
 func TestPeersAgreeWithNativeGo(t *testing.T) {
 	bin := t.TempDir()
-	// A peer that is not listed runs every workload.
+	// A peer that is not listed runs every workload of its programs.
 	partial := map[string]int{"gopher-lua": 7, "starlark": 8, "goja": 9, exprPeer: 1, "cel-go": 1}
 	for _, p := range peers {
 		t.Run(p.name, func(t *testing.T) {
-			if p.ext == ".wasm" && os.Getenv("CORDON_LONG") == "" {
+			if p.ext == ".wasm" && !long {
 				t.Skip("building Go's library for wasip1 is slow: set CORDON_LONG=1")
 			}
 			open := func(program string) factory {
@@ -33,20 +36,28 @@ func TestPeersAgreeWithNativeGo(t *testing.T) {
 				check(t, err)
 				return newGuest
 			}
-			g, err := open("work")(t.Context())
-			check(t, err)
-			ran := 0
+			guests, ran, offered := map[string]guest{}, 0, 0
 			for _, w := range workloads {
+				// The other programs take Cordon a while to build and load.
+				if !p.runs(w.program) || p.build != nil && w.program != basics && !long {
+					continue
+				}
+				if guests[w.program] == nil {
+					g, err := open(w.program)(t.Context())
+					check(t, err)
+					guests[w.program] = g
+				}
+				offered++
 				w.n = 9
 				run, err := w.checked()
 				check(t, err)
-				if err := run(g); !errors.Is(err, errors.ErrUnsupported) {
+				if err := run(guests[w.program]); !errors.Is(err, errors.ErrUnsupported) {
 					check(t, err)
 					ran++
 				}
 			}
-			if want, ok := partial[p.name]; ok && ran != want || !ok && ran != len(workloads) {
-				t.Errorf("ran %d workloads", ran)
+			if want := cmp.Or(partial[p.name], offered); ran != want {
+				t.Errorf("ran %d workloads, want %d", ran, want)
 			}
 			for _, program := range p.small {
 				_, err := startGuest(t.Context(), open(program), program)
@@ -59,7 +70,7 @@ func TestPeersAgreeWithNativeGo(t *testing.T) {
 type wrongGuest struct{}
 
 func (wrongGuest) Filter(e work.Event) (bool, error) { return e.HP == 0, nil }
-func (wrongGuest) Call(string, int) (int, error)     { return 1, nil }
+func (wrongGuest) Call(string, int) (int, error)     { return -1, nil }
 
 func TestWrongResultIsAnError(t *testing.T) {
 	for _, w := range workloads {
@@ -82,14 +93,14 @@ func TestTargets(t *testing.T) {
 			r.lower(key{peer, w.name, opTime}, ns)
 		}
 	}
-	r.results[key{ours, "Sort", opTime}] = 20 * 512
+	r.results[key{ours, "Sort", opTime}] = 20 << 19
 	r.lower(key{ours, "weather", fileSize}, 4096)
 	r.lower(key{ours, "weather", fileSize}, 5000)
 	r.targets()
 	for _, row := range []string{
 		"geometric mean over native | 4.00× | at most 2.5× | **no** |",
-		"over native (sort) | 1024× | at most 4× | **no** |",
-		"(sort on wazero) | 128× | below 1× | **no** |",
+		"over native (sort) | 1048576× | at most 4× | **no** |",
+		"(sort on wazero) | 131072× | below 1× | **no** |",
 		"| Host call over wazero | 0.25× | at most 1.25× | yes |",
 		"| Weather plugin, size | 4.00 KiB | at most 4 KiB | yes |",
 		"| - | at least 200× | not measured |",

@@ -6,10 +6,12 @@ require (
 	cel.dev/cel-go v0.33.4
 	github.com/dop251/goja v0.0.0-20261118204651-8dfece3d1e1d
 	github.com/expr-lang/expr v1.18.1
+	github.com/golang-jwt/jwt/v5 v5.3.1
 	github.com/cordon/cordon v0.0.0
 	github.com/tetratelabs/wazero v1.12.0
 	github.com/yuin/gopher-lua v1.1.2
 	go.starlark.net v0.0.0-20260908191801-89a6a09411d5
+	google.golang.org/protobuf v1.36.12
 )
 
 require (
@@ -37,7 +39,6 @@ require (
 	golang.org/x/tools v0.53.0 // indirect
 	google.golang.org/genproto/googleapis/api v0.0.0-20240826202546-f6391c0de4c7 // indirect
 	google.golang.org/genproto/googleapis/rpc v0.0.0-20240826202546-f6391c0de4c7 // indirect
-	google.golang.org/protobuf v1.36.11 // indirect
 )
 
 replace github.com/cordon/cordon => ../

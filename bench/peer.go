@@ -8,6 +8,10 @@ import (
 	"path/filepath"
 
 	"github.com/cordon/cordon/bench/work"
+	"github.com/cordon/cordon/bench/work/crypto"
+	"github.com/cordon/cordon/bench/work/programs"
+	"github.com/cordon/cordon/bench/work/protobuf"
+	"github.com/cordon/cordon/bench/work/service"
 )
 
 //go:embed scripts
@@ -25,14 +29,14 @@ type guest interface {
 
 // A sizedGuest has a linear memory, which never shrinks.
 type sizedGuest interface {
-	Size() (bytes float64, err error)
+	Size() (bytes float64)
 	Close() error
 }
 
 // A factory makes guests that stop, if the peer can stop them, when ctx is done.
 type factory func(ctx context.Context) (guest, error)
 
-// A peer is a way to run a program: "work", or one of its small plugins.
+// A peer is a way to run a program: one that has workloads, or a small plugin.
 type peer struct {
 	name string
 	// source returns the program's text or file.
@@ -85,6 +89,11 @@ func script(ext string) func(job) ([]byte, error) {
 	return func(j job) ([]byte, error) { return scripts.ReadFile("scripts/" + j.Program + ext) }
 }
 
+// runs reports whether the peer has a program of workloads. Only those that run Go have more than the first.
+func (p peer) runs(program string) bool {
+	return program == basics || p.name == native || p.build != nil && p.name != audited
+}
+
 // prepare builds a program into bin, unless it is there.
 func (p peer) prepare(bin, program string) error {
 	file := filepath.Join(bin, program+p.ext)
@@ -132,6 +141,19 @@ var nativeGo = nativeGuest{
 	"Sprintf":       work.Sprintf,
 	"SHA256":        work.SHA256,
 	"PingPong":      work.PingPong,
+	"Matrix":        programs.Matrix,
+	"LogScan":       programs.LogScan,
+	"Evaluator":     programs.Evaluator,
+	"JSONTree":      programs.JSONTree,
+	"Deflate":       programs.Deflate,
+	"LRU":           programs.LRU,
+	"Router":        service.Router,
+	"Template":      service.Template,
+	"JWT":           service.JWT,
+	"Protobuf":      protobuf.Protobuf,
+	"RSAVerify":     crypto.RSAVerify,
+	"ECDSAVerify":   crypto.ECDSAVerify,
+	"AESGCM":        crypto.AESGCM,
 }
 
 func compileNative(context.Context, job, []byte) (factory, error) {

@@ -3,12 +3,13 @@ package main
 import (
 	"context"
 	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/cordon/cordon"
 	"github.com/cordon/cordon/bench/contract"
 	"github.com/cordon/cordon/bench/work"
+	"github.com/cordon/cordon/bindings/clock"
+	"github.com/cordon/cordon/bindings/random"
 	"github.com/cordon/cordon/compiler"
 	"github.com/cordon/cordon/examples/weather/weather"
 )
@@ -17,16 +18,48 @@ import (
 var policy = cordon.NewPolicy().Grant("weather.current.read", cordon.HostStateRead).
 	WithFuel(1e12).WithMemory(memoryLimit).WithMaxHostCalls(1e6).WithWallTime(time.Minute)
 
+// A plugin says where a program's source is, and what it needs of its host.
+type plugin struct {
+	dir   string
+	rules string // empty for the default ones
+	// ambient grants the clock, random numbers and the console, which some libraries link.
+	ambient bool
+}
+
+func pluginNamed(program string) plugin {
+	switch program {
+	case "weather":
+		return plugin{dir: "../examples/weather/plugin"}
+	case "programs":
+		return plugin{dir: "work/programs"}
+	case "service":
+		return plugin{"work/service", "@crypto,@reflect", true}
+	case "protobuf":
+		return plugin{"work/protobuf", "@os,@reflect", true}
+	case "crypto":
+		return plugin{"work/crypto", "@crypto", true}
+	}
+	return plugin{dir: "plugins/" + program}
+}
+
+func (p plugin) policy() cordon.Policy {
+	if p.ambient {
+		return policy.Grant(clock.Capability, cordon.Time).Grant(random.Capability, cordon.Random).Grant(cordon.ConsoleWrite, cordon.HostStateWrite)
+	}
+	return policy
+}
+
 type forecasts struct{}
 
 func (forecasts) CurrentCelsius(city string) int { return currentCelsius(city) }
 
 func buildCordon(program, file string) error {
-	dir := filepath.Join("plugins", program)
-	if program == "weather" {
-		dir = filepath.Join("..", "examples", "weather", "plugin")
+	p := pluginNamed(program)
+	var opts []compiler.Option
+	if p.rules != "" {
+		opts = append(opts, compiler.WithRules(p.rules))
 	}
-	pkg, err := compiler.Build(context.Background(), dir)
+	pkg, err := compiler.Build(context.Background(), p.dir, opts...)
 	if err != nil {
 		return err
 	}
@@ -35,6 +68,13 @@ func buildCordon(program, file string) error {
 
 func newHost(j job) (*cordon.Host, error) {
 	opts := []cordon.HostOption{cordon.WithBindings(weather.APIBindings(forecasts{})...)}
+	p := pluginNamed(j.Program)
+	if p.rules != "" {
+		opts = append(opts, cordon.WithRules(p.rules))
+	}
+	if p.ambient {
+		opts = append(opts, cordon.WithBindings(clock.Bindings()...), cordon.WithBindings(random.Bindings()...))
+	}
 	if j.CacheDir != "" {
 		opts = append(opts, cordon.WithCacheDir(j.CacheDir))
 	}
@@ -49,12 +89,12 @@ func compileCordon(ctx context.Context, j job, pkg []byte) (factory, error) {
 	if err != nil {
 		return nil, err
 	}
-	plugin, err := host.Load(ctx, pkg, policy)
+	loaded, err := host.Load(ctx, pkg, pluginNamed(j.Program).policy())
 	if err != nil {
 		return nil, err
 	}
 	return func(ctx context.Context) (guest, error) {
-		instance, err := plugin.NewInstance(ctx)
+		instance, err := loaded.NewInstance(ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -74,12 +114,13 @@ type cordonGuest struct {
 	scorer   *weather.ScorerClient
 	name     string // of fn
 	fn       *intFunc
+	first    cordon.Usage // of the first Call
 }
 
 func newCordonGuest(ctx context.Context, target cordon.Target, program string) (g *cordonGuest, err error) {
 	g = &cordonGuest{ctx: ctx, target: target}
 	switch program {
-	case "work":
+	case basics:
 		g.filterer, err = contract.NewFiltererClient(target)
 	case "weather":
 		g.scorer, err = weather.NewScorerClient(target)
@@ -89,7 +130,12 @@ func newCordonGuest(ctx context.Context, target cordon.Target, program string) (
 
 func (g *cordonGuest) Filter(e work.Event) (bool, error) { return g.filterer.Filter(g.ctx, e) }
 
-func (g *cordonGuest) Call(name string, n int) (int, error) { return g.call(name, n) }
+func (g *cordonGuest) Call(name string, n int) (int, error) {
+	if g.fn == nil {
+		return g.call(name, n, cordon.WithUsage(&g.first))
+	}
+	return g.call(name, n)
+}
 
 func (g *cordonGuest) call(name string, n int, opts ...cordon.CallOption) (int, error) {
 	if g.name != name {
@@ -108,11 +154,7 @@ type cordonInstance struct {
 	instance *cordon.Instance
 }
 
-// Size makes a trivial call, since that is how an instance reports its memory.
-func (g cordonInstance) Size() (float64, error) {
-	var usage cordon.Usage
-	_, err := g.call("Fib", 0, cordon.WithUsage(&usage))
-	return float64(usage.Memory), err
-}
+// Size returns the memory after the first Call, since only a call reports it.
+func (g cordonInstance) Size() float64 { return float64(g.first.Memory) }
 
 func (g cordonInstance) Close() error { return g.instance.Close() }

@@ -101,6 +101,6 @@ func (g *wasmGuest) Call(name string, n int) (int, error) {
 	return int(g.stack[0]), err
 }
 
-func (g *wasmGuest) Size() (float64, error) { return float64(g.mod.Memory().Size()), nil }
+func (g *wasmGuest) Size() float64 { return float64(g.mod.Memory().Size()) }
 
 func (g *wasmGuest) Close() error { return g.mod.Close(g.ctx) }

@@ -19,7 +19,7 @@ func (s *suite) pool() error {
 	if !s.has(ours) {
 		return nil
 	}
-	return s.repeat([]job{s.workJob("pool", native), s.workJob("pool", ours)})
+	return s.repeat([]job{s.workJob("pool", native, basics), s.workJob("pool", ours, basics)})
 }
 
 // measurePool calls a server's pool of two instances from one goroutine, and from two.

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"slices"
 	"strconv"
 	"time"
 )
@@ -19,23 +20,30 @@ const (
 )
 
 // workJob keeps native code between processes, which would otherwise spend most of their time compiling.
-func (s *suite) workJob(task, peer string) job {
-	return job{Task: task, Peer: peer, Program: "work", CacheDir: filepath.Join(s.bin, "code-"+peer)}
+func (s *suite) workJob(task, peer, program string) job {
+	return job{Task: task, Peer: peer, Program: program, CacheDir: filepath.Join(s.bin, "code-"+peer)}
 }
 
 func (s *suite) speed() error {
 	var jobs []job
-	for _, p := range s.peers {
-		jobs = append(jobs, s.workJob("speed", p.name))
+	for _, program := range programsOf(s.match) {
+		for _, p := range s.peers {
+			if p.runs(program) {
+				jobs = append(jobs, s.workJob("speed", p.name, program))
+			}
+		}
 	}
 	return s.repeat(jobs)
 }
 
 // scale takes one round and leaves out the slow peers, since its runs are long.
 func (s *suite) scale() error {
-	for _, name := range []string{native, ours} {
-		if s.has(name) {
-			if err := s.spawn(s.workJob("scale", name)); err != nil {
+	for _, program := range programsOf(s.match) {
+		for _, name := range []string{native, ours} {
+			if !s.has(name) {
+				continue
+			}
+			if err := s.spawn(s.workJob("scale", name, program)); err != nil {
 				return err
 			}
 		}
@@ -73,7 +81,7 @@ func eachWorkload(ctx context.Context, j job, measure func(workload, guest) ([]f
 		return nil, err
 	}
 	for _, w := range workloads {
-		if !match.MatchString(w.name) {
+		if w.program != j.Program || !match.MatchString(w.name) {
 			continue
 		}
 		g, err := newGuest(ctx)
@@ -112,26 +120,32 @@ func (w workload) measure(g guest, timeMetric, sizeMetric metric) (figures []fig
 		best = math.Inf(1)
 	}
 	if sized, ok := g.(sizedGuest); ok {
-		size, err := sized.Size()
+		figures = append(figures, figure{w.name, sizeMetric, sized.Size()})
+	}
+	for time.Since(begin) < window || math.IsInf(best, 1) {
+		before := mallocs()
+		ns, ops, err := w.sample(run, g)
 		if err != nil {
 			return nil, err
 		}
-		figures = append(figures, figure{w.name, sizeMetric, size})
-	}
-	for time.Since(begin) < window || math.IsInf(best, 1) {
-		ops, before, start := 0, mallocs(), time.Now()
-		for ; ops == 0 || time.Since(start) < sampleTime; ops += w.ops() {
-			if err := run(g); err != nil {
-				return nil, err
-			}
-		}
-		best = min(best, since(start)/float64(ops))
+		best = min(best, ns)
 		allocs = min(allocs, float64(mallocs()-before)/float64(ops))
 	}
 	if w.kind == crossing && !math.IsInf(allocs, 1) {
 		figures = append(figures, figure{w.name, opAllocs, allocs})
 	}
 	return append(figures, figure{w.name, timeMetric, best}), nil
+}
+
+// sample repeats a run for sampleTime, and returns the time of an operation and their number.
+func (w workload) sample(run func(guest) error, g guest) (ns float64, ops int, err error) {
+	start := time.Now()
+	for ; ops == 0 || time.Since(start) < sampleTime; ops += w.ops() {
+		if err := run(g); err != nil {
+			return 0, 0, err
+		}
+	}
+	return since(start) / float64(ops), ops, nil
 }
 
 func mallocs() uint64 {
@@ -149,26 +163,41 @@ func (r *report) relative(peer string, w workload, m metric) string {
 	return fmtTime(ns) + " (" + fmtRatio(ns/r.get(native, w.name, m)) + ")"
 }
 
-func (r *report) speed() {
-	columns := []string{"Workload", "n"}
+// columns begins a table with a column for each peer that ran any of the workloads, and returns those peers.
+func (r *report) columns(title, caption string, list []workload) (shown []string) {
 	for _, p := range r.peers {
-		for _, w := range workloads {
-			if w.kind != crossing && !math.IsNaN(r.get(p.name, w.name, opTime)) {
-				columns = append(columns, p.name)
-				break
-			}
+		ran := func(w workload) bool { return !math.IsNaN(r.get(p.name, w.name, opTime)) }
+		if slices.ContainsFunc(list, ran) {
+			shown = append(shown, p.name)
 		}
 	}
-	r.table("Compute", "The time of one run, and its ratio to native Go.", columns...)
-	for _, w := range workloads {
-		if w.kind != crossing {
-			cells := []string{w.title, strconv.Itoa(w.n)}
-			for _, peer := range columns[2:] {
-				cells = append(cells, r.relative(peer, w, opTime))
-			}
-			r.row(cells...)
+	r.table(title, caption, append([]string{"Workload", "n"}, shown...)...)
+	return shown
+}
+
+func (r *report) timeRows(shown []string, list []workload) {
+	for _, w := range list {
+		cells := []string{w.title, strconv.Itoa(w.n)}
+		for _, peer := range shown {
+			cells = append(cells, r.relative(peer, w, opTime))
 		}
+		r.row(cells...)
 	}
+}
+
+func (r *report) speed() {
+	shown := r.columns("Compute", "The time of one run, and its ratio to native Go. The mean is of the rows above it.", workloadsOf(general, special))
+	r.timeRows(shown, workloadsOf(general))
+	cells := []string{"**geometric mean**", ""}
+	for _, peer := range shown {
+		cells = append(cells, fmtRatio(r.mean(peer)))
+	}
+	r.row(cells...)
+	r.timeRows(shown, workloadsOf(special))
+
+	list := workloadsOf(cryptography)
+	shown = r.columns("Cryptography", "The same, for n signatures verified, or n messages of 16 KiB sealed and opened.", list)
+	r.timeRows(shown, list)
 
 	r.table("Calls", "One crossing of the boundary, and its allocations on the host's heap.",
 		"Peer", "Event filter", "Allocations", "Host call", "Allocations")

@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"math"
-	"strings"
 )
 
 // A target is a bound on a figure.
@@ -46,15 +45,8 @@ func (r results) targets() []target {
 	over := func(peer, subject string, m metric) float64 { return r.get(ours, subject, m) / r.get(peer, subject, m) }
 	wasmCall := r.get(plainWasm, hostCalls.name, opTime)
 
-	var titles []string
-	var mean float64
 	var slowest, closest, cached worst
-	for _, w := range workloads {
-		if w.kind != general {
-			continue
-		}
-		titles = append(titles, w.title)
-		mean += math.Log(over(native, w.name, opTime))
+	for _, w := range workloadsOf(general) {
 		slowest.add(w.title, over(native, w.name, opTime))
 		for _, p := range peers {
 			// Standard Go runs every workload, so a run without it cannot tell.
@@ -68,7 +60,7 @@ func (r results) targets() []target {
 	}
 
 	return []target{
-		{strings.Join(titles, ", ") + ": geometric mean over native", math.Exp(mean / float64(len(titles))), atMost, 2.5, fmtRatio},
+		{"Compute, geometric mean over native", r.mean(ours), atMost, 2.5, fmtRatio},
 		{"The slowest of them over native" + slowest.label, slowest.value, atMost, 4, fmtRatio},
 		{"Each of them over each peer, at the worst" + closest.label, closest.value, below, 1, fmtRatio},
 		{"SHA-256 of 1 MiB over native", over(native, sha.name, opTime), atMost, 1.5, fmtRatio},
