@@ -159,7 +159,7 @@ func (w *worker) evict(err *diag.Error, deadline time.Time) {
 	}
 }
 
-// loseIfIdle starts a job that finds the worker's instance finished, unless another job has the worker.
+// loseIfIdle starts a job that finds the worker's instance finished, unless another job will.
 // While versions change, it only frees the instance.
 func (w *worker) loseIfIdle() {
 	v, t := w.version, w.version.tenant
@@ -176,12 +176,20 @@ func (w *worker) loseIfIdle() {
 		}
 		return
 	}
-	if i := slices.Index(v.idle, w); i >= 0 && t.server.gate.enter(context.Background()) == nil {
-		j := &job{tenant: t, slot: v.takeIdle(i), start: time.Now()}
-		go func() {
-			defer j.End(w.in.Err())
-			j.parent = context.Background()
-			j.observed = t.server.observe(j.parent, CallInfo{Plugin: t.name, Export: "(evicted)", Lifecycle: true})
-		}()
+	// A job that lingers may be busy with its peer, and not look for hours.
+	i, lingers := slices.Index(v.idle, w), w.jobs > 0 && w.jobs == w.lingering && !w.lost
+	if i < 0 && !lingers || t.server.gate.enter(context.Background()) != nil {
+		return
 	}
+	j := &job{tenant: t, start: time.Now()}
+	if lingers {
+		j.slot = v.join(w)
+	} else {
+		j.slot = v.takeIdle(i)
+	}
+	go func() {
+		defer j.End(w.in.Err())
+		j.parent = context.Background()
+		j.observed = t.server.observe(j.parent, CallInfo{Plugin: t.name, Export: "(evicted)", Lifecycle: true})
+	}()
 }

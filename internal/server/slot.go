@@ -91,10 +91,12 @@ func (s *slot) free() {
 	v.signal()
 	if w := s.shared; w != nil {
 		w.jobs--
-		if w.jobs > 0 {
+		// Calls that linger must not keep a lost instance from being replaced.
+		i := slices.Index(v.shared, w)
+		if i < 0 || w.jobs > 0 && !w.lost {
 			return
 		}
-		v.shared = slices.DeleteFunc(v.shared, func(other *worker) bool { return other == w })
+		v.shared = slices.Delete(v.shared, i, i+1)
 	}
 	v.seats--
 	if w := s.worker; w != nil && !w.lost {
