@@ -16,6 +16,7 @@ import (
 
 	"github.com/cordon/cordon"
 	"github.com/cordon/cordon/compiler"
+	"github.com/cordon/cordon/cordonhttp"
 	"github.com/cordon/cordon/internal/record"
 	"github.com/cordon/cordon/internal/replay"
 )
@@ -133,7 +134,7 @@ func TestRequestsReplay(t *testing.T) {
 		},
 	}))
 	check(t, err)
-	defer r.server.Shutdown(t.Context())
+	defer func() { check(t, r.server.Shutdown(t.Context())) }()
 	check(t, r.server.Install(t.Context(), "kit", pkg, cordon.WithRecordedInstances(64<<20)))
 	paths := []string{"/headers", "/tee?size=300000", "/buffer", "/observe", "/panic", "/spin"}
 	for _, path := range paths {
@@ -157,4 +158,34 @@ func TestRequestsReplay(t *testing.T) {
 	if served != len(paths) || err == nil || !strings.Contains(err.Error(), "limit.fuel") {
 		t.Errorf("replayed %d requests, to %v", served, err)
 	}
+}
+
+func TestALostInstanceIsReplacedBesideARequestThatLingers(t *testing.T) {
+	r := newRig(t, kitPolicy().WithFuel(5_000_000), cordon.WithQueue(10, time.Second))
+	s := listen(t, r.wrap(http.HandlerFunc(app)), false)
+	for range 2 {
+		conn, from := openSocket(t, s, "/pass")
+		expect(t, s, "/spin", http.StatusInternalServerError, "")
+		expect(t, s, "/count", http.StatusOK, "first 1")
+		converse(t, conn, from)
+	}
+}
+
+func TestAnEvictionDoesNotWaitForARequestThatLingers(t *testing.T) {
+	host, err := sharedHost()
+	check(t, err)
+	pkg, err := kitPackage()
+	check(t, err)
+	r := new(rig)
+	r.server, err = cordon.NewServer(host, kitPolicy(), cordon.WithMemoryCeiling(16<<20))
+	check(t, err)
+	t.Cleanup(func() { check(t, r.server.Shutdown(context.Background())) })
+	check(t, r.server.Install(t.Context(), "kit", pkg, cordon.WithQueue(10, time.Second)))
+	check(t, r.server.Install(t.Context(), "other", pkg))
+	s := listen(t, r.wrap(http.HandlerFunc(app)), false)
+	expect(t, s, "/keep?kb=11000", http.StatusOK, "")
+	conn, from := openSocket(t, s, "/pass")
+	expect(t, listen(t, cordonhttp.Handler(r.server.Plugin("other")), false), "/keep?kb=6000", http.StatusOK, "")
+	expect(t, s, "/count", http.StatusOK, "first 1")
+	converse(t, conn, from)
 }

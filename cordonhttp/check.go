@@ -67,7 +67,7 @@ func (s *headerSize) check(h http.Header, changes []httpwire.Field) error {
 // framingNames are those that net/http looks up as it spells them. Under another spelling they would pass its checks.
 var framingNames = []string{"Content-Length", "Transfer-Encoding", "Connection", "Trailer", "Upgrade", "Host", "Te", "Expect"}
 
-func checkField(f *httpwire.Field, name string) error {
+func (hidden hiddenNames) checkField(f *httpwire.Field, name string) error {
 	switch {
 	case f.Op > httpwire.Delete:
 		return errors.New("the plugin made an unknown change to a header")
@@ -78,14 +78,21 @@ func checkField(f *httpwire.Field, name string) error {
 		return fmt.Errorf("the plugin set the header %.64s to a value with a control character", f.Name)
 	case slices.ContainsFunc(framingNames, func(s string) bool { return s != f.Name && sameName(s, name) }):
 		return fmt.Errorf("the plugin set the header %s, which concerns framing, under a name that is not canonical", f.Name)
+	case f.Name == "Connection" && len(hidden) > 0:
+		// A proxy drops the headers that it names.
+		for named := range strings.SplitSeq(f.Value, ",") {
+			if hidden.has(strings.TrimSpace(named)) {
+				return errors.New("the plugin named a hidden header in Connection")
+			}
+		}
 	}
 	return nil
 }
 
-func checkResponseFields(fields []httpwire.Field) error {
+func (hidden hiddenNames) checkResponseFields(fields []httpwire.Field) error {
 	for i := range fields {
 		f := &fields[i]
-		if err := checkField(f, strings.TrimPrefix(f.Name, http.TrailerPrefix)); err != nil {
+		if err := hidden.checkField(f, strings.TrimPrefix(f.Name, http.TrailerPrefix)); err != nil {
 			return err
 		}
 		sound := true
@@ -106,13 +113,8 @@ func checkResponseFields(fields []httpwire.Field) error {
 
 func (hidden hiddenNames) checkRequestFields(fields []httpwire.Field) error {
 	for i := range fields {
-		f := &fields[i]
-		if err := checkField(f, f.Name); err != nil {
+		if err := hidden.checkField(&fields[i], fields[i].Name); err != nil {
 			return err
-		}
-		// A proxy drops the headers that Connection names.
-		if f.Name == "Connection" && slices.ContainsFunc(strings.Split(f.Value, ","), func(s string) bool { return hidden.has(strings.TrimSpace(s)) }) {
-			return errors.New("the plugin named a hidden header in the request's Connection")
 		}
 	}
 	return nil

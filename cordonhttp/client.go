@@ -128,7 +128,7 @@ func finalStatus(out *httpwire.Output) int {
 func (c *client) prepare(out *httpwire.Output, last bool) (err error) {
 	hidden, h := c.x.hidden, c.w.Header()
 	out.Header, out.Trailer = hidden.remove(out.Header), hidden.remove(out.Trailer)
-	if err := errors.Join(checkResponseFields(out.Header), checkResponseFields(out.Trailer)); err != nil {
+	if err := errors.Join(hidden.checkResponseFields(out.Header), hidden.checkResponseFields(out.Trailer)); err != nil {
 		return err
 	}
 	switch status := out.Status; {

@@ -2,6 +2,8 @@ package cordonhttp
 
 import (
 	"bufio"
+	"cmp"
+	"errors"
 	"io"
 	"net"
 	"net/http"
@@ -73,8 +75,16 @@ func (w *directWriter) FlushError() error { return w.c.flush() }
 
 func (w *directWriter) Hijack() (net.Conn, *bufio.ReadWriter, error) { return w.c.hijack() }
 
+// hijack also ends the body, which would otherwise read from the connection's buffer.
 func (c *client) hijack() (net.Conn, *bufio.ReadWriter, error) {
+	body := &c.x.body
+	if !body.mu.TryLock() {
+		return nil, nil, errors.New("http: Hijack while the body is being read")
+	}
+	defer body.mu.Unlock()
 	conn, buffers, err := http.NewResponseController(c.w).Hijack()
-	c.hijacked = c.hijacked || err == nil
+	if err == nil {
+		c.hijacked, body.err = true, cmp.Or(body.err, http.ErrHijacked)
+	}
 	return conn, buffers, err
 }

@@ -40,11 +40,25 @@ type exchange struct {
 }
 
 func (g *gateway) serve(w http.ResponseWriter, r *http.Request, next http.Handler) {
-	x := &exchange{gateway: g, handler: next, r: r, initial: httpwire.Flatten(w.Header())}
-	x.client.x, x.client.w, x.body.from = x, w, r.Body
+	x := g.newExchange(w, r, next)
 	defer x.conclude()
 	request := x.describe()
-	resp, err := g.dialogue.Call(r.Context(), x, &request)
+	x.answer(g.dialogue.Call(r.Context(), x, &request))
+}
+
+func (g *gateway) newExchange(w http.ResponseWriter, r *http.Request, next http.Handler) *exchange {
+	x := &exchange{gateway: g, handler: next, r: r, initial: httpwire.Flatten(w.Header())}
+	x.client.x, x.client.w, x.body.x, x.body.from = x, w, x, r.Body
+	if r.Trailer != nil || r.ContentLength < 0 {
+		x.r, x.body.origin = r.WithContext(r.Context()), r
+		x.r.Trailer = r.Trailer.Clone()
+	}
+	return x
+}
+
+// answer gives the client what the call came to.
+func (x *exchange) answer(resp *httpwire.Response, err error) {
+	x.body.end()
 	if err == nil && resp.Refusal == 0 && !resp.Abort && x.finish(&resp.Output) {
 		return
 	}
@@ -55,7 +69,16 @@ func (g *gateway) serve(w http.ResponseWriter, r *http.Request, next http.Handle
 func (x *exchange) Owes() bool {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	return x.owed > 0 || slices.ContainsFunc(x.passes, (*pass).owes) || x.streams && x.r.Context().Err() == nil
+	// One pass may be waiting for another, so none counts while any waits for the plugin.
+	passes := slices.ContainsFunc(x.passes, (*pass).owes) && !slices.ContainsFunc(x.passes, (*pass).isOwed)
+	return x.owed > 0 || passes || x.streams && x.r.Context().Err() == nil
+}
+
+// Relies implements [sandbox.Peer].
+func (x *exchange) Relies() bool {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	return slices.ContainsFunc(x.passes, (*pass).relies)
 }
 
 func (x *exchange) owe(n int) {
@@ -105,10 +128,10 @@ func (x *exchange) finish(out *httpwire.Output) bool {
 	if ended {
 		return false
 	}
-	c.apply(out, true, running)
+	_ = c.apply(out, true, running || x.body.outlasts) // the client may have left, and a fault is noted
+	c.line.shut()
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	c.line.closed.Store(x.fault == nil)
 	return x.fault == nil
 }
 
@@ -182,13 +205,14 @@ func (c *client) refuse(status int) {
 	h.Set("X-Content-Type-Options", "nosniff")
 	c.w.WriteHeader(status)
 	_, _ = c.w.Write([]byte(text)) // the client may have left
-	if _, running := c.x.state(); running {
+	if _, running := c.x.state(); running || c.x.body.outlasts {
 		_ = http.NewResponseController(c.w).Flush() // it need not wait for them
 	}
 }
 
-// conclude waits for the next handler, which the host expects to be done when this one returns.
+// conclude waits for the next handler and the plugin's read, which the host expects to be done when this one returns.
 func (x *exchange) conclude() {
+	x.body.end()
 	x.mu.Lock()
 	x.endLocked()
 	var idle chan struct{}
@@ -198,12 +222,10 @@ func (x *exchange) conclude() {
 	}
 	x.mu.Unlock()
 	x.client.line.close(func() {})
-	x.body.ended.Store(true)
-	if idle == nil {
-		return
+	if x.body.outlasts {
+		_ = x.body.await()
 	}
-	if x.body.busy.Load() && !x.client.hijacked {
-		_ = http.NewResponseController(x.client.w).SetReadDeadline(time.Now()) // it may be waiting for the client
+	if idle != nil {
+		<-idle
 	}
-	<-idle
 }

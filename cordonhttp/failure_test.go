@@ -34,6 +34,7 @@ func TestWhatIsHandedBackIsChecked(t *testing.T) {
 		"/request-header?name=X&value=0123456789&times=110000":  "1 MiB",
 		"/response-header?name=X&value=a%0ASet-Cookie:+1":       "control character",
 		"/response-header?name=X&value=%00":                     "control character",
+		"/response-header?name=Connection&value=Cookie":         "hidden header",
 		"/response-header?name=a+b":                             "invalid name",
 		"/response-header?name=content-length&value=1":          "not canonical",
 		"/response-header?name=Trailer:Content-Length&value=1":  "not canonical",
@@ -156,7 +157,7 @@ func TestHiddenHeaders(t *testing.T) {
 	h := r.wrap(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Add("Set-Cookie", "new=secret")
 		w.WriteHeader(http.StatusOK)
-		fmt.Fprint(w, len(r.Header.Get("Cookie")), r.Header["cookie"], r.Header["X_key"])
+		fmt.Fprint(w, len(r.Header.Get("Cookie")), r.Header["cookie"], r.Header["X_key"]) //nolint:staticcheck // a plugin can spell them so
 	}), cordonhttp.WithHiddenHeaders("cookie", "Set-Cookie", "X-Key"))
 	for target, cookies := range map[string]int{
 		"/describe": 1, "/observe": 2, "/record": 2, "/request-header?name=Cookie&value=forged": 2, "/request-header?name=cookie&value=forged": 2,

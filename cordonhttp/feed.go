@@ -70,6 +70,15 @@ func (b *fedBody) Close() error {
 	return nil
 }
 
+func (b *fedBody) isClosed() bool {
+	select {
+	case <-b.closed:
+		return true
+	default:
+		return false
+	}
+}
+
 // feed answers the binding that meets a demand, with the next one.
 func (x *exchange) feed(in *httpwire.Feed, demand *httpwire.Demand) work {
 	x.mu.Lock()
@@ -84,8 +93,11 @@ func (x *exchange) feed(in *httpwire.Feed, demand *httpwire.Demand) work {
 	}
 	var moved sandbox.Traffic
 	if p.starved {
-		moved.Sent = len(in.Chunk.Data)
 		p.body.chunks <- in.Chunk // the demand that it meets left room
+		// Otherwise an endless body would earn its budget for ever.
+		if x.r.Context().Err() == nil {
+			moved.Sent = len(in.Chunk.Data)
+		}
 	}
 	p.feeding, p.starved = true, false
 	return func() sandbox.Traffic {
@@ -95,10 +107,8 @@ func (x *exchange) feed(in *httpwire.Feed, demand *httpwire.Demand) work {
 		case <-p.body.closed:
 		case <-p.cut:
 		}
-		select {
-		case <-p.body.closed:
+		if p.body.isClosed() {
 			*demand = httpwire.Close
-		default:
 		}
 		x.mu.Lock()
 		defer x.mu.Unlock()

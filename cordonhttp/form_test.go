@@ -57,7 +57,7 @@ func Serve(w http.ResponseWriter, r *http.Request) {
 	defer host.Close()
 	server, err := cordon.NewServer(host, cordonhttp.Grant(cordon.NewPolicy()))
 	check(t, err)
-	defer server.Shutdown(t.Context())
+	defer func() { check(t, server.Shutdown(t.Context())) }()
 	check(t, server.Install(t.Context(), "tls", pkg))
 
 	c := listen(t, nil, true).Certificate()

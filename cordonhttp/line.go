@@ -1,18 +1,18 @@
 package cordonhttp
 
-import (
-	"sync"
-	"sync/atomic"
-)
+import "sync"
 
 // A line is a lock that is taken in the order of joining, so that a response is written in the order that it was made.
 type line struct {
 	mu             sync.Mutex
-	changed        sync.Cond
 	joined, served int
-	busy           bool
-	closed         atomic.Bool
+	busy, closed   bool
+	// waiting wakes each place alone, since a plugin can have thousands in the line.
+	waiting map[int]chan struct{}
 }
+
+// closing is the place of whoever waits in close.
+const closing = -1
 
 // join returns a place, which must be entered unless the line is to be closed.
 func (l *line) join() int {
@@ -26,21 +26,32 @@ func (l *line) join() int {
 func (l *line) enter(place int) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for l.served != place && !l.closed.Load() {
-		l.wait()
+	if l.served != place && !l.closed {
+		l.wait(place)
 	}
-	if l.closed.Load() {
+	if l.closed {
 		return false
 	}
 	l.busy = true
 	return true
 }
 
-func (l *line) wait() {
-	if l.changed.L == nil {
-		l.changed.L = &l.mu
+func (l *line) wait(place int) {
+	if l.waiting == nil {
+		l.waiting = map[int]chan struct{}{}
 	}
-	l.changed.Wait()
+	woken := make(chan struct{})
+	l.waiting[place] = woken
+	l.mu.Unlock()
+	defer l.mu.Lock()
+	<-woken
+}
+
+func (l *line) wake(place int) {
+	if woken, ok := l.waiting[place]; ok {
+		close(woken)
+		delete(l.waiting, place)
+	}
 }
 
 func (l *line) leave() {
@@ -48,19 +59,27 @@ func (l *line) leave() {
 	defer l.mu.Unlock()
 	l.busy = false
 	l.served++
-	l.changed.Broadcast()
+	l.wake(l.served)
+	l.wake(closing)
 }
 
-// close lets no one else in. If someone is, it calls hurry, and waits for them to leave.
-func (l *line) close(hurry func()) {
+// shut lets no one else in.
+func (l *line) shut() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.closed.Store(true)
-	l.changed.Broadcast()
+	l.closed = true
+	for place := range l.waiting {
+		l.wake(place)
+	}
+}
+
+// close shuts the line. If someone is in, it calls hurry, and waits for them to leave. Only one goroutine may use it and shut.
+func (l *line) close(hurry func()) {
+	l.shut()
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	if l.busy {
 		hurry()
-	}
-	for l.busy {
-		l.wait()
+		l.wait(closing)
 	}
 }

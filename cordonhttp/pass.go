@@ -27,14 +27,25 @@ type pass struct {
 	body    *fedBody
 
 	// The exchange's mutex guards the rest.
-	begun, isCut bool
+	// fed says that the handler's body is the plugin's.
+	begun, fed, isCut bool
 	// awaited says that the plugin waits for an event, and told that it has one to reply to.
 	awaited, told bool
 	// feeding says that it waits for a demand, and starved that it has one to meet.
 	feeding, starved bool
 }
 
-func (p *pass) owes() bool { return p != nil && p.awaited && !p.starved }
+// The caller of these three holds the exchange's mutex.
+
+func (p *pass) owes() bool { return p != nil && p.awaited }
+
+// isOwed reports whether the handler could be waiting for the plugin, and the plugin would not hear of it.
+func (p *pass) isOwed() bool {
+	return p != nil && !p.isCut && (p.told || p.fed && !p.feeding && !p.body.isClosed())
+}
+
+// relies reports whether the pass may need more of the plugin before its next event or demand.
+func (p *pass) relies() bool { return p != nil && !p.isCut && (p.told || p.fed || p.feeding) }
 
 // passLocked returns a pass, which it makes if the plugin has not yet named it, or nil if the exchange has ended.
 func (x *exchange) passLocked(number int, direct bool) *pass {
@@ -80,12 +91,12 @@ func (x *exchange) next(in *httpwire.Pass, event *httpwire.Event) work {
 		x.violateLocked(errors.New("the plugin called the next handler out of turn"))
 		return nil
 	}
-	p.begun, p.awaited = true, true
+	p.begun, p.awaited, p.fed = true, true, in.Body == httpwire.PluginBody
 	place := x.client.line.join()
 	if in.Direct {
 		return func() sandbox.Traffic {
 			p.runDirect(place, in, event)
-			return sandbox.Traffic{}
+			return sandbox.Traffic{Bulk: httpwire.Size(event.Header)}
 		}
 	}
 	return func() sandbox.Traffic {
@@ -103,7 +114,7 @@ func (x *exchange) next(in *httpwire.Pass, event *httpwire.Event) work {
 // start returns the request for the handler, which must then be run, or nil if the exchange has ended.
 func (p *pass) start(ctx context.Context, in *httpwire.Pass) *http.Request {
 	x := p.x
-	r := x.r.WithContext(ctx)
+	r := x.r.Clone(ctx) // passes may run at once
 	if err := x.rebuild(r, in); err != nil {
 		x.violate(err)
 		return nil
@@ -114,8 +125,13 @@ func (p *pass) start(ctx context.Context, in *httpwire.Pass) *http.Request {
 	case in.Body == httpwire.NoBody:
 		r.Body = http.NoBody
 	case r.Body != nil && r.Body != http.NoBody:
-		r.Body = &x.body
+		if r.Body = &x.body; in.Direct {
+			r.Body = (*directBody)(&x.body)
+		}
 		x.body.giveBack(in.Unread)
+	}
+	if x.body.copyTrailer(r); x.body.origin != nil && r.Body != nil && r.Body != http.NoBody {
+		r.Body = &trailedBody{ReadCloser: r.Body, client: &x.body, request: r}
 	}
 	x.mu.Lock()
 	defer x.mu.Unlock()
@@ -135,6 +151,10 @@ func (p *pass) serve(w http.ResponseWriter, r *http.Request, ended func(httpwire
 			if raised = (&diag.Panicked{Value: v}); v != any(http.ErrAbortHandler) {
 				action, raised.Stack = httpwire.Panicked, debug.Stack()
 			}
+		}
+		// The server removes only the files of its own request.
+		if r.MultipartForm != nil && x.r.MultipartForm == nil {
+			_ = r.MultipartForm.RemoveAll()
 		}
 		x.mu.Lock()
 		if raised != nil {
@@ -161,7 +181,7 @@ func (p *pass) await(event *httpwire.Event) sandbox.Traffic {
 	if p.awaited, p.told = false, event.Action > httpwire.Aborted; !p.told {
 		p.cutOff()
 	}
-	return sandbox.Traffic{Received: len(event.Body), Prompted: p.told}
+	return sandbox.Traffic{Received: len(event.Body), Bulk: httpwire.Size(event.Header), Prompted: p.told}
 }
 
 // reply answers the binding that says what became of an event, with the next one.

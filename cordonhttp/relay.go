@@ -44,7 +44,7 @@ func (w *relay) isBeyond(f httpwire.Field) bool {
 // receive takes the plugin's changes to the header.
 func (w *relay) receive(changes []httpwire.Field) error {
 	changes = slices.DeleteFunc(changes, w.isBeyond)
-	if err := checkResponseFields(changes); err != nil {
+	if err := w.p.x.hidden.checkResponseFields(changes); err != nil {
 		return err
 	}
 	w.mirror.Receive(w.header, changes)

@@ -5,6 +5,7 @@ import (
 	"crypto/x509"
 	"errors"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -74,7 +75,7 @@ func describeTLS(s *tls.ConnectionState) *httpwire.TLS {
 	return t
 }
 
-// rebuild fills in the request of a pass, but for its body. Where a request goes is the host's
+// rebuild makes a clone of the request that of a pass, but for its body. Where a request goes is the host's
 // choice, so the URL keeps its scheme, user and host, and its path cannot run into them.
 func (x *exchange) rebuild(r *http.Request, in *httpwire.Pass) error {
 	was, l, changes := lineOf(x.r), &in.Line, x.hidden.remove(in.Header)
@@ -86,10 +87,10 @@ func (x *exchange) rebuild(r *http.Request, in *httpwire.Pass) error {
 			return err
 		}
 	}
-	u := *x.r.URL
+	u := r.URL
 	u.Opaque, u.Path, u.RawPath, u.RawQuery, u.ForceQuery = l.Opaque, rooted(l.Path, was.Path), rooted(l.RawPath, was.RawPath), l.RawQuery, l.ForceQuery
-	r.URL, r.Method, r.Host, r.RemoteAddr, r.RequestURI = &u, l.Method, l.Host, l.RemoteAddr, rooted(l.RequestURI, was.RequestURI)
-	if r.Header = x.r.Header.Clone(); r.Header == nil {
+	r.Method, r.Host, r.RemoteAddr, r.RequestURI = l.Method, l.Host, l.RemoteAddr, rooted(l.RequestURI, was.RequestURI)
+	if r.Header == nil {
 		r.Header = http.Header{}
 	}
 	httpwire.Apply(r.Header, changes)
@@ -113,7 +114,7 @@ func rooted(path, was string) string {
 func (x *exchange) frame(r *http.Request, in *httpwire.Pass) error {
 	restore := func(name string) {
 		if values, ok := x.r.Header[name]; ok {
-			r.Header[name] = values
+			r.Header[name] = slices.Clone(values)
 		} else {
 			delete(r.Header, name)
 		}

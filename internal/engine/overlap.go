@@ -133,6 +133,9 @@ func (r *Run) Refund(waited, ran time.Duration) {
 	r.started = r.started.Add(min(waited+ran, time.Since(r.started)-o.ran))
 }
 
+// AllocatedSoFar returns the bytes that a running call has allocated.
+func (r *Run) AllocatedSoFar() int64 { return r.allocatedSoFar() }
+
 // NearsLimit reports whether a concurrent call has used all but a margin of some budget.
 func (r *Run) NearsLimit(margin Budget) bool {
 	b := &r.budget

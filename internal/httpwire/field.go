@@ -43,6 +43,15 @@ func appendValues(fields []Field, name string, values []string) []Field {
 	return fields
 }
 
+// Size returns about how much memory fields take once they are in a map.
+func Size(fields []Field) (size int64) {
+	const overhead = 96
+	for i := range fields {
+		size += int64(overhead + len(fields[i].Name) + len(fields[i].Value))
+	}
+	return size
+}
+
 // Build returns the header that fields make.
 func Build(fields []Field) map[string][]string {
 	h := make(map[string][]string, len(fields))

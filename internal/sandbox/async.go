@@ -52,7 +52,7 @@ func (c *Call) startAsync(l *link, run *engine.Run, args engine.Addr) (func(cont
 
 // hold counts host memory that a call of a binding keeps for the instance. Any goroutine may call it.
 func (in *Instance) hold(l *link, bytes int64) *diag.Error {
-	most := min(max(in.plugin.maxMemory, in.plugin.maxArguments), 1<<40) // so that the sum cannot overflow
+	most := in.mostHeld()
 	if bytes <= most {
 		if in.held.Add(bytes) <= most {
 			return nil
@@ -61,6 +61,10 @@ func (in *Instance) hold(l *link, bytes int64) *diag.Error {
 	}
 	return diag.Errorf(diag.LimitMemory, "with binding %s, running host calls would hold more than %s", l.ID, bytesize.Format(most)).
 		Fix("make fewer async calls at a time, or raise the limit with WithMemory")
+}
+
+func (in *Instance) mostHeld() int64 {
+	return min(max(in.plugin.maxMemory, in.plugin.maxArguments), 1<<40) // so that a sum cannot overflow
 }
 
 func (in *Instance) letGo(bytes int64) { in.held.Add(-bytes) }

@@ -21,12 +21,19 @@ import (
 type Peer interface {
 	// Owes reports whether the plugin is waiting for it, and so may wait without end.
 	Owes() bool
+	// Relies reports whether an answer may have to wait for more of the plugin's doing.
+	Relies() bool
 }
 
 // Room tells the plugin what it has left, so that it can refuse its peer before it meets a limit.
 type Room struct {
 	Used, Live, Free, Limit int64 // bytes of memory: see heap.Heap.Occupancy
-	Spent                   bool  // some budget of the call nearly is
+	// Allocated is the bytes that the call has allocated, or -1 if another run is asking.
+	Allocated int64
+	// Passable is the size of the largest arguments that a question can have.
+	Passable   int64
+	Goroutines int64 // the instance's limit
+	Spent      bool  // some budget of the call nearly is
 }
 
 const (
@@ -38,6 +45,10 @@ const (
 	spentShare = 8
 	// paceFuel is how much a conversation spends before its lease hears of that.
 	paceFuel = 1 << 22
+	// An answer with more than smallBulk needs the room for so many copies of that.
+	smallBulk, bulkCopies = 16 << 10, 3
+	// leastRecheck bounds how often a peer is asked whether it still owes.
+	leastRecheck = 100 * time.Millisecond
 )
 
 type conversation struct {
@@ -159,14 +170,33 @@ func (t *conversation) end(err error) {
 func (t *conversation) room(run *engine.Run) Room {
 	h := run.Heap()
 	used, live, paged := h.Occupancy()
-	room := Room{Used: int64(used), Live: int64(live), Free: int64(h.Limit()) - int64(paged), Limit: int64(h.Limit())}
+	room := Room{Used: int64(used), Live: int64(live), Free: int64(h.Limit()) - int64(paged), Limit: int64(h.Limit()), Allocated: -1}
+	// Half of what the host may hold is left for the chunks of others.
+	in := callOf(run).instance
+	room.Passable = min(in.plugin.maxArguments, in.mostHeld()/2-in.held.Load())
+	room.Goroutines = in.plugin.policy.Limit(policy.Goroutines)
 	if t != nil && run == &t.call.engine {
 		b := &t.first
+		room.Allocated = run.AllocatedSoFar()
 		room.Spent = run.NearsLimit(engine.Budget{
 			Fuel: b.Fuel / spentShare, Time: b.WallTime / spentShare, HostCalls: b.HostCalls / spentShare, Allocated: b.Allocated / spentShare,
 		})
 	}
 	return room
+}
+
+// count notes what an answer has earned.
+func (t *conversation) count(moved Traffic) {
+	bytes := int64(moved.Received + moved.Sent)
+	if moved.Bulk > smallBulk {
+		bytes += moved.Bulk
+		t.received += moved.Bulk
+	}
+	if bytes > 0 || moved.Prompted {
+		t.answers++
+		t.bytes += bytes
+		t.received += int64(moved.Received)
+	}
 }
 
 // wait is [Call.wait] for a conversation.
@@ -183,15 +213,20 @@ func (t *conversation) attend(pause engine.Pause) (resumes bool, excused time.Du
 	began, owes := time.Now(), !pause.Late && t.peer.Owes()
 	c.yield()
 	defer c.retake()
-	if q != nil {
+	// Nothing could end the wait of this goroutine for a plugin that only it can enter.
+	if q != nil && t.peer.Relies() {
+		go q.answer()
+		q = nil
+	}
+	switch {
+	case q != nil:
 		t.working = true
 		q.answer()
 		t.working, resumes = false, true
-	} else {
-		if owes {
-			pause.For = pause.Alarm
-		}
-		resumes = c.sleep(pause)
+	case owes:
+		resumes = t.outwait(pause, began)
+	default:
+		resumes, _ = c.sleep(pause)
 	}
 	if owes {
 		excused = time.Since(began)
@@ -201,6 +236,18 @@ func (t *conversation) attend(pause engine.Pause) (resumes bool, excused time.Du
 		excused += t.rest(c.lease.Pace(fuel))
 	}
 	return resumes, excused
+}
+
+// outwait sleeps for as long as the peer owes. That can end with nothing to wake the call: another run may have asked.
+func (t *conversation) outwait(pause engine.Pause, began time.Time) (resumes bool) {
+	recheck := max(t.first.WallTime, leastRecheck)
+	for {
+		left := pause.Alarm - time.Since(began)
+		pause.For = min(left, recheck)
+		if resumes, expired := t.call.sleep(pause); !expired || left <= recheck || !t.peer.Owes() {
+			return resumes
+		}
+	}
 }
 
 // rest waits for d, unless the caller leaves, and returns how long that took.

@@ -123,7 +123,8 @@ func (c *Call) await(e *engine.Instance) error {
 func (c *Call) wait(pause engine.Pause) (resumes bool) {
 	c.yield()
 	defer c.retake()
-	return c.sleep(pause)
+	resumes, _ = c.sleep(pause)
+	return resumes
 }
 
 // yield gives up the turn of a suspended call, until retake.
@@ -134,7 +135,7 @@ func (c *Call) yield() {
 
 func (c *Call) retake() { c.instance.turn.lock(context.Background(), goroutine.Current()) }
 
-func (c *Call) sleep(pause engine.Pause) (resumes bool) {
+func (c *Call) sleep(pause engine.Pause) (resumes, expired bool) {
 	in := c.instance
 	timer := time.NewTimer(pause.For)
 	defer timer.Stop()
@@ -142,11 +143,12 @@ func (c *Call) sleep(pause engine.Pause) (resumes bool) {
 	case <-pause.Wake:
 	case <-pause.Canceled:
 	case <-timer.C:
+		return true, true
 	case <-in.ended:
 	case <-in.due:
-		return false
+		return false, false
 	}
-	return true
+	return true, false
 }
 
 func (c *Call) reenter(kind entryKind, enter func(*engine.Run) error) error {

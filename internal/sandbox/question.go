@@ -15,7 +15,7 @@ import (
 // The binding must be async, with [AuditSummary].
 //
 // In the plugin it is func(call int64, alone bool, In) (Out, Room). It names the conversation, since any of its
-// goroutines may serve one. If it is alone, it has nothing else to do in that, and the work runs on the
+// goroutines may serve one. If it is alone, it has nothing else to do in that, and the work may run on the
 // caller's goroutine. Out is zero if the conversation has ended.
 type AskFunc struct {
 	in, out     reflect.Type
@@ -26,6 +26,8 @@ type AskFunc struct {
 type Traffic struct {
 	// Received is the bytes that the plugin is given, and Sent those of its own that were taken.
 	Received, Sent int
+	// Bulk is about the memory that the rest of the answer takes. An answer with too much is replaced by zero, and a [Room] that is spent.
+	Bulk int64
 	// Prompted says that the peer caused it, and so pays for it even if it has no bytes.
 	Prompted bool
 }
@@ -43,7 +45,8 @@ type question interface {
 	frame() *frame
 	address() (call int64, alone bool)
 	begin(Peer)
-	setRoom(Room)
+	// setRoom completes the results. Unless they fit, it clears the rest of them.
+	setRoom(room Room, fits bool)
 	// answer does the work, and complete ends the question without it.
 	answer()
 	complete()
@@ -70,7 +73,12 @@ func (q *typedQuestion[P, In, Out]) frame() *frame {
 
 func (q *typedQuestion[P, In, Out]) address() (int64, bool) { return q.args.Call, q.args.Alone }
 
-func (q *typedQuestion[P, In, Out]) setRoom(room Room) { q.results.Room = room }
+func (q *typedQuestion[P, In, Out]) setRoom(room Room, fits bool) {
+	if !fits {
+		q.results.Value, room.Spent = *new(Out), true
+	}
+	q.results.Room = room
+}
 
 func (q *typedQuestion[P, In, Out]) begin(peer Peer) {
 	if p, ok := peer.(P); ok {
@@ -134,12 +142,12 @@ func (c *Call) ask(l *link, run *engine.Run, args engine.Addr, q question) (func
 	reply := func(run *engine.Run, results engine.Addr) error {
 		moved := a.traffic
 		in.letGo(size + int64(moved.Received))
-		if t != nil && moved != (Traffic{}) {
-			t.answers++
-			t.bytes += int64(moved.Received + moved.Sent)
-			t.received += int64(moved.Received)
+		room := t.room(run)
+		fits := moved.Bulk <= smallBulk || moved.Bulk <= (room.Limit-room.Used)/bulkCopies
+		if t != nil && fits {
+			t.count(moved)
 		}
-		q.setRoom(t.room(run))
+		q.setRoom(room, fits)
 		return callOf(run).reply(l, run, results, f, &a.outcome)
 	}
 	return func(context.Context) engine.Reply { return reply }, nil

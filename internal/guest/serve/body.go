@@ -48,7 +48,7 @@ func (b *body) Read(p []byte) (int, error) {
 func (b *body) fill(size int) {
 	x := b.x
 	chunk, room := hostRead(x.id, x.alone(), size)
-	if len(chunk.Data) > 0 && !x.fits(room, int64(len(chunk.Data))) {
+	if size := int64(len(chunk.Data)); size > 0 && !x.fits(room, size) || size == 0 && !x.fitsWhole(room) {
 		x.refusal, b.err = http.StatusRequestEntityTooLarge, &http.MaxBytesError{Limit: b.read}
 		return
 	}
@@ -81,7 +81,7 @@ func (p *pass) feed(from io.ReadCloser, length int64) {
 	}()
 	size := int64(httpwire.ChunkSize)
 	if length > 0 {
-		size = min(size, length)
+		size = min(size, length) //nolint:staticcheck // the extern only seems to panic
 	}
 	var buffer []byte
 	for {

@@ -1,6 +1,7 @@
 package serve
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -44,7 +45,10 @@ func (next) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	x.settled = x.given
 	p := &pass{x: x, number: x.passes, w: w}
 	out := httpwire.Pass{Number: p.number, Line: lineOf(r), Header: httpwire.Changes(x.request.Header, r.Header)}
-	p.chooseBody(r, &out)
+	if !p.chooseBody(r, &out) {
+		x.refuse(http.StatusServiceUnavailable)
+		return
+	}
 	ctx := r.Context()
 	cancels := x.ctx.endsOtherwise(ctx)
 	if cancels {
@@ -55,12 +59,19 @@ func (next) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if out.Direct = w == http.ResponseWriter(&x.writer) && !cancels && x.alone(); !out.Direct {
 		out.Writer, out.Bypass = p.mirror.Send(w.Header()), p.bypasses()
 	}
+	if !x.passable(&out) {
+		x.refuse(http.StatusRequestEntityTooLarge)
+		return
+	}
 	out.Output = x.writer.take()
 	event, room := hostNext(x.id, x.alone(), out)
 	if out.Direct {
 		x.writer.receive(&event)
 	} else {
-		event = p.relay(event, room)
+		event, room = p.relay(event, room)
+	}
+	if event.Action == httpwire.Lost && room.Spent || !out.Direct && !x.fitsWhole(room) {
+		_ = x.breakOff() // conclude unwinds
 	}
 	p.conclude(event.Action)
 }
@@ -77,13 +88,14 @@ func exchangeOf(r *http.Request) *exchange {
 	return x
 }
 
-func (p *pass) chooseBody(r *http.Request, out *httpwire.Pass) {
+// chooseBody reports false if the body needs a goroutine to feed it, and there is no room for one.
+func (p *pass) chooseBody(r *http.Request, out *httpwire.Pass) bool {
 	x, from := p.x, r.Body
 	original := from == io.ReadCloser(&x.body)
 	switch {
 	case x.request.Body == httpwire.WithheldBody:
 		out.Body = httpwire.ClientBody
-		return
+		return true
 	case original && rebuildUpload != nil && r.MultipartForm != nil && len(r.MultipartForm.File)+len(r.MultipartForm.Value) > 0:
 		from, out.Line.ContentLength = rebuildUpload(r)
 		original = false
@@ -94,9 +106,13 @@ func (p *pass) chooseBody(r *http.Request, out *httpwire.Pass) {
 	case original:
 		out.Body, out.Unread, x.body.unread = httpwire.ClientBody, len(x.body.unread), nil
 	case from != nil && from != io.ReadCloser(http.NoBody):
+		if goroutines() >= mostGoroutines {
+			return false
+		}
 		out.Body, out.Chunked = httpwire.PluginBody, len(r.TransferEncoding) > 0
 		go p.feed(from, out.Line.ContentLength)
 	}
+	return true
 }
 
 // bypasses reports whether all that is written to the pass's writer goes to the client untouched.
@@ -116,21 +132,21 @@ func (p *pass) bypasses() bool {
 }
 
 // relay does to the plugin's writer what the next handler does to its own, and returns the last event.
-func (p *pass) relay(event httpwire.Event, room Room) httpwire.Event {
+func (p *pass) relay(event httpwire.Event, room Room) (httpwire.Event, Room) {
 	x := p.x
 	for {
 		if len(event.Header) > 0 {
 			p.mirror.Receive(p.w.Header(), event.Header)
 		}
 		if event.Action <= httpwire.Aborted {
-			return event
+			return event, room
 		}
 		reply := httpwire.Reply{Pass: p.number}
 		var err error
 		if x.fits(room, int64(len(event.Body))) {
 			reply.Written, err = p.perform(&event)
-		} else if err = errRefused; x.refusal == 0 {
-			x.refusal = http.StatusInternalServerError
+		} else {
+			err = x.breakOff()
 		}
 		reply.Outcome, reply.Header, reply.Bypass = outcomeOf(err), p.mirror.Send(p.w.Header()), p.bypasses()
 		reply.Output = x.writer.take()
@@ -139,8 +155,8 @@ func (p *pass) relay(event httpwire.Event, room Room) httpwire.Event {
 }
 
 func (p *pass) perform(e *httpwire.Event) (int, error) {
-	if p.x.refusal == http.StatusInternalServerError {
-		return 0, errRefused // a part of the response is missing
+	if p.x.broken {
+		return 0, errRefused
 	}
 	switch e.Action {
 	case httpwire.WriteHeader:
@@ -167,13 +183,24 @@ func (p *pass) conclude(last httpwire.Action) {
 	switch x := p.x; {
 	case p.failure != nil:
 		x.fail(p.failure)
-	case x.refusal == http.StatusInternalServerError:
+	case x.broken:
 		x.fail(errRefused)
 	case last == httpwire.Panicked:
 		x.fail(errNext)
 	case last != httpwire.Returned:
 		x.fail(http.ErrAbortHandler)
 	}
+}
+
+func (x *exchange) refuse(status int) {
+	x.refusal = status
+	x.fail(errRefused)
+}
+
+// breakOff notes that there was no room for a part of the response.
+func (x *exchange) breakOff() error {
+	x.refusal, x.broken = cmp.Or(x.refusal, http.StatusInternalServerError), true
+	return errRefused
 }
 
 // fail unwinds the handler. Another goroutine may have nothing to recover a panic, and

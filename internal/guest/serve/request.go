@@ -44,7 +44,8 @@ func connectionState(t *httpwire.TLS) *tls.ConnectionState {
 	}
 	state := &tls.ConnectionState{
 		Version: t.Version, CipherSuite: t.CipherSuite, CurveID: tls.CurveID(t.CurveID), DidResume: t.DidResume, ECHAccepted: t.ECHAccepted,
-		ServerName: t.ServerName, NegotiatedProtocol: t.NegotiatedProtocol, HandshakeComplete: true, NegotiatedProtocolIsMutual: true,
+		ServerName: t.ServerName, NegotiatedProtocol: t.NegotiatedProtocol, HandshakeComplete: true,
+		NegotiatedProtocolIsMutual: true, //nolint:staticcheck // as crypto/tls sets it
 	}
 	if parseChain != nil {
 		state.PeerCertificates = parseChain(t.PeerCertificates)

@@ -2,6 +2,7 @@ package serve
 
 import (
 	"errors"
+	"math"
 	"net/http"
 
 	"github.com/cordon/cordon/internal/guest/rt"
@@ -18,6 +19,11 @@ type Room struct {
 	// Used is the bytes of memory that are not known to be garbage, and Live those that the last collection kept.
 	// Free is those of the pages that hold nothing, which large objects need.
 	Used, Live, Free, Limit int64
+	// Allocated is the bytes that the request's call has allocated, or -1 if another is asking.
+	Allocated int64
+	// Passable is the size of the largest arguments that the host would take.
+	Passable   int64
+	Goroutines int64 // the instance's limit
 	// Spent says that the call is near the end of a budget.
 	Spent bool
 }
@@ -27,8 +33,10 @@ const (
 	margin = 8
 	// growth is the room that a byte which is kept may yet need: a buffer doubles, and is then copied.
 	growth = 3
-	// fieldSize is about what a field of a header takes in a map, and requestSize what any request holds.
-	fieldSize, requestSize = 96, 24 << 10
+	// requestSize is about what any request holds.
+	requestSize = 24 << 10
+	// The crossing of a chunk allocates that, and up to one part in wrapping more.
+	wrapping = 32
 )
 
 // errRefused unwinds the handler of a request that must not reach the next one, or the client.
@@ -41,6 +49,10 @@ type share struct {
 	// settled counts those that it had done with when it last called the next handler.
 	settled int64
 	limit   int64 // the instance's
+	// crossed is what the crossing of its bytes has allocated, and made the most that it has allocated besides.
+	crossed, made int64
+	// kept is the most that it was ever thought to have kept, and before the plugin's own memory then.
+	kept, before int64
 }
 
 var (
@@ -52,15 +64,18 @@ var (
 	measured bool
 	// freed is about what has become garbage as requests ended, since the last collection that was forced.
 	freed int64
+	// A buffer can outlive its request, as in a pool. The next then fills it without allocating, and it doubles all
+	// at once. spare is the largest that this could be, and bare the plugin's own memory before there was any.
+	spare, bare int64
 )
 
 // admit returns 0 if the request can be served, or else a status.
 func (x *exchange) admit(room Room) int {
 	const ordinary = 16 << 10
 	req := x.request
-	size := int64(len(req.Line.RequestURI)) + sizeOf(req.Header)
+	size := int64(len(req.Line.RequestURI)) + httpwire.Size(req.Header)
 	if req.Rest != nil {
-		size += sizeOf(req.Rest.Trailer) + sizeOf(req.Rest.PostForm)
+		size += httpwire.Size(req.Rest.Trailer) + httpwire.Size(req.Rest.PostForm)
 	}
 	requests++
 	x.limit = room.Limit
@@ -69,7 +84,7 @@ func (x *exchange) admit(room Room) int {
 	}
 	// The header's map is yet to be made.
 	x.coming = size
-	fits := x.fits(room, size)
+	fits := !isCrowded(room) && x.fits(room, size)
 	if x.coming = 0; fits {
 		return 0
 	}
@@ -80,11 +95,15 @@ func (x *exchange) admit(room Room) int {
 	return http.StatusServiceUnavailable
 }
 
-func sizeOf(fields []httpwire.Field) (size int64) {
-	for i := range fields {
-		size += int64(fieldSize + len(fields[i].Name) + len(fields[i].Value))
+// passable reports whether the host will take what describes a pass. A form is the client's, and can be of any size.
+func (x *exchange) passable(p *httpwire.Pass) bool {
+	size := httpwire.Size(p.Header) + httpwire.Size(p.Form) + httpwire.Size(p.PostForm) + httpwire.Size(p.Writer)
+	size += int64(len(p.Line.RequestURI) + len(p.Line.Path) + len(p.Line.RawPath) + len(p.Line.RawQuery))
+	if size <= httpwire.ChunkSize {
+		return true
 	}
-	return size
+	_, room := hostRoom(x.id, false, struct{}{})
+	return size+httpwire.ChunkSize <= room.Passable
 }
 
 // doubtful returns how much of the share the request may have kept.
@@ -99,6 +118,12 @@ func (s *share) leave() {
 	requests--
 	unproven -= s.doubtful()
 	freed += s.doubtful() + requestSize
+	if s.kept > 4*httpwire.ChunkSize {
+		if spare == 0 {
+			bare = s.before
+		}
+		spare, bare = max(spare, 2*s.kept), min(bare, s.before)
+	}
 }
 
 // fits reports whether the request may be given so many more bytes.
@@ -110,6 +135,12 @@ func (x *exchange) fits(room Room, bytes int64) bool {
 	x.given += bytes
 	unproven += x.doubtful()
 	own = min(own, room.Live)
+	if room.Allocated < 0 || x.made == math.MaxInt64 {
+		x.made = math.MaxInt64
+	} else {
+		x.made = room.Allocated - x.crossed + bytes
+	}
+	x.crossed += bytes - x.coming + bytes/wrapping
 
 	// Only while bodies are still small can they be told from the plugin's own memory.
 	const early, vague = 48, 8
@@ -126,20 +157,34 @@ func (x *exchange) fits(room Room, bytes int64) bool {
 	return room.Used-room.Live+freed >= room.Limit/(4*margin) && x.weigh(x.collect()) && !x.ended
 }
 
+// fitsWhole reports whether the plugin may hear that a body has ended, and so set to work on all that it has kept.
+// Others may have taken the room for that since the last chunk.
+func (x *exchange) fitsWhole(room Room) bool {
+	room.Spent = false
+	return x.given-x.settled <= httpwire.ChunkSize || x.fits(room, 0)
+}
+
 func (x *exchange) collect() Room {
 	rt.Collect(false)
 	_, room := hostRoom(x.id, false, struct{}{})
 	own, freed = max(min(own, room.Live), room.Live-growth*unproven-requestSize*requests), 0
+	if requests == 1 {
+		own = max(own, room.Live-requestSize-min(x.made, room.Live))
+	}
 	return room
 }
 
-// weigh takes all memory but the plugin's own for what the request has kept, up to what it was given.
+// weigh takes all memory but the plugin's own for what the request has kept, up to what it was given and has allocated.
 func (s *share) weigh(room Room) (fits bool) {
 	held := room.Used + s.coming - own
 	if s.given > s.limit {
 		held -= growth * unproven
 	}
-	kept := max(min(s.given-s.settled, held), 0)
+	reused := max(min(spare, room.Used-bare), 0)
+	kept := max(min(s.given-s.settled, max(min(held, s.made), 0)+reused), 0)
+	if fresh := min(kept, held, s.made); fresh > s.kept {
+		s.kept, s.before = fresh, own
+	}
 	need, free := growth*kept, room.Limit-room.Used
 	if kept > httpwire.ChunkSize {
 		free = room.Free

@@ -63,6 +63,8 @@ type exchange struct {
 	passes int
 	// refusal is 0, or the status of a request that there was no room for, and that no next handler may get.
 	refusal int
+	// broken says that a part of the response is missing, so the client must not get the rest.
+	broken bool
 	// goroutine runs the handler, and failure is what a pass on another would have panicked with.
 	goroutine *rt.G
 	failure   any
@@ -89,7 +91,7 @@ func Serve(id int64, room Room, req httpwire.Request) (resp httpwire.Response, e
 			v = x.failure
 		}
 		switch {
-		case v == any(errRefused), x.refusal == http.StatusInternalServerError:
+		case v == any(errRefused), x.broken:
 			resp.Refusal = x.refusal
 		case v == nil:
 			resp.Output = x.writer.take()
@@ -125,8 +127,12 @@ type requestContext struct {
 type exchangeKey struct{}
 
 func (c *requestContext) Value(key any) any {
-	if key == (exchangeKey{}) {
+	switch key {
+	case exchangeKey{}:
 		return c.x
+	case http.ServerContextKey:
+		// Without one, httputil.ReverseProxy takes itself to be in a test, and passes off a part of a body as the whole.
+		return struct{}{}
 	}
 	return nil
 }

@@ -83,7 +83,7 @@ func (w *writer) send() error {
 	outcome, room := hostWrite(x.id, x.alone(), w.take())
 	err := outcome.Err()
 	if err == nil && room.Spent {
-		x.refusal, err = http.StatusInternalServerError, errRefused
+		err = x.breakOff()
 	}
 	if err != nil && !errors.Is(err, http.ErrNotSupported) {
 		w.err = err

@@ -37,6 +37,17 @@ func hostile(name string, w http.ResponseWriter, r *http.Request, next http.Hand
 		for {
 			next.ServeHTTP(httptest.NewRecorder(), r)
 		}
+	case "beside":
+		read := make(chan struct{})
+		go func() {
+			defer close(read)
+			_, _ = io.Copy(io.Discard, r.Body)
+		}()
+		if !q.Has("leave") {
+			defer func() { <-read }()
+		}
+	case "endless":
+		r.Body, r.ContentLength = io.NopCloser(zeros{}), -1
 	case "hijack":
 		_, _, err := http.NewResponseController(w).Hijack()
 		http.Error(w, err.Error(), http.StatusForbidden)
@@ -52,4 +63,11 @@ func hostile(name string, w http.ResponseWriter, r *http.Request, next http.Hand
 		}
 	}
 	next.ServeHTTP(w, r)
+}
+
+type zeros struct{}
+
+func (zeros) Read(p []byte) (int, error) {
+	clear(p)
+	return len(p), nil
 }

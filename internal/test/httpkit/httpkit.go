@@ -27,6 +27,12 @@ var Settings = struct{ Tag string }{"first"}
 
 var requests, ticks int
 
+// kept is state of the plugin's own, and reused a buffer such as a pool would give.
+var (
+	kept   [][]byte
+	reused bytes.Buffer
+)
+
 var counting sync.Mutex
 
 func count(n *int) int {
@@ -215,6 +221,16 @@ var behaviours = map[string]behaviour{
 		for i := range number(r, "n") {
 			time.AfterFunc(time.Duration(i+1)*20*time.Millisecond, func() { fmt.Println("tick", count(&ticks)) })
 		}
+	},
+	"keep": func(_ http.ResponseWriter, r *http.Request, _ http.Handler) {
+		for range number(r, "kb") / 10 {
+			kept = append(kept, make([]byte, 10<<10))
+		}
+	},
+	"reuse": func(w http.ResponseWriter, r *http.Request, _ http.Handler) {
+		reused.Reset()
+		_, err := reused.ReadFrom(r.Body)
+		fmt.Fprint(w, reused.Len(), err)
 	},
 	"wait": func(_ http.ResponseWriter, r *http.Request, _ http.Handler) { <-r.Context().Done() },
 	"clock": func(w http.ResponseWriter, r *http.Request, next http.Handler) {
