@@ -209,12 +209,12 @@ func upgrade(w http.ResponseWriter) {
 	w.Header().Set("Upgrade", "websocket")
 	w.Header().Set("Connection", "Upgrade")
 	w.WriteHeader(http.StatusSwitchingProtocols)
-	conn, _, err := http.NewResponseController(w).Hijack()
+	conn, buffered, err := http.NewResponseController(w).Hijack() // the client can answer before that returns
 	if err != nil {
 		return
 	}
 	defer conn.Close()
-	for lines := bufio.NewScanner(conn); lines.Scan(); {
+	for lines := bufio.NewScanner(buffered); lines.Scan(); {
 		fmt.Fprintln(conn, strings.ToUpper(lines.Text()))
 	}
 }
