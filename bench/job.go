@@ -16,6 +16,8 @@ type job struct {
 	Bin                 string // the directory of what has been built
 	CacheDir            string // where to keep native code, if anywhere
 	Match, Profile      string
+	Fronts              []string // the peers that serve HTTP
+	Upstream            string   // the address that they pass requests to
 }
 
 var tasks = map[string]func(context.Context, job) ([]figure, error){
@@ -25,6 +27,8 @@ var tasks = map[string]func(context.Context, job) ([]figure, error){
 	"restart": measureRestart,
 	"pool":    measurePool,
 	"pauses":  measurePauses,
+	"request": measureRequest,
+	"fronts":  serveFronts,
 }
 
 // A metric is a kind of figure. Times are in nanoseconds and sizes in bytes, and less is better.

@@ -4,7 +4,7 @@
 // Each measurement runs in a child process, so that no peer sees another's heap.
 // It runs in this directory, on Linux:
 //
-//	go run -C bench . [-write FILE] [-rounds N] [-only PEER,...] [-run REGEXP] [speed] [scale] [pauses] [load] [pool] [build]
+//	go run -C bench . [-write FILE] [-rounds N] [-only PEER,...] [-run REGEXP] [-traefik PROGRAM] [speed] [scale] [pauses] [load] [pool] [http] [build]
 package main
 
 import (
@@ -15,6 +15,7 @@ import (
 	"log"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -29,6 +30,8 @@ type suite struct {
 	match   string // selects workloads
 	profile string
 	results results
+
+	traefik, traefikVersion string // empty to leave it out
 }
 
 // A section takes some measurements, and prints their tables.
@@ -44,6 +47,7 @@ var sections = []section{
 	{"pauses", (*suite).pauses, (*report).pauses},
 	{"load", (*suite).load, (*report).load},
 	{"pool", (*suite).pool, (*report).pool},
+	{"http", (*suite).http, (*report).http},
 	{"build", (*suite).build, (*report).build},
 }
 
@@ -60,6 +64,8 @@ func run() error {
 	flag.IntVar(&s.rounds, "rounds", 3, "child processes for each measurement; the least figure is reported")
 	flag.StringVar(&s.match, "run", "", "measure only the workloads whose names match this `regexp`")
 	flag.StringVar(&s.profile, "cpuprofile", "", "write the CPU profile of the last child process to this `file`")
+	onPath, _ := exec.LookPath("traefik") // it is optional
+	flag.StringVar(&s.traefik, "traefik", onPath, "the Traefik `program` for the HTTP table, or empty for none")
 	only := flag.String("only", "", "measure only these comma-separated `peers`, and native Go")
 	write := flag.String("write", "", "also replace the tables between the markers in this `file`")
 	child := flag.String("child", "", "internal: the job of a child process")
@@ -81,6 +87,12 @@ func run() error {
 	}
 	if _, err := regexp.Compile(s.match); err != nil {
 		return fmt.Errorf("-run: %w", err)
+	}
+	if s.traefik != "" {
+		// It will run in another directory.
+		if s.traefik, err = filepath.Abs(s.traefik); err != nil {
+			return err
+		}
 	}
 	if s.rounds < 1 {
 		return errors.New("-rounds must be at least 1")
@@ -141,7 +153,7 @@ func (s *suite) run(chosen []section) (text string, err error) {
 		}
 		log.Printf("%s took %.0f s", section.name, time.Since(start).Seconds())
 	}
-	r := &report{results: s.results, peers: s.peers}
+	r := &report{results: s.results, peers: s.peers, traefikVersion: s.traefikVersion}
 	r.heading(os.Args[1:], s.rounds)
 	for _, section := range chosen {
 		section.print(r)
@@ -149,22 +161,31 @@ func (s *suite) run(chosen []section) (text string, err error) {
 	return r.String(), nil
 }
 
-// spawn builds what a job needs, runs it in a child process, and records the figures.
-func (s *suite) spawn(j job) error {
+// command builds what a job needs, and returns the child process that will do it.
+func (s *suite) command(j job) (*exec.Cmd, error) {
 	j.Bin, j.Match, j.Profile = s.bin, s.match, s.profile
 	if err := peerNamed(j.Peer).prepare(s.bin, j.Program); err != nil {
-		return err
+		return nil, err
 	}
 	self, err := os.Executable()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	arg, err := json.Marshal(j)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	cmd := exec.Command(self, "-child", string(arg))
 	cmd.Stderr = os.Stderr
+	return cmd, nil
+}
+
+// spawn runs a job in a child process, and records the figures.
+func (s *suite) spawn(j job) error {
+	cmd, err := s.command(j)
+	if err != nil {
+		return err
+	}
 	out, err := cmd.Output()
 	if err != nil {
 		return fmt.Errorf("%s of %s on %s: %w", j.Task, j.Program, j.Peer, err)
@@ -189,6 +210,11 @@ func (s *suite) repeat(jobs []job) error {
 		}
 	}
 	return nil
+}
+
+// among returns those of the peers that are being measured.
+func (s *suite) among(names []string) []string {
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !s.has(name) })
 }
 
 func (s *suite) has(name string) bool {

@@ -57,6 +57,9 @@ const (
 	exprPeer  = "expr"
 )
 
+// cordons are the peers that run on a server.
+var cordons = []string{ours}
+
 var peers = []peer{
 	{name: native, source: noSource, compile: compileNative},
 	{ours, built(".cordon"), compileCordon, buildCordon, ".cordon", []string{"weather", "small", "json"}},

@@ -66,8 +66,8 @@ func buildCordon(program, file string) error {
 	return os.WriteFile(file, pkg, 0o600)
 }
 
-func newHost(j job) (*cordon.Host, error) {
-	opts := []cordon.HostOption{cordon.WithBindings(weather.APIBindings(forecasts{})...)}
+func newHost(j job, opts ...cordon.HostOption) (*cordon.Host, error) {
+	opts = append(opts, cordon.WithBindings(weather.APIBindings(forecasts{})...))
 	p := pluginNamed(j.Program)
 	if p.rules != "" {
 		opts = append(opts, cordon.WithRules(p.rules))

@@ -15,7 +15,8 @@ import (
 type report struct {
 	strings.Builder
 	results
-	peers []peer
+	peers          []peer
+	traefikVersion string // empty if it was not measured
 }
 
 func (r *report) heading(args []string, rounds int) {

@@ -124,12 +124,12 @@ func (w workload) measure(g guest, timeMetric, sizeMetric metric) (figures []fig
 	}
 	for time.Since(begin) < window || math.IsInf(best, 1) {
 		before := mallocs()
-		ns, ops, err := w.sample(run, g)
+		ns, runs, err := sample(func() error { return run(g) })
 		if err != nil {
 			return nil, err
 		}
-		best = min(best, ns)
-		allocs = min(allocs, float64(mallocs()-before)/float64(ops))
+		best = min(best, ns/float64(w.ops()))
+		allocs = min(allocs, float64(mallocs()-before)/float64(runs*w.ops()))
 	}
 	if w.kind == crossing && !math.IsInf(allocs, 1) {
 		figures = append(figures, figure{w.name, opAllocs, allocs})
@@ -137,15 +137,15 @@ func (w workload) measure(g guest, timeMetric, sizeMetric metric) (figures []fig
 	return append(figures, figure{w.name, timeMetric, best}), nil
 }
 
-// sample repeats a run for sampleTime, and returns the time of an operation and their number.
-func (w workload) sample(run func(guest) error, g guest) (ns float64, ops int, err error) {
+// sample repeats a run for sampleTime, and returns the time of one and their number.
+func sample(run func() error) (ns float64, runs int, err error) {
 	start := time.Now()
-	for ; ops == 0 || time.Since(start) < sampleTime; ops += w.ops() {
-		if err := run(g); err != nil {
+	for ; runs == 0 || time.Since(start) < sampleTime; runs++ {
+		if err := run(); err != nil {
 			return 0, 0, err
 		}
 	}
-	return since(start) / float64(ops), ops, nil
+	return since(start) / float64(runs), runs, nil
 }
 
 func mallocs() uint64 {

@@ -79,6 +79,8 @@ func (r results) targets() []target {
 		{"One more instance of the small plugin, faster than standard Go by", 1 / over(plainWasm, "small", newInstance), atLeast, 100, fmtRatio},
 		{"One more instance of the small plugin, resident memory", r.get(ours, "small", resident), atMost, 128 << 10, fmtSize},
 		{"Parallel calls of " + poolFib.title + " on a pool, two callers over one", r.speedup(ours, poolFib), atLeast, 1.8, fmtRatio},
+		{"Requests a second through a plugin as a reverse proxy, of those compiled in", r.kept(ours, native, proxied), atLeast, 0.85, fmtPercent},
+		{"The same before a handler", r.kept(ours, native, inProcess), atLeast, 0.85, fmtPercent},
 		{"Warm `cordon build` of the JSON plugin over `go build`", over(plainWasm, "json", buildTime), atMost, 2, fmtRatio},
 	}
 }

@@ -40,15 +40,17 @@ func compare(b *testing.B, w workload, sandboxed guest) {
 	check(b, err)
 	check(b, run(sandboxed))
 	runtime.GC()
-	sample := func(peer string, g guest) (ns float64) {
-		pprof.Do(b.Context(), pprof.Labels("peer", peer), func(context.Context) { ns, _, err = w.sample(run, g) })
+	timeOf := func(peer string, g guest) (ns float64) {
+		pprof.Do(b.Context(), pprof.Labels("peer", peer), func(context.Context) {
+			ns, _, err = sample(func() error { return run(g) })
+		})
 		check(b, err)
-		return ns
+		return ns / float64(w.ops())
 	}
 	nativeTime, ourTime := math.Inf(1), math.Inf(1)
 	for b.Loop() {
-		nativeTime = min(nativeTime, sample(native, nativeGo))
-		ourTime = min(ourTime, sample(ours, sandboxed))
+		nativeTime = min(nativeTime, timeOf(native, nativeGo))
+		ourTime = min(ourTime, timeOf(ours, sandboxed))
 	}
 	b.ReportMetric(0, "ns/op") // hides the time of a pair of samples
 	b.ReportMetric(nativeTime, "native-ns")
