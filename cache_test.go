@@ -50,7 +50,7 @@ func TestPolicyIsCheckedAtEveryLoad(t *testing.T) {
 }
 
 func TestCacheEvictsTheLeastRecentlyUsed(t *testing.T) {
-	host := newHost(t, cordon.WithCacheSize(68<<10)) // two small packages
+	host := newHost(t, cordon.WithCacheSize(68<<10), cordon.WithBackend(cordon.BackendWazero)) // two small packages
 	use := func(n int) (hit bool) {
 		before := host.CacheStats().Hits
 		plugin, err := host.Load(t.Context(), numbered(t, n), cordon.Policy{})

@@ -15,7 +15,7 @@ func TestCacheDirOutlivesItsHost(t *testing.T) {
 	check(t, os.Chmod(dir, 0o700)) // whatever the umask
 	dir = filepath.Join(dir, "cache")
 	restart := func() (compilations, restored int64) {
-		host := newHost(t, cordon.WithCacheDir(dir))
+		host := newHost(t, cordon.WithCacheDir(dir), cordon.WithBackend(cordon.BackendWazero))
 		plugin, err := host.Load(t.Context(), built("compute"), cordon.Policy{})
 		check(t, err)
 		equal[any](t, call(t, instantiate(t, plugin), "Fib", 20)[0], 6765)

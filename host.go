@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 
+	"github.com/cordon/cordon/internal/engine"
 	"github.com/cordon/cordon/internal/rules"
 	"github.com/cordon/cordon/internal/sandbox"
 )
@@ -68,8 +69,27 @@ func WithRules(text string) HostOption {
 // DefaultRules returns the text of the access rules that a host has without [WithRules].
 func DefaultRules() string { return rules.DefaultText }
 
-// WithCacheDir keeps native code in a directory, up to 1 GiB of it, so that a
-// restarted host need not compile again. Packages are still verified.
+// A Backend turns plugins into machine code. Results, fuel and limits are the same on all.
+type Backend string
+
+// The back ends.
+const (
+	// BackendNative compiles each function when it is first called, and checks the machine code before
+	// it runs. It needs Linux on an amd64 processor with AVX2 and BMI2, and 4 GiB of addresses for each instance.
+	BackendNative Backend = "native"
+	// BackendWazero compiles a whole package as it is loaded. It runs on every platform.
+	BackendWazero Backend = "wazero"
+)
+
+// WithBackend chooses a back end. The default is [BackendNative] where that can run and the
+// process's addresses are not limited, and otherwise [BackendWazero].
+func WithBackend(b Backend) HostOption {
+	return HostOption{func(c *sandbox.Config) { c.Backend = engine.Backend(b) }}
+}
+
+// WithCacheDir keeps the code of [BackendWazero] in a directory, up to 1 GiB of it, so that a
+// restarted host need not compile again. Packages are still verified. [BackendNative] compiles
+// nothing in loading, and leaves the directory empty.
 //
 // Whoever can write there can run code as the host. So the directory is created
 // private, and is refused if other users can change it, or if that cannot be

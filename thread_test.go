@@ -28,7 +28,15 @@ func TestBindingMayLockItsThread(t *testing.T) {
 func TestGoexitBesideACallIsTheBindingsFault(t *testing.T) {
 	s := newStore()
 	s.size.Func = func(string) int { runtime.Goexit(); return 0 }
-	wantError(t, failure(t, start(t, "client", grantAll, s.option()), "Beside", 1), cordon.ErrBindingPanic, "Goexit")
+	wantError(t, failure(t, start(t, "client", grantAll, s.option(), cordon.WithBackend(cordon.BackendWazero)), "Beside", 1), cordon.ErrBindingPanic, "Goexit")
+	// Where bindings run on the caller's goroutine, that is the one which ends.
+	in, ended := start(t, "client", grantAll, s.option()), make(chan struct{})
+	go func() {
+		defer close(ended)
+		_, _ = in.Call(t.Context(), "Beside", 1)
+	}()
+	<-ended
+	wantError(t, in.Err(), cordon.ErrBindingPanic, "Goexit")
 
 	fetch := cordon.Binding{
 		ID: "host.api.Remote.Fetch", Capability: "remote.fetch", Effects: cordon.Network, Audit: cordon.AuditCalls, Async: true,

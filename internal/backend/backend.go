@@ -12,6 +12,7 @@ package backend
 
 import (
 	"errors"
+	"time"
 
 	"github.com/cordon/cordon/internal/abi"
 	"github.com/cordon/cordon/internal/diag"
@@ -21,6 +22,8 @@ import (
 type Backend interface {
 	// Check says why this process cannot run the back end's code, or returns nil.
 	Check() *diag.Error
+	// Lazy reports whether functions are compiled only when they are called. Its stacks are then each a [Pauser].
+	Lazy() bool
 	// Compile needs a process that has passed Check. Nothing can interrupt it.
 	// dir, if not empty, is where code is looked for and left. What is there is trusted blindly.
 	Compile(m *abi.Module, dir string) (Code, error)
@@ -59,6 +62,19 @@ type Stack interface {
 	Enter(fuel int32, stack uint64, entry int, closure abi.Addr) (left int32, next int64, err error)
 }
 
+// A Pauser is a stack that can stop in an import and go on later, so that it needs no goroutine.
+// An import's panic passes through its methods, and abandons the code.
+type Pauser interface {
+	Stack
+	// Pause is for an import. Once that returns, so does Enter or Continue, with [ErrPaused].
+	Pause()
+	// Continue goes on as if the import had returned some fuel.
+	Continue(fuel int32) (left int32, next int64, err error)
+}
+
+// ErrPaused says that the code can be continued.
+var ErrPaused = errors.New("the stack is paused")
+
 // ErrStackOverflow is the error of code that outgrows its native stack.
 var ErrStackOverflow = errors.New("the native stack is full")
 
@@ -70,6 +86,8 @@ type Host interface {
 	Bulk(fuel int32, dst, src abi.Addr, bytes uint32) (left int32)
 	Host(fuel int32, stack uint64, site abi.SiteID, args, results abi.Addr) (left int32)
 	Barrier(fuel int32, at abi.Addr, bytes uint32, shape abi.Shape) (left int32)
+	// Compiling is told how much more time has gone on compiling a function that the code has called. It may panic.
+	Compiling(d time.Duration)
 }
 
 // A Global is a mutable global. An i32 is in the low half.

@@ -191,7 +191,7 @@ func (c *Cache) finish(e *Code, lowered *engine.Lowered) (err error) {
 		return err
 	}
 	var restored bool
-	if c.dir != nil {
+	if c.dir != nil && !lowered.Lazy() {
 		restored, err = c.dir.Use(e.key.sum, compile)
 	} else {
 		err = compile("")

@@ -117,6 +117,31 @@ func (r *Run) Check() {
 	}
 }
 
+// excuse follows some time of compiling. A short budget must not fail only because its run is the first
+// to call a function, so the clock stands, but not for so long that the limit means nothing.
+func (r *Run) excuse(d time.Duration) {
+	const most = 250 * time.Millisecond
+	d = min(d, most-r.excused)
+	r.excused += d
+	if !r.started.IsZero() {
+		r.started = r.started.Add(d)
+	}
+	if o := r.overlap; o != nil {
+		o.entered = o.entered.Add(d)
+	}
+	// Otherwise it looks at the time only where it would on any back end.
+	select {
+	case <-r.ctx.Done():
+		if r.canceled() != nil {
+			r.Check()
+		}
+	default:
+	}
+	if r.checkInterrupt(); r.excused == most {
+		r.Check()
+	}
+}
+
 func (r *Run) outOfTime() bool {
 	if r.overlap != nil {
 		return r.overlap.outOfTime(r)

@@ -27,12 +27,12 @@ type task struct {
 func (op hostOp) callHost(do func(hostOp)) {
 	const cost = 256
 	in := op.in
-	if !in.threads.ownGoroutine && op.thread == in.threads.main {
-		do(op)
-		return
-	}
 	if op.thread != in.threads.main {
 		op.heap.Charge(cost)
+	}
+	if in.p.pauses || !in.threads.ownGoroutine && op.thread == in.threads.main {
+		do(op)
+		return
 	}
 	h := in.run.helper
 	if h == nil {

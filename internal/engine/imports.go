@@ -1,6 +1,10 @@
 package engine
 
-import "github.com/cordon/cordon/internal/abi"
+import (
+	"time"
+
+	"github.com/cordon/cordon/internal/abi"
+)
 
 // imports implements backend.Host for a thread.
 type imports struct{ t *thread }
@@ -39,9 +43,20 @@ func (i imports) Host(fuel int32, stack uint64, site abi.SiteID, args, results A
 	instr := &t.in.p.instrs[site]
 	t.heap.Charge(cost)
 	hostOps[instr.Op](hostOp{t, instr, args, results})
+	if !t.paused {
+		t.afterOperation()
+	}
+	return int32(t.heap.Fuel)
+}
+
+func (t *thread) afterOperation() {
 	t.beforeRunning() // others may have run meanwhile
 	t.heap.Unpin()
-	return int32(t.heap.Fuel)
+}
+
+func (i imports) Compiling(d time.Duration) {
+	i.t.sp = 0
+	i.t.in.run.excuse(d)
 }
 
 func (i imports) Barrier(fuel int32, at Addr, bytes uint32, shape abi.Shape) int32 {

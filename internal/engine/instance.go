@@ -79,10 +79,7 @@ func (p *Program) NewInstance(cfg Config) (_ *Instance, err error) {
 		return nil, in.owner.memoryError(need)
 	}
 	if in.native, err = p.code.Instantiate(space); err != nil {
-		if e, ok := errors.AsType[*diag.Error](err); ok {
-			return nil, e
-		}
-		return nil, internalError("making an instance", err)
+		return nil, backendError("making an instance", err)
 	}
 	in.threads.start(in)
 

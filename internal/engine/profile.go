@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 	"math/rand/v2"
+	"time"
 
 	"github.com/cordon/cordon/internal/abi"
 	"github.com/cordon/cordon/internal/backend"
@@ -187,9 +188,15 @@ func (p *profiledImports) Bulk(fuel int32, dst, src Addr, bytes uint32) int32 {
 func (p *profiledImports) Host(fuel int32, stack uint64, site abi.SiteID, args, results Addr) int32 {
 	where := p.begin(fuel, workSite+work(site))
 	fuel = p.imports.Host(fuel, stack, site, args, results)
-	p.end(where)
+	if t := p.imports.t; t.paused {
+		t.where = where
+	} else {
+		p.end(where)
+	}
 	return fuel
 }
+
+func (p *profiledImports) Compiling(d time.Duration) { p.imports.Compiling(d) }
 
 func (p *profiledImports) Barrier(fuel int32, at Addr, bytes uint32, shape abi.Shape) int32 {
 	where := p.begin(fuel, 0)

@@ -6,7 +6,6 @@ import (
 
 	"github.com/cordon/cordon/internal/abi"
 	"github.com/cordon/cordon/internal/backend"
-	"github.com/cordon/cordon/internal/backend/wazero"
 	"github.com/cordon/cordon/internal/diag"
 	"github.com/cordon/cordon/internal/heap"
 	"github.com/cordon/cordon/internal/ir"
@@ -18,14 +17,9 @@ import (
 	"github.com/cordon/cordon/internal/verify"
 )
 
-// defaultBackend compiles every program.
-var defaultBackend backend.Backend = wazero.Backend{}
-
-// CheckPlatform says why this process cannot run native code, or returns nil.
-func CheckPlatform() *diag.Error { return defaultBackend.Check() }
-
 // Options change how a kernel is compiled and run, never its results.
 type Options struct {
+	Backend Backend
 	// CollectAlways collects at every allocation, poisons what is freed, and verifies
 	// the optimizer's output. It is for tests.
 	CollectAlways bool
@@ -72,6 +66,8 @@ type Program struct {
 	tellsTime bool
 
 	code backend.Code // nil until it is compiled
+	// pauses says that its stacks can, so its threads need no goroutines.
+	pauses bool
 }
 
 // Compile is [Lower] and then [Lowered.Compile], but leaves k as it is.
@@ -129,20 +125,30 @@ func Lower(ctx context.Context, k *ir.Kernel, opts Options) (*Lowered, error) {
 }
 
 // Work returns how long Compile will take, in units of about half a microsecond.
-func (l *Lowered) Work() int { return l.p.module.Work }
+func (l *Lowered) Work() int {
+	if l.Lazy() {
+		return 0
+	}
+	return l.p.module.Work
+}
+
+// Lazy reports whether Compile leaves each function until it is called, and so has no use for a directory.
+func (l *Lowered) Lazy() bool { return l.p.opts.Backend.implementation().Lazy() }
 
 // Compile makes the native code. Nothing can interrupt it. It may be tried again only if it fails.
 //
 // codeDir, if not empty, is where the code is looked for and left. What is
 // there is trusted blindly: see package diskcache.
 func (l *Lowered) Compile(codeDir string) (*Program, error) {
-	if err := CheckPlatform(); err != nil {
+	p := l.p
+	chosen := p.opts.Backend.implementation()
+	if err := chosen.Check(); err != nil {
 		return nil, err
 	}
-	p := l.p
-	code, err := defaultBackend.Compile(p.module, codeDir)
+	p.pauses = chosen.Lazy()
+	code, err := chosen.Compile(p.module, codeDir)
 	if err != nil {
-		return nil, internalError("compiling to native code", err)
+		return nil, backendError("compiling to native code", err)
 	}
 	p.code, p.module.Wasm = code, nil
 	return p, nil

@@ -34,6 +34,8 @@ type Run struct {
 	reserve int64
 	started time.Time
 	alarm   *alarm
+	// excused is the time of compiling that its clock has stood for.
+	excused time.Duration
 	// allocated is the heap's count when the run began.
 	allocated uint64
 	profile   *Profile // usually nil
@@ -169,7 +171,10 @@ func (r *Run) Deeply(f func()) {
 		f()
 		return
 	}
-	r.in.heap.Charge(cost)
+	if r.in.heap.Charge(cost); r.in.p.pauses {
+		f()
+		return
+	}
 	var failed any
 	onNewGoroutine(func() {
 		defer func() { failed = recover() }()

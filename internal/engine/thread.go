@@ -2,7 +2,6 @@ package engine
 
 import (
 	"errors"
-	"iter"
 
 	"github.com/cordon/cordon/internal/abi"
 	"github.com/cordon/cordon/internal/backend"
@@ -33,7 +32,10 @@ type thread struct {
 	// successor is the id that its closure returned: that of the thread to run next.
 	successor int64
 
-	// A thread other than the main one runs on a Go coroutine.
+	// paused says that it is suspended, on a back end whose stacks can be.
+	paused bool
+	where  uint64 // for a profile, meanwhile
+	// On any other, a thread other than the main one runs on a Go coroutine.
 	next  func() (struct{}, bool)
 	stop  func()
 	yield func(struct{}) bool
@@ -78,10 +80,13 @@ func (ts *threads) enter(entry int) {
 func (ts *threads) enterOn(entry int, ownGoroutine bool) {
 	main := ts.main
 	ts.ownGoroutine, ts.switchSurplus = ownGoroutine, 0
-	if ownGoroutine {
-		onNewGoroutine(func() { main.execute(entry) })
-	} else {
-		main.execute(entry)
+	switch {
+	case ts.in.p.pauses:
+		ts.drive(entry)
+	case ownGoroutine:
+		onNewGoroutine(func() { main.executeAside(entry) })
+	default:
+		main.executeAside(entry)
 	}
 	if ts.in.err != nil {
 		panic(failure{})
@@ -92,42 +97,9 @@ func (ts *threads) enterOn(entry int, ownGoroutine bool) {
 	main.shrink()
 }
 
-// onNewGoroutine runs f on a new goroutine, and waits. Go crashes when a goroutine
-// that is locked to its thread switches to a coroutine that another one made, and a
-// host's caller may be locked.
-func onNewGoroutine(f func()) {
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		f()
-	}()
-	<-done
-}
-
-// stop ends every Go coroutine. A suspended one leaves its kernel code by a failure.
-func (ts *threads) stop() {
-	if ts.live+len(ts.idle) == 0 {
-		return
-	}
-	onNewGoroutine(func() {
-		for _, t := range append(ts.all, ts.idle...) {
-			if t != nil && t.stop != nil {
-				t.stop()
-			}
-		}
-	})
-}
-
-// execute calls an entry of the module. A failure is left in Instance.err.
+// execute calls an entry of the module. A failure is left in Instance.err, unless the stack can pause.
 func (t *thread) execute(entry int) {
 	in := t.in
-	// If an extern calls runtime.Goexit, the call must not seem to have returned.
-	returned := false
-	defer func() {
-		if !returned && in.err == nil {
-			in.err = ErrGoexit
-		}
-	}()
 	pr := in.p.opts.Profile
 	if t.native == nil {
 		t.native = in.native.NewStack(t.host())
@@ -138,10 +110,14 @@ func (t *thread) execute(entry int) {
 	if pr != nil {
 		pr.resume(t, 0)
 	}
-	fuel, successor, err := t.native.Enter(int32(t.heap.Fuel), t.segments[0].word(), entry, t.closure)
-	returned = true
-	switch {
-	case in.err != nil:
+	t.settle(t.native.Enter(int32(t.heap.Fuel), t.segments[0].word(), entry, t.closure))
+}
+
+// settle takes the outcome of running a thread's code.
+func (t *thread) settle(fuel int32, successor int64, err error) {
+	in := t.in
+	switch pr := in.p.opts.Profile; {
+	case in.err != nil || t.paused:
 	case err == nil && fuel <= abi.Unwinding/2:
 		t.heap.Fuel, t.successor = int64(fuel), successor
 		if pr != nil {
@@ -218,8 +194,8 @@ func (ts *threads) lookup(id int64) *thread {
 	return ts.current
 }
 
-// resume suspends t and runs another thread. The main thread is the hub: it
-// runs each of the others in turn until one of them names it.
+// resume suspends t and runs another thread. If t cannot pause, the main thread
+// is the hub: it runs each of the others in turn until one of them names it.
 func (t *thread) resume(id int64) {
 	const cost = 64
 	in, ts := t.in, &t.in.threads
@@ -229,6 +205,11 @@ func (t *thread) resume(id int64) {
 		panic(failure{})
 	}
 	if ts.target == t {
+		return
+	}
+	if in.p.pauses {
+		t.paused = true
+		t.native.(backend.Pauser).Pause()
 		return
 	}
 	if t != ts.main {
@@ -248,36 +229,6 @@ func (t *thread) resume(id int64) {
 	}
 }
 
-// dispatch runs other threads until one names the main thread, or the instance fails.
-func (ts *threads) dispatch() {
-	in := ts.in
-	for ts.target != ts.main && in.err == nil {
-		other := ts.target
-		if other.next == nil {
-			other.next, other.stop = iter.Pull(other.serve)
-		}
-		ts.current, ts.target = other, nil
-		other.next()
-		ts.current = ts.main
-		if ts.target == nil && in.err == nil {
-			ts.finish(other)
-			ts.target = ts.lookup(other.successor)
-		}
-	}
-}
-
-// serve is the body of a Go coroutine. It runs one closure each time that it is reused.
-func (t *thread) serve(yield func(struct{}) bool) {
-	t.yield = yield
-	for {
-		t.execute(abi.EntryTask)
-		t.in.threads.target = nil
-		if !yield(struct{}{}) {
-			return
-		}
-	}
-}
-
 // finish frees a thread whose closure has returned.
 func (ts *threads) finish(t *thread) {
 	ts.all[t.id], ts.free = nil, append(ts.free, t.id)
@@ -286,9 +237,9 @@ func (ts *threads) finish(t *thread) {
 	t.dropSegments()
 	t.heap.DropBlock(t.segments[0].base - abi.LinkSize)
 	t.segments, t.closure, t.sp, t.waiting = nil, 0, 0, 0
-	if grew || len(ts.idle) == maxIdle {
-		t.stop()
-	} else {
+	if !grew && len(ts.idle) < maxIdle {
 		ts.idle = append(ts.idle, t)
+	} else if t.stop != nil {
+		t.stop()
 	}
 }

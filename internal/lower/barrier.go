@@ -186,6 +186,7 @@ func (f *function) ifMarking(emit func()) {
 		return
 	}
 	f.c.Get(f.origin).Mem(wasm.I32Load, abi.AddrLogNext).If()
+	f.c.Rare()
 	before := f.mark()
 	emit()
 	f.forget(before)
@@ -204,7 +205,7 @@ func (l *lowerer) logHelper() wasm.Func {
 		c.Get(fuel).I32(logCost).Op(wasm.I32Sub).Set(fuel)
 		c.Get(next).I32(abi.AddrLogEnd - 4).Op(wasm.I32LtU).If()
 		c.Get(fuel).Op(wasm.Return).End()
-		c.Get(fuel, zero, zero, zero).Call(wasm.Func(abi.ImportBarrier))
+		c.Rare().Get(fuel, zero, zero, zero).Call(wasm.Func(abi.ImportBarrier))
 	})
 }
 

@@ -71,7 +71,7 @@ func (f *function) branch(s *scope) {
 		f.pending++
 		f.pushFuel()
 		f.c.Tee(fuel).I32(0).Op(wasm.I32GeS).If()
-		f.c.Br(s.label).End().Br(s.refuel)
+		f.c.Br(s.label).End().Rare().Br(s.refuel)
 		return
 	}
 	f.join(s)

@@ -75,7 +75,7 @@ func (f *function) exitIf(e exit) {
 }
 
 func (f *function) takeExit(e exit) {
-	f.c.I32(e.site)
+	f.c.Rare().I32(e.site)
 	switch {
 	case e.unwinds:
 		f.c.Br(f.handler.unwind)

@@ -189,7 +189,7 @@ func (f *function) prologue(weight uint64) bool {
 // enterSlowly gets more fuel or stack, and calls the function again. If it went
 // back instead, wazero would spill the parameters on the usual path too.
 func (f *function) enterSlowly(params int, weight uint64) {
-	f.c.End().Get(fuel, stack).I32(uint32(weight)).I32(f.site()).Call(f.enterHelper())
+	f.c.End().Rare().Get(fuel, stack).I32(uint32(weight)).I32(f.site()).Call(f.enterHelper())
 	for p := stack + 1; int(p) < params; p++ {
 		f.c.Get(p)
 	}

@@ -41,7 +41,7 @@ func pushFuelLess(c *wasm.Code, n wasm.Local) *wasm.Code {
 // payForBulk is pushFuelLess with a check, since the caller cannot know how much was spent.
 func payForBulk(c *wasm.Code, n wasm.Local) {
 	pushFuelLess(c, n).Tee(fuel).I32(0).Op(wasm.I32LtS).If()
-	c.Get(fuel).I32(abi.SiteNone).Call(wasm.Func(abi.ImportRefuel)).Op(wasm.Return).End().Get(fuel)
+	c.Rare().Get(fuel).I32(abi.SiteNone).Call(wasm.Func(abi.ImportRefuel)).Op(wasm.Return).End().Get(fuel)
 }
 
 // enterHelper is the slow part of a prologue, with the type of ImportStack.
@@ -75,7 +75,7 @@ func (l *lowerer) allocHelper() wasm.Func {
 		c.Get(fuel).I32(abi.AddrEmpty).Op(wasm.Return).End()
 		c.Get(size).I64(abi.HeaderSize).Op(wasm.I64Add)
 		c.Get(zero).Mem(wasm.I32Load, abi.AddrHeapEnd).Get(zero).Mem(wasm.I32Load, abi.AddrHeapNext).Tee(p).Op(wasm.I32Sub, wasm.I64ExtendI32U, wasm.I64GtU).If()
-		c.Get(fuel, stack, size, shape).Call(wasm.Func(abi.ImportAlloc)).Op(wasm.Return).End()
+		c.Rare().Get(fuel, stack, size, shape).Call(wasm.Func(abi.ImportAlloc)).Op(wasm.Return).End()
 		c.Get(size).Op(wasm.I32WrapI64).I32(2*abi.HeaderSize - 1).Op(wasm.I32Add).I32(^uint32(abi.HeaderSize - 1)).Op(wasm.I32And).Set(total)
 		c.Get(p, shape).Mem(wasm.I32Store, 4)
 		c.Get(p, size).I64(abi.HeaderSize).Op(wasm.I64Add).Mem(wasm.I64Store32, 0)
@@ -154,7 +154,7 @@ func (l *lowerer) compareHelper() wasm.Func {
 		c.Op(wasm.I64Xor).Tee(diff).I64(0).Op(wasm.I64Ne).BrIf(differ)
 		c.Get(i).I32(8).Op(wasm.I32Add).Tee(i).Get(n).Op(wasm.I32GeU).BrIf(same)
 		c.Get(fuel).I32(1).Op(wasm.I32Sub).Tee(fuel).I32(0).Op(wasm.I32GeS).If()
-		c.Br(next).End().Br(refuel)
+		c.Br(next).End().Rare().Br(refuel)
 		c.End().End().End()
 		c.Get(diff).Op(wasm.I64Ctz, wasm.I32WrapI64).I32(3).Op(wasm.I32ShrU).Get(i).Op(wasm.I32Add).Tee(i)
 		c.Get(n).Op(wasm.I32GeU).BrIf(same)

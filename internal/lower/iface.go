@@ -162,7 +162,7 @@ func (l *lowerer) dispatchHelper(sel ir.SelectorID) wasm.Func {
 			l.callFunc(c, m.Func).Op(wasm.Return)
 		})
 		// The method has no code. The engine reports a fault with no site as a nil one.
-		c.I32(abi.SiteNone).I64(0).I64(0).Get(fuel).Call(l.faultHelper())
+		c.Rare().I32(abi.SiteNone).I64(0).I64(0).Get(fuel).Call(l.faultHelper())
 		for _, t := range results[1:] {
 			c.Const(t, 0)
 		}

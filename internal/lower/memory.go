@@ -159,7 +159,7 @@ func (f *function) allocate(size uint32, shape abi.Shape) operand {
 	if cost := size / abi.BytesPerFuel; cost > 0 {
 		c.Get(fuel).I32(cost).Op(wasm.I32Sub).Set(fuel)
 	}
-	c.Op(wasm.Else)
+	c.Op(wasm.Else).Rare()
 	before := f.mark()
 	f.markSite()
 	f.forget(before)

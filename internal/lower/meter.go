@@ -96,5 +96,5 @@ func (f *function) checkFuel() {
 
 func refuelIfSpent(c *wasm.Code, site abi.SiteID) {
 	c.Get(fuel).I32(0).Op(wasm.I32LtS).If()
-	c.Get(fuel).I32(site).Call(wasm.Func(abi.ImportRefuel)).Set(fuel).End()
+	c.Rare().Get(fuel).I32(site).Call(wasm.Func(abi.ImportRefuel)).Set(fuel).End()
 }

@@ -113,6 +113,7 @@ func (f *function) grow() {
 	f.assign(v, s)
 	f.push(s[1], more).Op(wasm.I64Add).Tee(v[1].local)
 	f.push(s[2]).Op(wasm.I64GtU).If()
+	c.Rare()
 	f.checkBound(abi.FaultGrow, v[1], most, true)
 	before := f.mark()
 	f.markSite()

@@ -17,6 +17,7 @@ type Host struct {
 	bindings map[string]*binding
 	sink     audit.Sink
 	public   func(error) *PublicText
+	backend  engine.Backend
 	cache    *code.Cache
 	plugins  children[*Plugin]
 }
@@ -30,6 +31,7 @@ type Config struct {
 	// Public returns what a plugin may read of a binding's error, or nil.
 	Public         func(error) *PublicText
 	Stdout, Stderr io.Writer
+	Backend        engine.Backend
 	CacheSize      int64
 	CacheDir       string
 	Rules          []string // each is a whole file
@@ -40,9 +42,9 @@ type PublicText struct{ Code, Message string }
 
 // NewHost returns a host, or a list of all that is wrong with c.
 func NewHost(c Config) (*Host, error) {
-	h := &Host{bindings: map[string]*binding{}, sink: c.Sink, public: c.Public}
+	h := &Host{bindings: map[string]*binding{}, sink: c.Sink, public: c.Public, backend: c.Backend}
 	var errs diag.List
-	if err := engine.CheckPlatform(); err != nil {
+	if err := c.Backend.Check(); err != nil {
 		errs = append(errs, err)
 	}
 	all := c.Bindings
@@ -87,7 +89,7 @@ func (h *Host) register(desc Binding, dangerous []string) *diag.Error {
 
 // Inspect verifies a package and returns its manifest.
 func (h *Host) Inspect(ctx context.Context, pkg []byte) (code.Manifest, error) {
-	c, err := h.cache.Get(ctx, pkg, code.Digest(pkg), engine.Options{})
+	c, err := h.cache.Get(ctx, pkg, code.Digest(pkg), engine.Options{Backend: h.backend})
 	if err != nil {
 		return code.Manifest{}, err
 	}

@@ -38,6 +38,7 @@ func (h *Host) Load(ctx context.Context, pkg []byte, pol policy.Policy, opts ...
 			opt.apply(p)
 		}
 	}
+	p.engineOptions.Backend = cmp.Or(p.engineOptions.Backend, h.backend)
 	start := time.Now()
 	about, err := p.load(ctx, pkg)
 	if err != nil {

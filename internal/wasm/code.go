@@ -128,6 +128,13 @@ func (c *Code) indexed(op byte, index uint32) *Code {
 	return c
 }
 
+// Rare says that the code which follows seldom runs. It is a nop, which no measure counts.
+func (c *Code) Rare() *Code {
+	c.b = append(c.b, 0x01)
+	c.aside++
+	return c
+}
+
 // Const writes a constant, given its bits.
 func (c *Code) Const(t Type, bits uint64) *Code {
 	plain := c.plain()

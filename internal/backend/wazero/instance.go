@@ -3,7 +3,6 @@ package wazero
 import (
 	"context"
 	"errors"
-	"os"
 
 	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/api"
@@ -11,26 +10,27 @@ import (
 
 	"github.com/cordon/cordon/internal/abi"
 	"github.com/cordon/cordon/internal/backend"
+	"github.com/cordon/cordon/internal/backend/linear"
 )
 
 type instance struct {
 	module api.Module
-	linear *linearMemory
+	memory *linear.Memory
 }
 
 func (c *code) Instantiate(limit uint64) (backend.Instance, error) {
-	linear, err := reserve(limit)
+	memory, err := linear.Reserve(limit)
 	if err != nil {
 		return nil, err
 	}
-	allocator := experimental.MemoryAllocatorFunc(func(_, _ uint64) experimental.LinearMemory { return linear })
+	allocator := experimental.MemoryAllocatorFunc(func(_, _ uint64) experimental.LinearMemory { return memory })
 	config := wazero.NewModuleConfig().WithName("").WithStartFunctions().WithRandSource(noRandom{})
 	module, err := c.runtime.InstantiateModule(experimental.WithMemoryAllocator(context.Background(), allocator), c.compiled, config)
 	if err != nil {
-		linear.Free()
+		memory.Free()
 		return nil, err
 	}
-	return &instance{module, linear}, nil
+	return &instance{module, memory}, nil
 }
 
 // noRandom spares wazero from seeding a generator that no kernel can reach.
@@ -49,16 +49,8 @@ func (in *instance) Grow(size uint64) ([]byte, bool) {
 }
 
 func (in *instance) Discard(at abi.Addr, size uint32) {
-	b, _ := in.module.Memory().Read(at, size)
-	// The system's pages may be larger than the heap's.
-	page := uint32(os.Getpagesize())
-	head := min(-at%page, size)
-	tail := head + (size-head)/page*page
-	clear(b[:head])
-	clear(b[tail:])
-	if whole := b[head:tail]; len(whole) > 0 && !discard(whole) {
-		clear(whole)
-	}
+	all, _ := in.Grow(0)
+	linear.Discard(all, at, size)
 }
 
 func (in *instance) Global(name string) backend.Global {
@@ -67,5 +59,5 @@ func (in *instance) Global(name string) backend.Global {
 
 func (in *instance) Close() {
 	_ = in.module.Close(context.Background()) // it has no files, so it cannot fail
-	in.linear.Free()
+	in.memory.Free()
 }

@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/sys/cpu"
 
+	"github.com/cordon/cordon/internal/backend/linear"
 	"github.com/cordon/cordon/internal/diag"
 )
 
@@ -28,12 +29,7 @@ func (Backend) Check() *diag.Error {
 		e := diag.Errorf(diag.HostConfig, "this processor lacks %s, which a plugin's native code uses", strings.Join(missing, " and "))
 		return e.Fix("use a processor of level x86-64-v2 or later; in a virtual machine, choose such a CPU model or pass the host's through")
 	}
-	if err := tryExecutableMemory(); err != nil {
-		e := diag.Errorf(diag.HostConfig, "this process may not make memory executable, which a plugin's native code needs: %v", err)
-		e.Cause = err
-		return e.Fix("allow it: see MemoryDenyWriteExecute in systemd, execmem in SELinux, or allow-unsigned-executable-memory in macOS's hardened runtime")
-	}
-	return nil
+	return linear.CheckExecutable()
 }
 
 // missingFeatures names the extensions that wazero uses without a fallback, and that the processor lacks.

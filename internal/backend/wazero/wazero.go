@@ -7,7 +7,7 @@
 //   - It looks at a context only in its compile workers, which recover no panic. So it is given none.
 //   - A runtime weighs as much as a small program, and never forgets a function type. See runtime.go.
 //   - It does not say what its code weighs. See estimateSize.
-//   - Its own linear memory moves as it grows, and leaves copies that no limit counts. See linear_unix.go.
+//   - Its own linear memory moves as it grows, and leaves copies that no limit counts. See package linear.
 //
 // Its miscompilations and its quadratic compile time are avoided in packages wasm,
 // opt and lower. That shapes the code, and so the fuel, which all back ends must share.
@@ -29,6 +29,9 @@ const _ int32 = abi.MaxMemory
 
 // Backend implements [backend.Backend].
 type Backend struct{}
+
+// Lazy implements [backend.Backend].
+func (Backend) Lazy() bool { return false }
 
 type code struct {
 	runtime  *sharedRuntime // nil once it is closed

@@ -1,4 +1,4 @@
-package wazero
+package linear
 
 import (
 	"runtime"
@@ -9,20 +9,21 @@ import (
 	"github.com/cordon/cordon/internal/abi"
 )
 
-// linearMemory reserves an instance's whole limit as address space, and commits
+// Memory reserves an instance's whole limit as address space, and commits
 // it as it grows. So it never copies, and only pages that are touched take memory.
-type linearMemory struct {
+type Memory struct {
 	reserved  []byte
 	committed uint64
 	cleanup   runtime.Cleanup
 }
 
-func reserve(limit uint64) (*linearMemory, error) {
+// Reserve returns an empty memory that can grow to limit bytes. Its error is a *diag.Error.
+func Reserve(limit uint64) (*Memory, error) {
 	base, err := windows.VirtualAlloc(0, uintptr(limit), windows.MEM_RESERVE, windows.PAGE_NOACCESS)
 	if err != nil {
 		return nil, reserveError(limit, err)
 	}
-	m := &linearMemory{reserved: unsafe.Slice((*byte)(unsafe.Add(nil, base)), limit)}
+	m := &Memory{reserved: unsafe.Slice((*byte)(unsafe.Add(nil, base)), limit)}
 	m.cleanup = runtime.AddCleanup(m, unmap, m.reserved)
 	// wazero takes no refusal of the first page.
 	if err := m.commit(abi.PageSize); err != nil {
@@ -38,7 +39,7 @@ func address(b []byte) uintptr { return uintptr(unsafe.Pointer(unsafe.SliceData(
 func unmap(b []byte) { _ = windows.VirtualFree(address(b), 0, windows.MEM_RELEASE) }
 
 // commit makes the first size bytes usable.
-func (m *linearMemory) commit(size uint64) error {
+func (m *Memory) commit(size uint64) error {
 	if size <= m.committed {
 		return nil
 	}
@@ -50,14 +51,16 @@ func (m *linearMemory) commit(size uint64) error {
 	return nil
 }
 
-func (m *linearMemory) Reallocate(size uint64) []byte {
+// Reallocate returns the first size bytes, or nil if it cannot.
+func (m *Memory) Reallocate(size uint64) []byte {
 	if size > uint64(len(m.reserved)) || m.commit(size) != nil {
 		return nil
 	}
 	return m.reserved[:size:size]
 }
 
-func (m *linearMemory) Free() {
+// Free gives it all back.
+func (m *Memory) Free() {
 	if m.reserved != nil {
 		m.cleanup.Stop()
 		unmap(m.reserved)

@@ -1,26 +1,27 @@
 //go:build unix
 
-package wazero
+package linear
 
 import (
 	"runtime"
 	"syscall"
 )
 
-// linearMemory reserves an instance's whole limit as address space, so that it
+// Memory reserves an instance's whole limit as address space, so that it
 // grows without copying and only pages that are touched take memory.
-type linearMemory struct {
+type Memory struct {
 	reserved []byte
 	cleanup  runtime.Cleanup
 }
 
-func reserve(limit uint64) (*linearMemory, error) {
+// Reserve returns an empty memory that can grow to limit bytes. Its error is a *diag.Error.
+func Reserve(limit uint64) (*Memory, error) {
 	b, err := syscall.Mmap(-1, 0, int(limit), syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_ANON|syscall.MAP_PRIVATE|mapUncounted)
 	if err != nil {
 		return nil, reserveError(limit, err)
 	}
 	useSmallPages(b)
-	m := &linearMemory{reserved: b}
+	m := &Memory{reserved: b}
 	m.cleanup = runtime.AddCleanup(m, unmap, b)
 	return m, nil
 }
@@ -28,14 +29,16 @@ func reserve(limit uint64) (*linearMemory, error) {
 // unmap can fail only for a range that is not a mapping.
 func unmap(b []byte) { _ = syscall.Munmap(b) }
 
-func (m *linearMemory) Reallocate(size uint64) []byte {
+// Reallocate returns the first size bytes, or nil if it cannot.
+func (m *Memory) Reallocate(size uint64) []byte {
 	if size > uint64(len(m.reserved)) {
 		return nil
 	}
 	return m.reserved[:size:size]
 }
 
-func (m *linearMemory) Free() {
+// Free gives it all back.
+func (m *Memory) Free() {
 	if m.reserved != nil {
 		m.cleanup.Stop()
 		unmap(m.reserved)

@@ -1,4 +1,4 @@
-package wazero
+package linear
 
 import (
 	"testing"
@@ -9,7 +9,7 @@ import (
 // A memory that moved would leave old copies behind, which no limit counts.
 func TestLinearMemoryGrowsInPlace(t *testing.T) {
 	const limit = 64 * abi.PageSize
-	m, err := reserve(limit)
+	m, err := Reserve(limit)
 	if err != nil {
 		t.Fatal(err)
 	}

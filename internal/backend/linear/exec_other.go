@@ -1,6 +1,6 @@
 //go:build !unix && !windows
 
-package wazero
+package linear
 
 import "errors"
 

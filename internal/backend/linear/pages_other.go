@@ -1,6 +1,6 @@
 //go:build unix && !linux
 
-package wazero
+package linear
 
 import (
 	"unsafe"
