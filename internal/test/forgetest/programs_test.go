@@ -166,7 +166,7 @@ func TestFuelIsRepeatable(t *testing.T) {
 	same("cold again", newHost(t), func(s cordon.CacheStats) bool { return s.Compilations == 1 })
 	if runtime.GOOS != "windows" {
 		dir := cordon.WithCacheDir(filepath.Join(t.TempDir(), "cache"))
-		same("to disk", newHost(t, dir), func(s cordon.CacheStats) bool { return s.Compilations == 1 })
-		same("from disk", newHost(t, dir), func(s cordon.CacheStats) bool { return s.Restored == 1 })
+		same("to disk", newHost(t, dir, cordon.WithBackend(cordon.BackendWazero)), func(s cordon.CacheStats) bool { return s.Compilations == 1 })
+		same("from disk", newHost(t, dir, cordon.WithBackend(cordon.BackendWazero)), func(s cordon.CacheStats) bool { return s.Restored == 1 })
 	}
 }
