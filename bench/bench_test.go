@@ -98,8 +98,8 @@ func TestTargets(t *testing.T) {
 	r.lower(key{ours, "weather", fileSize}, 5000)
 	r.targets()
 	for _, row := range []string{
-		"geometric mean over native | 4.00× | at most 2.5× | **no** |",
-		"over native (sort) | 1048576× | at most 4× | **no** |",
+		"geometric mean over native | 4.00× | at most 1.5× | **no** |",
+		"over native (sort) | 1048576× | at most 2.5× | **no** |",
 		"(sort on wazero) | 131072× | below 1× | **no** |",
 		"| Host call over wazero | 0.25× | at most 1.25× | yes |",
 		"| Weather plugin, size | 4.00 KiB | at most 4 KiB | yes |",

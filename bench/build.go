@@ -45,7 +45,7 @@ func (s *suite) build() error {
 }
 
 func (r *report) build() {
-	r.table("Building", "The JSON plugin after an edit, with warm caches.", "Command", "Time")
+	r.table("Building", "The plugin with JSON and regexp after an edit, with warm caches.", "Command", "Time")
 	r.row("`cordon build`", fmtTime(r.get(ours, "json", buildTime)))
 	r.row("`go build` for wasip1", fmtTime(r.get(plainWasm, "json", buildTime)))
 }

@@ -21,35 +21,37 @@ type job struct {
 }
 
 var tasks = map[string]func(context.Context, job) ([]figure, error){
-	"speed":   measureSpeed,
-	"scale":   measureScale,
-	"load":    measureLoad,
-	"restart": measureRestart,
-	"pool":    measurePool,
-	"pauses":  measurePauses,
-	"request": measureRequest,
-	"fronts":  serveFronts,
+	"speed":    measureSpeed,
+	"scale":    measureScale,
+	"load":     measureLoad,
+	"restart":  measureRestart,
+	"distinct": measureDistinct,
+	"pool":     measurePool,
+	"pauses":   measurePauses,
+	"request":  measureRequest,
+	"fronts":   serveFronts,
 }
 
 // A metric is a kind of figure. Times are in nanoseconds and sizes in bytes, and less is better.
 type metric string
 
 const (
-	opTime      metric = "time"
-	opAllocs    metric = "allocations"
-	memory      metric = "memory"
-	largeTime   metric = "time at ten times the size"
-	largeMemory metric = "memory at ten times the size"
-	fileSize    metric = "file size"
-	loadTime    metric = "load"
-	firstResult metric = "first result"
-	cachedLoad  metric = "cached load"
-	restartLoad metric = "load after a restart"
-	newInstance metric = "new instance"
-	resident    metric = "resident memory"
-	oneCaller   metric = "one caller"
-	twoCallers  metric = "two callers"
-	buildTime   metric = "build"
+	opTime         metric = "time"
+	opAllocs       metric = "allocations"
+	memory         metric = "memory"
+	largeTime      metric = "time at ten times the size"
+	largeMemory    metric = "memory at ten times the size"
+	fileSize       metric = "file size"
+	loadTime       metric = "load"
+	firstResult    metric = "first result"
+	cachedLoad     metric = "cached load"
+	restartLoad    metric = "load after a restart"
+	newInstance    metric = "new instance"
+	resident       metric = "resident memory"
+	residentPlugin metric = "resident memory of a plugin"
+	oneCaller      metric = "one caller"
+	twoCallers     metric = "two callers"
+	buildTime      metric = "build"
 )
 
 // A figure is one measurement of a workload or a program.

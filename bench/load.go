@@ -29,6 +29,14 @@ func (s *suite) load() error {
 			jobs = append(jobs, restart)
 		}
 	}
+	if names := s.among(cordons); len(names) > 0 {
+		if err := s.buildVariants(); err != nil {
+			return err
+		}
+		for _, name := range names {
+			jobs = append(jobs, job{Task: "distinct", Peer: name, Program: "json"})
+		}
+	}
 	return s.repeat(jobs)
 }
 
@@ -162,7 +170,7 @@ func residentMemory() (float64, error) {
 }
 
 func (r *report) load() {
-	r.table("Loading", "In a fresh process. The first result includes the load, and one more instance includes its first call.",
+	r.table("Loading", "In a fresh process. The first result includes the load, and one more instance includes its first call. The plugin json uses regexp too.",
 		"Peer", "Plugin", "File", "Cold load", "First result", "Load from the disk cache", "Load from memory", "One more instance", "Its resident memory")
 	for _, p := range r.peers {
 		for _, program := range p.small {
@@ -173,4 +181,5 @@ func (r *report) load() {
 			r.row(append(cells, fmtSize(r.get(p.name, program, resident)))...)
 		}
 	}
+	r.distinct()
 }

@@ -89,7 +89,11 @@ func compileCordon(ctx context.Context, j job, pkg []byte) (factory, error) {
 	if err != nil {
 		return nil, err
 	}
-	loaded, err := host.Load(ctx, pkg, pluginNamed(j.Program).policy())
+	return loadCordon(ctx, host, j.Program, pkg)
+}
+
+func loadCordon(ctx context.Context, host *cordon.Host, program string, pkg []byte) (factory, error) {
+	loaded, err := host.Load(ctx, pkg, pluginNamed(program).policy())
 	if err != nil {
 		return nil, err
 	}
@@ -98,7 +102,7 @@ func compileCordon(ctx context.Context, j job, pkg []byte) (factory, error) {
 		if err != nil {
 			return nil, err
 		}
-		g, err := newCordonGuest(ctx, instance, j.Program)
+		g, err := newCordonGuest(ctx, instance, program)
 		return cordonInstance{g, instance}, err
 	}, nil
 }

@@ -45,7 +45,7 @@ func (r results) targets() []target {
 	over := func(peer, subject string, m metric) float64 { return r.get(ours, subject, m) / r.get(peer, subject, m) }
 	wasmCall := r.get(plainWasm, hostCalls.name, opTime)
 
-	var slowest, closest, cached worst
+	var slowest, closest, cipher, cached worst
 	for _, w := range workloadsOf(general) {
 		slowest.add(w.title, over(native, w.name, opTime))
 		for _, p := range peers {
@@ -55,14 +55,18 @@ func (r results) targets() []target {
 			}
 		}
 	}
+	for _, w := range workloadsOf(cryptography) {
+		cipher.add(w.title, over(native, w.name, opTime))
+	}
 	for _, program := range peerNamed(ours).small {
 		cached.add(program, r.get(ours, program, cachedLoad)/r.get(ours, program, loadTime))
 	}
 
 	return []target{
-		{"Compute, geometric mean over native", r.mean(ours), atMost, 2.5, fmtRatio},
-		{"The slowest of them over native" + slowest.label, slowest.value, atMost, 4, fmtRatio},
+		{"Compute, geometric mean over native", r.mean(ours), atMost, 1.5, fmtRatio},
+		{"The slowest of them over native" + slowest.label, slowest.value, atMost, 2.5, fmtRatio},
 		{"Each of them over each peer, at the worst" + closest.label, closest.value, below, 1, fmtRatio},
+		{"Cryptography over native, at the worst" + cipher.label, cipher.value, atMost, 3, fmtRatio},
 		{"SHA-256 of 1 MiB over native", over(native, sha.name, opTime), atMost, 1.5, fmtRatio},
 		{"Event filter over wazero", over(plainWasm, filter.name, opTime), atMost, 1, fmtRatio},
 		{"Event filter over expr", over(exprPeer, filter.name, opTime), below, 1, fmtRatio},
@@ -73,15 +77,19 @@ func (r results) targets() []target {
 		{"Weather plugin, loads faster than the smallest standard Go module by", r.get(plainWasm, "bare", loadTime) / r.get(ours, "weather", loadTime), atLeast, 200, fmtRatio},
 		{"Plugin with fmt and strings, size", r.get(ours, "small", fileSize), atMost, 150 << 10, fmtSize},
 		{"Plugin with fmt and strings, loads faster than its standard Go build by", 1 / over(plainWasm, "small", loadTime), atLeast, 10, fmtRatio},
-		{"Plugin with JSON too, size", r.get(ours, "json", fileSize), atMost, 400 << 10, fmtSize},
-		{"Plugin with JSON too, loads faster than its standard Go build by", 1 / over(plainWasm, "json", loadTime), atLeast, 5, fmtRatio},
+		{"Plugin with JSON and regexp, size", r.get(ours, "json", fileSize), atMost, 400 << 10, fmtSize},
+		{"Plugin with JSON and regexp, loads faster than its standard Go build by", 1 / over(plainWasm, "json", loadTime), atLeast, 5, fmtRatio},
+		// Release 1 took 340 ms and 7 MiB.
+		{"Plugin with JSON and regexp, bytes to first result", r.get(ours, "json", firstResult), atMost, 340e6 / 5, fmtTime},
+		{"One more such plugin, resident memory", r.get(ours, "json", residentPlugin), atMost, 7 << 20 / 4, fmtSize},
 		{"Load of a cached package as a share of the cold load, at the worst" + cached.label, cached.value, below, 0.05, fmtPercent},
 		{"One more instance of the small plugin, faster than standard Go by", 1 / over(plainWasm, "small", newInstance), atLeast, 100, fmtRatio},
 		{"One more instance of the small plugin, resident memory", r.get(ours, "small", resident), atMost, 128 << 10, fmtSize},
 		{"Parallel calls of " + poolFib.title + " on a pool, two callers over one", r.speedup(ours, poolFib), atLeast, 1.8, fmtRatio},
+		{"The same for the event filter", r.speedup(ours, filter), atLeast, 1.7, fmtRatio},
 		{"Requests a second through a plugin as a reverse proxy, of those compiled in", r.kept(ours, native, proxied), atLeast, 0.85, fmtPercent},
 		{"The same before a handler", r.kept(ours, native, inProcess), atLeast, 0.85, fmtPercent},
-		{"Warm `cordon build` of the JSON plugin over `go build`", over(plainWasm, "json", buildTime), atMost, 2, fmtRatio},
+		{"Warm `cordon build` of the JSON plugin over `go build`", over(plainWasm, "json", buildTime), atMost, 1.5, fmtRatio},
 	}
 }
 

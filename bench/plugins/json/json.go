@@ -1,13 +1,16 @@
-// Package json is the small plugin plus a round trip through encoding/json.
+// Package json is the small plugin plus a round trip through encoding/json and a search with regexp.
 package json
 
 import (
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"strings"
 )
 
 type message struct{ Text string }
+
+var greeting = regexp.MustCompile(`hello [A-Z]+ #\d+`)
 
 // Greet returns the length of a greeting.
 func Greet(n int) int {
@@ -16,5 +19,5 @@ func Greet(n int) int {
 	if err != nil || json.Unmarshal(data, &m) != nil {
 		return -1
 	}
-	return len(m.Text)
+	return len(greeting.FindString(m.Text))
 }
