@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path/filepath"
 	"runtime"
 	"runtime/debug"
 	"slices"
@@ -18,11 +17,11 @@ func (s *suite) load() error {
 	for _, p := range s.peers {
 		for _, program := range p.small {
 			jobs = append(jobs, job{Task: "load", Peer: p.name, Program: program})
-			if p.build == nil {
+			if s.cacheDir(p.name) == "" {
 				continue
 			}
 			// An extra run fills the directory. Being the slowest, it is not the one reported.
-			restart := job{Task: "restart", Peer: p.name, Program: program, CacheDir: filepath.Join(s.bin, "code-"+p.name)}
+			restart := job{Task: "restart", Peer: p.name, Program: program, CacheDir: s.cacheDir(p.name)}
 			if err := s.spawn(restart); err != nil {
 				return err
 			}
@@ -100,7 +99,7 @@ func measureLoad(ctx context.Context, j job) ([]figure, error) {
 	runtime.KeepAlive(source)
 	figures = append(figures, figure{j.Program, newInstance, median(times)}, figure{j.Program, resident, (after - before) / float64(count)})
 
-	if j.Peer == ours {
+	if slices.Contains(cordons, j.Peer) {
 		cached, err := reload(ctx, j, source)
 		return append(figures, figure{j.Program, cachedLoad, cached}), err
 	}

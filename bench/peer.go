@@ -50,19 +50,21 @@ type peer struct {
 
 // The peers that targets and tables single out.
 const (
-	native    = "native"
-	ours      = "cordon"
-	audited   = "cordon+audit"
-	plainWasm = "wazero"
-	exprPeer  = "expr"
+	native       = "native"
+	ours         = "cordon"
+	oursOnWazero = "cordon/wazero"
+	audited      = "cordon+audit"
+	plainWasm    = "wazero"
+	exprPeer     = "expr"
 )
 
-// cordons are the peers that run on a server.
-var cordons = []string{ours}
+// cordons are Cordon on each of its back ends.
+var cordons = []string{ours, oursOnWazero}
 
 var peers = []peer{
 	{name: native, source: noSource, compile: compileNative},
 	{ours, built(".cordon"), compileCordon, buildCordon, ".cordon", []string{"weather", "small", "json"}},
+	{oursOnWazero, built(".cordon"), compileCordon, buildCordon, ".cordon", []string{"weather", "small", "json"}},
 	{audited, built(".cordon"), compileCordon, buildCordon, ".cordon", nil},
 	{plainWasm, built(".wasm"), compileWasm, buildWasm, ".wasm", []string{"bare", "small", "json"}},
 	{"wazero+ctx", built(".wasm"), compileWasm, buildWasm, ".wasm", nil},

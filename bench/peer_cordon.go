@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"os"
+	"runtime"
 	"time"
 
 	"github.com/cordon/cordon"
@@ -68,6 +69,12 @@ func buildCordon(program, file string) error {
 
 func newHost(j job, opts ...cordon.HostOption) (*cordon.Host, error) {
 	opts = append(opts, cordon.WithBindings(weather.APIBindings(forecasts{})...))
+	if j.Peer == oursOnWazero {
+		opts = append(opts, cordon.WithBackend(cordon.BackendWazero))
+	} else if runtime.GOOS == "linux" && runtime.GOARCH == "amd64" {
+		// Named, since the default would fall back to wazero in silence.
+		opts = append(opts, cordon.WithBackend(cordon.BackendNative))
+	}
 	p := pluginNamed(j.Program)
 	if p.rules != "" {
 		opts = append(opts, cordon.WithRules(p.rules))

@@ -12,14 +12,19 @@ import (
 var (
 	poolFib = workload{name: "Fib", title: "fib(20)", n: 20, kind: general}
 	// pooled has the filter to show what the server itself costs, and native Go to show what the machine can give.
-	pooled = map[string][]workload{ours: {poolFib, filter}, native: {poolFib}}
+	pooled = map[string][]workload{ours: {poolFib, filter}, oursOnWazero: {poolFib, filter}, native: {poolFib}}
 )
 
 func (s *suite) pool() error {
-	if !s.has(ours) {
+	names := s.among(cordons)
+	if len(names) == 0 {
 		return nil
 	}
-	return s.repeat([]job{s.workJob("pool", native, basics), s.workJob("pool", ours, basics)})
+	jobs := []job{s.workJob("pool", native, basics)}
+	for _, name := range names {
+		jobs = append(jobs, s.workJob("pool", name, basics))
+	}
+	return s.repeat(jobs)
 }
 
 // measurePool calls a server's pool of two instances from one goroutine, and from two.
@@ -50,7 +55,7 @@ func measurePool(ctx context.Context, j job) (figures []figure, err error) {
 			return nil, err
 		}
 	}
-	return measureCallers(pooled[ours], callers)
+	return measureCallers(pooled[j.Peer], callers)
 }
 
 func measureCallers(list []workload, callers []guest) (figures []figure, err error) {
@@ -103,7 +108,7 @@ func (r results) speedup(peer string, w workload) float64 {
 func (r *report) pool() {
 	r.table("A pool", "Wall time for each call of a server's pool of two instances. Native Go shows what the machine's second core can give.",
 		"Peer", "Workload", "One caller", "Two callers", "Speed-up")
-	for _, peer := range []string{native, ours} {
+	for _, peer := range append([]string{native}, cordons...) {
 		for _, w := range pooled[peer] {
 			r.row(peer, w.title, fmtTime(r.get(peer, w.name, oneCaller)), fmtTime(r.get(peer, w.name, twoCallers)), fmtRatio(r.speedup(peer, w)))
 		}

@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -21,7 +22,15 @@ const (
 
 // workJob keeps native code between processes, which would otherwise spend most of their time compiling.
 func (s *suite) workJob(task, peer, program string) job {
-	return job{Task: task, Peer: peer, Program: program, CacheDir: filepath.Join(s.bin, "code-"+peer)}
+	return job{Task: task, Peer: peer, Program: program, CacheDir: s.cacheDir(peer)}
+}
+
+// cacheDir returns where a peer keeps native code. Only those that compile with wazero keep any.
+func (s *suite) cacheDir(peer string) string {
+	if !strings.Contains(peer, plainWasm) {
+		return ""
+	}
+	return filepath.Join(s.bin, "code-"+strings.ReplaceAll(peer, "/", "-"))
 }
 
 func (s *suite) speed() error {

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"math"
+	"slices"
 )
 
 // A target is a bound on a figure.
@@ -50,7 +51,7 @@ func (r results) targets() []target {
 		slowest.add(w.title, over(native, w.name, opTime))
 		for _, p := range peers {
 			// Standard Go runs every workload, so a run without it cannot tell.
-			if ratio := over(p.name, w.name, opTime); p.name != native && p.name != ours && (p.name == plainWasm || !math.IsNaN(ratio)) {
+			if ratio := over(p.name, w.name, opTime); p.name != native && !slices.Contains(cordons, p.name) && (p.name == plainWasm || !math.IsNaN(ratio)) {
 				closest.add(w.title+" on "+p.name, ratio)
 			}
 		}
@@ -64,8 +65,9 @@ func (r results) targets() []target {
 
 	return []target{
 		{"Compute, geometric mean over native", r.mean(ours), atMost, 1.5, fmtRatio},
-		{"The slowest of them over native" + slowest.label, slowest.value, atMost, 2.5, fmtRatio},
-		{"Each of them over each peer, at the worst" + closest.label, closest.value, below, 1, fmtRatio},
+		{"Faster in that mean than on wazero by", r.mean(oursOnWazero) / r.mean(ours), atLeast, 1.25, fmtRatio},
+		{"The slowest workload over native" + slowest.label, slowest.value, atMost, 2.5, fmtRatio},
+		{"Each workload over each peer, at the worst" + closest.label, closest.value, below, 1, fmtRatio},
 		{"Cryptography over native, at the worst" + cipher.label, cipher.value, atMost, 3, fmtRatio},
 		{"SHA-256 of 1 MiB over native", over(native, sha.name, opTime), atMost, 1.5, fmtRatio},
 		{"Event filter over wazero", over(plainWasm, filter.name, opTime), atMost, 1, fmtRatio},

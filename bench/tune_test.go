@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"math"
 	"os"
@@ -11,10 +12,16 @@ import (
 	"testing"
 )
 
+var backend = flag.String("backend", "native", "the back end for BenchmarkWork: native or wazero")
+
 // BenchmarkWork takes samples of a workload in turn from native Go and from Cordon,
 // and reports the least time of each and their ratio. In a CPU profile, the label
 // "peer" tells the two from each other and from building and loading.
 func BenchmarkWork(b *testing.B) {
+	peer, ok := map[string]string{"native": ours, "wazero": oursOnWazero}[*backend]
+	if !ok {
+		b.Fatalf("unknown back end %q: want native or wazero", *backend)
+	}
 	bin := packageDir(b)
 	// As in a server, the context can end.
 	ctx := b.Context()
@@ -22,8 +29,8 @@ func BenchmarkWork(b *testing.B) {
 	for _, w := range workloads {
 		b.Run(w.name, func(b *testing.B) {
 			if loaded[w.program] == nil {
-				check(b, peerNamed(ours).prepare(bin, w.program))
-				newGuest, err := job{Peer: ours, Program: w.program, Bin: bin}.open(ctx)
+				check(b, peerNamed(peer).prepare(bin, w.program))
+				newGuest, err := job{Peer: peer, Program: w.program, Bin: bin}.open(ctx)
 				check(b, err)
 				loaded[w.program] = newGuest
 			}
