@@ -30,6 +30,7 @@ func TestWeb(t *testing.T) {
 	}
 	run("exchange", r.exchange)
 	run("denials", r.denials)
+	run("relay", r.relay)
 	run("audit", r.auditNamesTheHost)
 	run("timers", r.timers)
 	run("redirects", r.redirects)
@@ -104,6 +105,20 @@ func (r *webRig) denials(t *testing.T) {
 		if _, err := r.Load(t.Context(), build(t, "web"), policy); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
+	}
+}
+
+func (r *webRig) relay(t *testing.T) {
+	in := r.open(t, web.Grant{Relay: true, Hosts: []string{"http://plain.test"}})
+	header := map[string][]string{"X-Forwarded-For": {"kept"}, "Sec-Fetch-Site": {"kept"}, "Forwarded": {"kept"}}
+	for name := range strings.FieldsSeq("Connection Keep-Alive TE Trailer transfer_encoding Upgrade Expect Proxy-Authorization") {
+		header[name] = []string{"dropped"}
+	}
+	if got := fetch(t, in, request{URL: "http://plain.test/echo", Header: header}); strings.Count(got.Body, "kept") != 3 || strings.Contains(got.Body, "dropped") {
+		t.Errorf("got %+v", got)
+	}
+	for name := range strings.FieldsSeq("Host X-HTTP-Method-Override") {
+		wantCode(t, in, request{URL: api, Header: map[string][]string{name: {"x"}}}, "web.denied")
 	}
 }
 

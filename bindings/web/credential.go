@@ -58,8 +58,11 @@ func (c Credential) parse() (*credential, error) {
 	case c.Name == "" || f.Value == "":
 		return nil, errors.New("it needs a Name and a Value")
 	}
+	if concernOf(f.Name) != ordinary {
+		return nil, fmt.Errorf("the header %.64s cannot carry it", f.Name)
+	}
 	p.Scheme = cmp.Or(p.Scheme, "https")
 	p.Port = cmp.Or(p.Port, origin.DefaultPort(p.Scheme))
 
-	return &credential{p.Origin, f, spellingsOf(f.Value)}, checkField(f)
+	return &credential{p.Origin, f, spellingsOf(f.Value)}, checkField(f, false)
 }

@@ -27,9 +27,10 @@
 // A redirect is checked as a new request is. Once one leaves the first scheme, host
 // and port, Authorization and Cookie are dropped.
 //
-// These headers are denied: Host, Connection, Keep-Alive, TE, Trailer,
-// Transfer-Encoding, Upgrade, HTTP2-Settings, Expect, Forwarded, X-Forwarded-*,
-// Proxy-*, Sec-* and the method overrides. The host sets Accept-Encoding and Content-Length.
+// Host and the method overrides are denied. So are Forwarded, X-Forwarded-* and Sec-*,
+// which [Grant.Relay] allows, and Connection, Keep-Alive, TE, Trailer, Transfer-Encoding,
+// Upgrade, HTTP2-Settings, Expect and Proxy-*, which it leaves out.
+// The host sets Accept-Encoding and Content-Length.
 //
 // A connection belongs to one plugin and serves one request at a time, so a
 // cancellation ends no other request. A client keeps about 128 idle ones, for 30 s.

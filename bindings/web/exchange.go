@@ -111,7 +111,7 @@ func (x *exchange) run(ctx context.Context, in *request) (response, error) {
 		x.left, in.Header = in.Header[0].Value == hopAway, in.Header[1:]
 		client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	}
-	header, err := requestHeader(in)
+	header, err := requestHeader(in, x.Relay)
 	if err != nil {
 		return response{}, err
 	}

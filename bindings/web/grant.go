@@ -32,6 +32,10 @@ type Grant struct {
 	Networks []netip.Prefix `json:"networks,omitempty"`
 	// Credentials names those of [WithCredential] that go with the plugin's requests.
 	Credentials []string `json:"credentials,omitempty"`
+	// Relay lets the plugin pass on a client's request, as a proxy does. It may then set
+	// Forwarded, X-Forwarded-* and Sec-*, which a server may believe. Headers that concern
+	// the connection are left out, where they would be denied.
+	Relay bool `json:"relay,omitempty"`
 
 	// MaxRequest bounds a request's body. The default is 1 MiB.
 	MaxRequest bindings.Size `json:"maxRequest,omitempty"`
