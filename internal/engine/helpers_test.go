@@ -18,7 +18,7 @@ var (
 	limits = Limits{Memory: 4 << 20, CallDepth: 1000, Goroutines: 10}
 )
 
-func compile(t *testing.T, opts Options, text string) *Program {
+func compile(t testing.TB, opts Options, text string) *Program {
 	t.Helper()
 	k, err := irtext.Parse("test.ir", text)
 	if err == nil {
@@ -35,7 +35,7 @@ func compile(t *testing.T, opts Options, text string) *Program {
 	return p
 }
 
-func instantiate(t *testing.T, p *Program, cfg Config) *Instance {
+func instantiate(t testing.TB, p *Program, cfg Config) *Instance {
 	t.Helper()
 	in, err := p.NewInstance(cfg)
 	if err != nil {
@@ -45,7 +45,7 @@ func instantiate(t *testing.T, p *Program, cfg Config) *Instance {
 	return in
 }
 
-func start(t *testing.T, text string, externs ...Extern) *Instance {
+func start(t testing.TB, text string, externs ...Extern) *Instance {
 	t.Helper()
 	return instantiate(t, compile(t, Options{}, text), Config{Limits: limits, Externs: externs})
 }
@@ -81,7 +81,7 @@ func (in *Instance) try(ctx context.Context, b Budget, name string, args ...uint
 	return x.result, *run.Usage(), err
 }
 
-func want(t *testing.T, in *Instance, result uint64, name string, args ...uint64) Usage {
+func want(t testing.TB, in *Instance, result uint64, name string, args ...uint64) Usage {
 	t.Helper()
 	got, u, err := in.try(t.Context(), ample, name, args...)
 	if err != nil || got != result {

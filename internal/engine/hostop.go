@@ -55,6 +55,8 @@ var hostOps = [ir.NumOps]func(hostOp){
 	ir.OpAbort:  hostOp.abort,
 	ir.OpSHA256: hostOp.sha256,
 
+	ir.OpRoutine: hostOp.routine,
+
 	ir.OpWeak:    hostOp.weak,
 	ir.OpStrong:  hostOp.strong,
 	ir.OpCollect: hostOp.collect,

@@ -113,6 +113,11 @@ func (b *builder) intrinsic(name string, sig ir.Type, args []ir.Reg) []ir.Reg {
 		b.end()
 		return []ir.Reg{b.get(returned)}
 	}
+	if name, ok := strings.CutPrefix(name, "routine."); ok {
+		if r, ok := ir.RoutineNamed(name); ok {
+			return b.emit(ir.OpRoutine, uint64(r), sig.Results, args...)
+		}
+	}
 	for op := range ir.NumOps {
 		if op.Info().Name != name {
 			continue

@@ -19,7 +19,7 @@ var update = flag.Bool("update", false, "rewrite the generated tables in docs/ir
 func instructionTable() string {
 	immediates := map[ir.AuxKind]string{
 		ir.AuxLabel: "label", ir.AuxBits: "constant", ir.AuxString: "string", ir.AuxField: "field", ir.AuxBounds: "bounds",
-		ir.AuxGlobal: "global", ir.AuxFunc: "function", ir.AuxSelector: "selector", ir.AuxExtern: "extern",
+		ir.AuxGlobal: "global", ir.AuxFunc: "function", ir.AuxSelector: "selector", ir.AuxExtern: "extern", ir.AuxRoutine: "routine",
 	}
 	table := "| Number | Operation | Immediate | Types | Flags | Meaning |\n|---|---|---|---|---|---|\n"
 	for op := ir.OpInvalid + 1; op < ir.NumOps; op++ {
@@ -35,6 +35,14 @@ func instructionTable() string {
 			sig = "`" + sig + "`"
 		}
 		table += fmt.Sprintf("| %d | `%s` | %s | %s | %s | %s |\n", op, info.Name, immediates[info.Aux], sig, strings.Join(flags, ", "), info.Doc)
+	}
+	return table
+}
+
+func routineTable() string {
+	table := "| Number | Routine | Types | Meaning |\n|---|---|---|---|\n"
+	for r := range ir.NumRoutines {
+		table += fmt.Sprintf("| %d | `%s` | `%s` | %s |\n", r, r.Info().Name, r.Info().Sig, r.Info().Doc)
 	}
 	return table
 }
@@ -70,7 +78,7 @@ func TestDocs(t *testing.T) {
 	}
 	old := strings.ReplaceAll(string(data), "\r\n", "\n")
 	page := old
-	for name, table := range map[string]string{"instructions": instructionTable(), "limits": limitTable(t)} {
+	for name, table := range map[string]string{"instructions": instructionTable(), "routines": routineTable(), "limits": limitTable(t)} {
 		begin, end := "<!-- generated: "+name+" -->\n", "<!-- end -->\n"
 		before, rest, ok := strings.Cut(page, begin)
 		_, after, ended := strings.Cut(rest, end)

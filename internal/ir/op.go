@@ -143,6 +143,8 @@ const (
 	OpAside
 	OpCollect
 
+	OpRoutine
+
 	// NumOps is one more than the greatest operation.
 	NumOps
 )
@@ -204,6 +206,7 @@ const (
 	AuxFunc                    // a FuncID
 	AuxSelector                // a SelectorID
 	AuxExtern                  // indexes Kernel.Externs
+	AuxRoutine                 // a Routine
 )
 
 // The bounds of an OpSlice. HasMax needs HasHigh, and is not for strings.

@@ -149,4 +149,6 @@ var ops = [NumOps]OpInfo{
 	OpStrong:  {"strong", AuxNone, "opaque -> any", Host, "The interface that a token was made for. It is nil once the target is freed, and for what is no token."},
 	OpAside:   {"aside", AuxNone, "any -> any any", Writes, "Puts a value aside, unless it is nil. Gives the last that was put aside since the latest collection began, and the last in the time between that and the one before."},
 	OpCollect: {"collect", AuxNone, "bool ->", Host, "Does a whole collection. If asked to, it also drops what was put aside, and gives back all free memory."},
+
+	OpRoutine: {"routine", AuxRoutine, "", Faults | Host | Writes, "Does one of the [routines](#routines), whose operands and results it has."},
 }

@@ -101,7 +101,7 @@ func (l *lowerer) usageOf(fn *ir.Func, in *ir.Instr, n int) (u usage, derives bo
 			return usedByAddress, true
 		}
 	case ir.OpLen, ir.OpCap, ir.OpCopy, ir.OpClear, ir.OpToString, ir.OpPeek, ir.OpIsNil, ir.OpEq, ir.OpNe,
-		ir.OpCall, ir.OpExtern, ir.OpStart, ir.OpUnwound, ir.OpCallers, ir.OpAbort, ir.OpSHA256, ir.OpMakeType, ir.OpMakeStruct:
+		ir.OpCall, ir.OpExtern, ir.OpStart, ir.OpUnwound, ir.OpCallers, ir.OpAbort, ir.OpSHA256, ir.OpRoutine, ir.OpMakeType, ir.OpMakeStruct:
 		return usedByAddress, false
 	}
 	return escapes, false

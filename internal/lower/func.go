@@ -201,7 +201,7 @@ var emitters [ir.NumOps]func(*function)
 
 func init() {
 	for _, group := range []map[ir.Op]func(*function){
-		controlOps, registerOps, arithmeticOps, memoryOps, sliceOps, callOps, interfaceOps, reflectOps,
+		controlOps, registerOps, arithmeticOps, memoryOps, sliceOps, callOps, interfaceOps, reflectOps, routineOps,
 	} {
 		for op, emit := range group {
 			emitters[op] = emit

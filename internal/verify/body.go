@@ -145,6 +145,8 @@ func (c *body) immediate() bool {
 		return c.exists("aux.function", "function", aux, len(k.Funcs))
 	case ir.AuxSelector:
 		return c.exists("aux.selector", "selector", aux, len(k.Selectors))
+	case ir.AuxRoutine:
+		return c.exists("aux.routine", "routine", aux, int(ir.NumRoutines))
 	case ir.AuxExtern:
 		if !c.exists("aux.extern", "extern", aux, len(k.Externs)) {
 			return false

@@ -54,6 +54,7 @@ var ownRules = map[ir.Op]opRule{
 	ir.OpExtern:    {varies, varies, (*body).extern},
 	ir.OpStart:     {varies, 1, (*body).start},
 	ir.OpFinish:    {1, varies, (*body).finish},
+	ir.OpRoutine:   {varies, varies, (*body).routine},
 }
 
 var opRules = func() (rules [ir.NumOps]opRule) {

@@ -74,6 +74,12 @@ func parseTerm(word string) term {
 	case "any":
 		t.kindSet = kindSet{anInterface.kinds, "an interface with no methods"}
 		t.also = func(_ *ir.Kernel, t *ir.Type) bool { return len(t.Requires) == 0 }
+	case "text":
+		t.kindSet = kindSet{sequencedKinds, "a string or a slice of bytes"}
+		t.also = func(k *ir.Kernel, t *ir.Type) bool { return t.Kind == ir.String || k.Kind(t.Elem) == ir.Uint8 }
+	case "words":
+		t.kindSet = kindSet{aSlice.kinds, "a slice of uint or uint64"}
+		t.also = func(k *ir.Kernel, t *ir.Type) bool { return k.Kind(t.Elem) == ir.Uint || k.Kind(t.Elem) == ir.Uint64 }
 	case "task":
 		t.kindSet = kindSet{aFunction.kinds, "func() int"}
 		t.also = func(k *ir.Kernel, t *ir.Type) bool {

@@ -206,6 +206,13 @@ func (fn *function) immediate(op ir.Op, result ir.TypeID) uint64 {
 		return fn.intern("string "+s, func() int { return push(&fn.k.Strings, s) })
 	case ir.AuxBounds:
 		return fn.bounds()
+	case ir.AuxRoutine:
+		name := fn.take(tokName, "a routine")
+		r, ok := ir.RoutineNamed(name)
+		if !ok {
+			fn.failf("no routine is called %s", name)
+		}
+		return uint64(r)
 	case ir.AuxGlobal:
 		return fn.ref("global")
 	case ir.AuxFunc:

@@ -160,6 +160,10 @@ func (l *listing) immediate(in *ir.Instr) string {
 			}
 			return "[" + strings.TrimSuffix(strings.Join(names[:], ":"), ":") + "]"
 		}
+	case ir.AuxRoutine:
+		if in.Aux < uint64(ir.NumRoutines) {
+			return ir.Routine(in.Aux).Info().Name
+		}
 	case ir.AuxGlobal:
 		return ref(l.globalNames, in.Aux)
 	case ir.AuxFunc:

@@ -74,5 +74,8 @@ func TestInstructions(t *testing.T) {
 	for op := ir.OpInvalid + 1; op < ir.NumOps; op++ {
 		facts = append(facts, fmt.Sprintf("%03d %s", int(op), op.Info().Name))
 	}
+	for r := range ir.NumRoutines {
+		facts = append(facts, fmt.Sprintf("routine %02d %s %s", r, r.Info().Name, r.Info().Sig))
+	}
 	apilist.Check(t, "../../../api/instructions.txt", facts)
 }

@@ -275,6 +275,10 @@ func (b *builder) bySignature() {
 	if b.oneIn(3) {
 		op = ir.OpAdd + ir.Op(b.IntN(int(ir.OpConvert-ir.OpAdd+1)))
 	}
+	if op == ir.OpRoutine || b.oneIn(24) {
+		b.routine()
+		return
+	}
 	if op.Info().Sig == "" || slices.Contains([]ir.Op{ir.OpSpawn, ir.OpResume, ir.OpAbort}, op) ||
 		!b.loose && (op == ir.OpRefOf || slices.Contains(scheduling, op) || slices.Contains(unspecified, op)) {
 		b.bySignature()

@@ -89,6 +89,8 @@ func TestNoWorkIsFree(t *testing.T) {
 		"empty loops": "func work(x int, f func()) {\n" + repeated(n, "loop\nend", "\n") + "\n}",
 		"captures":    "func work(x int, f func()) {\ncallvalue f\n}",
 		"arguments":   "func fail(" + ints + ") {\nraise\n}\nfunc work(x int, f func()) {\nguard\ncall fail " + xs + "\nend\n}",
+		"routines": "global data [1280]uint8\nfunc work(x int, f func()) {\na *[1280]uint8 = global data\ns []uint8 = slice [:] a\n" +
+			"needle []uint8 = slice [:high] s x\n_ int = routine count needle s\n}",
 		"big results": "func many(v [12]int) (" + repeated(n, "[12]int", ", ") + ") {\nreturn " + repeated(n, "v", " ") + "\n}\n" +
 			"func work(x int, f func()) {\nv [12]int = zero\n" + repeated(n, "r#", ", ") + " = call many v\n}",
 	} {
@@ -101,7 +103,7 @@ func TestNoWorkIsFree(t *testing.T) {
 			return o.fuel
 		}
 		least := int64(n / 16)
-		if name == "big results" {
+		if name == "big results" || name == "routines" {
 			least = n * 2
 		}
 		if cost := fuel("call work x f\ncall work x f") - fuel("call work x f"); cost < least {
