@@ -35,7 +35,7 @@ func TestPrograms(t *testing.T) {
 			switch filepath.Base(name) {
 			case "clock.go", "pipe.go":
 				matchNative(t, name, rules.All(), "console.write", "time.now")
-			case "maphash.go":
+			case "maphash.go", "curves.go", "rsa_private.go":
 				matchNative(t, name, rules.All(), "console.write", "random.read")
 			case "everyday.go", "go127.go":
 				matchNative(t, name, rules.Default(), "console.write")

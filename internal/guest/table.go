@@ -86,6 +86,14 @@ var Replacements = map[string]Replacement{
 	"crypto/internal/fips140/drbg":   {Reason: "gathers entropy from the system", Sealed: true, Keep: []string{"rand.go"}},
 	"crypto/internal/fips140hash":    {Reason: "reaches into crypto/sha3 by linkname"},
 
+	// Cryptography that the host's routines do.
+	"crypto/internal/fips140/aes":         {Reason: "counts on the processor's instructions for its modes"},
+	"crypto/internal/fips140/aes/gcm":     {Reason: "counts on the processor's instructions"},
+	"crypto/internal/fips140/ecdh":        {Reason: "a shared secret on P-256 needs the routine's constant-time form", Rewrite: []string{"p.ScalarMult(p, k.d)", "multiplyForX(p, k.d)"}},
+	"crypto/internal/fips140/ecdsa":       {Reason: "its own inversion is slower than the host's power"},
+	"crypto/internal/fips140/nistec":      {Reason: "counts on assembly for P-256"},
+	"crypto/internal/fips140/nistec/fiat": {Reason: "counts on wide multiplication and a carry flag for its speed"},
+
 	// The operating system.
 	"time":        {Reason: "the clock is an extern, timers are in Go's scheduler, and Local is UTC", Omit: []string{"sleep.go", "tick.go"}},
 	"time/tzdata": {Reason: "registers itself by linkname; it is the only source of zones"},

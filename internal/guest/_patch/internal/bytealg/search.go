@@ -10,9 +10,6 @@ const (
 // MakeNoZero has the spare capacity that append would give.
 func MakeNoZero(n int) []byte { return make([]byte, n, (n+7)&^7) }
 
-func IndexByte(b []byte, c byte) int       { return indexByte(b, c) }
-func IndexByteString(s string, c byte) int { return indexByte(s, c) }
-
 // indexByte looks at eight bytes at a time.
 func indexByte[S rt.Text](s S, c byte) int {
 	i := 0
