@@ -9,6 +9,7 @@ import (
 
 	"github.com/cordon/cordon/internal/engine"
 	"github.com/cordon/cordon/internal/opt"
+	"github.com/cordon/cordon/internal/test/backends"
 	"github.com/cordon/cordon/internal/verify"
 )
 
@@ -37,7 +38,11 @@ func cross[T number](t *testing.T, seed uint64, start func(seed uint64) *crosser
 		twins := c.all()
 		k := parse(t, crossKernel(twins))
 		check(t, verify.Kernel(k))
-		for _, opts := range []engine.Options{{}, {Skip: opt.All}} {
+		var ways []engine.Options
+		for _, b := range backends.All() {
+			ways = append(ways, engine.Options{Backend: b}, engine.Options{Backend: b, Skip: opt.All})
+		}
+		for _, opts := range ways {
 			program, err := engine.Compile(t.Context(), k, opts)
 			check(t, err)
 			defer program.Close()
@@ -48,7 +53,7 @@ func cross[T number](t *testing.T, seed uint64, start func(seed uint64) *crosser
 			for i, tw := range twins {
 				if err := c.compare(t, in, i, tw); err != nil {
 					if wrong++; wrong == 1 {
-						t.Errorf("skipping passes %#x: %v, from\n%s", opts.Skip, err, tw.text)
+						t.Errorf("with %+v: %v, from\n%s", opts, err, tw.text)
 					}
 				}
 			}

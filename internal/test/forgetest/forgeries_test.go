@@ -7,6 +7,7 @@ import (
 
 	"github.com/cordon/cordon"
 	"github.com/cordon/cordon/internal/ir"
+	"github.com/cordon/cordon/internal/test/backends"
 )
 
 func newHost(t *testing.T, opts ...cordon.HostOption) *cordon.Host {
@@ -19,8 +20,9 @@ func newHost(t *testing.T, opts ...cordon.HostOption) *cordon.Host {
 
 // A victim is a host that lets plugins read accounts, and has a binding to empty one that no plugin may reach.
 type victim struct {
-	*cordon.Host
-	policy cordon.Policy
+	*cordon.Host // on the first back end
+	policy       cordon.Policy
+	others       []*cordon.Host
 }
 
 const (
@@ -40,13 +42,17 @@ func newVictim(t *testing.T, opts ...cordon.HostOption) victim {
 	}
 	const reads = cordon.HostStateRead
 	balance := func(id int) int { return 100 * id }
-	host := newHost(t, append(opts, cordon.WithBindings(
+	opts = append(opts, cordon.WithBindings(
 		bind("Read", "bank.read", reads, false, balance),
 		bind("Later", "bank.read", reads, true, balance),
 		bind("Name", "bank.read", reads|cordon.Allocates, true, func(int) string { return "name" }),
 		bind("Empty", "bank.write", cordon.HostStateWrite, false, func(int) { t.Error("a forgery emptied an account") }),
-	))...)
-	return victim{host, cordon.NewPolicy().Grant("bank.read", reads).AllowAsync().WithFuel(1e7).WithMaxCallDepth(1000)}
+	))
+	var hosts []*cordon.Host
+	for _, b := range backends.All() {
+		hosts = append(hosts, newHost(t, append(opts, cordon.WithBackend(cordon.Backend(b)))...))
+	}
+	return victim{hosts[0], cordon.NewPolicy().Grant("bank.read", reads).AllowAsync().WithFuel(1e7).WithMaxCallDepth(1000), hosts[1:]}
 }
 
 // call loads a package and calls F, and returns the first error.
@@ -72,6 +78,9 @@ type forgery struct {
 
 func (v victim) expect(t *testing.T, f forgery, pkg []byte) {
 	t.Helper()
+	if len(v.others) > 0 {
+		victim{v.others[0], v.policy, v.others[1:]}.expect(t, f, pkg)
+	}
 	results, err := v.call(t, pkg)
 	if f.code == "" && (err != nil || fmt.Sprint(results) != f.want) ||
 		f.code != "" && (cordon.CodeOf(err) != f.code || !strings.Contains(err.Error(), f.want)) {

@@ -10,17 +10,39 @@ import (
 	"github.com/cordon/cordon/internal/layout"
 )
 
-// generateKernel returns a well-typed kernel. Its one export gives a hash of what
-// it observed. A huge one has a function that the optimizer splits.
-func generateKernel(r *rand.Rand, huge bool) *ir.Kernel {
+// A scale says how large a kernel is.
+type scale struct {
+	// funcs bounds the functions besides the export, and each their statements.
+	funcs, each int
+	// statements counts the export's, which goes on to have at least so many instructions.
+	statements, instructions int
+	mutations                int // to try
+}
+
+var (
+	small = scale{funcs: 2, each: 2, statements: 4, mutations: 16}
+	usual = scale{funcs: 5, each: 8, statements: 26, mutations: 120}
+	// huge has a function that the optimizer splits.
+	huge = scale{funcs: 5, each: 8, statements: 26, instructions: 7500, mutations: 120}
+)
+
+func hugeIf(is bool) scale {
+	if is {
+		return huge
+	}
+	return usual
+}
+
+// generateKernel returns a well-typed kernel. Its one export gives a hash of what it observed.
+func generateKernel(r *rand.Rand, size scale) *ir.Kernel {
 	w := newWorld(r)
-	for range 2 + w.IntN(4) {
-		w.function(nil, w.signature(w.someTypes(3), w.someTypes(3)), 1+w.IntN(8), 2)
+	for range 2 + w.IntN(size.funcs-1) {
+		w.function(nil, w.signature(w.someTypes(3), w.someTypes(3)), 1+w.IntN(size.each), 2)
 	}
 	b := w.begin(nil, w.signature(nil, []ir.TypeID{ir.TUint64}), 3)
 	b.main = true
-	b.statements(26)
-	for huge && len(b.fn.Code) < 7500 {
+	b.statements(size.statements)
+	for len(b.fn.Code) < size.instructions {
 		switch w.IntN(6) {
 		case 0:
 			b.loop(func() { b.statements(150) })

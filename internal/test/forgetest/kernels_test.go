@@ -18,6 +18,8 @@ import (
 	"github.com/cordon/cordon/internal/ir/irtext"
 	"github.com/cordon/cordon/internal/layout"
 	"github.com/cordon/cordon/internal/opt"
+	"github.com/cordon/cordon/internal/test/backends"
+	"github.com/cordon/cordon/internal/test/fuzzing"
 	"github.com/cordon/cordon/internal/verify"
 )
 
@@ -58,12 +60,12 @@ func (s *steered) Uint64() uint64 {
 }
 
 // forgeKernel generates a kernel, and mutates it if the seed is odd.
-func forgeKernel(t *testing.T, seed uint64, huge bool, shape, edits []byte) (k *ir.Kernel, mutations int) {
-	k = generateKernel(rand.New(&steered{rand.NewPCG(seed, 1), shape}), huge)
+func forgeKernel(t *testing.T, seed uint64, size scale, shape, edits []byte) (k *ir.Kernel, mutations int) {
+	k = generateKernel(rand.New(&steered{rand.NewPCG(seed, 1), shape}), size)
 	if err := verify.Kernel(k); err != nil {
 		t.Fatalf("the generator is wrong: %v", err)
 	}
-	return k, mutate(rand.New(&steered{rand.NewPCG(seed, 2), edits}), k, int(seed%2)*120)
+	return k, mutate(rand.New(&steered{rand.NewPCG(seed, 2), edits}), k, int(seed%2)*size.mutations)
 }
 
 // An outcome is how a run ended.
@@ -116,8 +118,29 @@ var inert = engine.Extern{
 	},
 }
 
-// run calls a kernel's first export. It must end in a result, or in a typed error that is not Cordon's own fault.
-func run(t *testing.T, k *ir.Kernel, opts engine.Options, fuel int64) (o outcome) {
+// run is runOn for each back end, unless opts names one. They must agree in all, whatever the kernel does.
+func run(t *testing.T, k *ir.Kernel, opts engine.Options, fuel int64) (want outcome) {
+	t.Helper()
+	if opts.Backend != "" {
+		return runOn(t, k, opts, fuel)
+	}
+	for i, b := range backends.All() {
+		opts.Backend = b
+		switch o := runOn(t, k, opts, fuel); {
+		case i == 0:
+			want = o
+		case k.Uses(ir.OpAwait): // when a reply arrives is a matter of timing
+		case o.String() != want.String() || o.fuel != want.fuel:
+			t.Fatalf("with %+v: got %v for %d fuel, but wazero gives %v for %d", opts, o, o.fuel, want, want.fuel)
+		default:
+			want.polls = min(want.polls, o.polls)
+		}
+	}
+	return want
+}
+
+// runOn calls a kernel's first export. It must end in a result, or in a typed error that is not Cordon's own fault.
+func runOn(t *testing.T, k *ir.Kernel, opts engine.Options, fuel int64) (o outcome) {
 	t.Helper()
 	ctx := &polled{Context: t.Context()}
 	err := func() error {
@@ -185,11 +208,15 @@ func specified(k *ir.Kernel) bool {
 
 // tryKernel holds a verified kernel to all that the verifier promises. It
 // reports whether the kernel gave a result that could be compared.
-func tryKernel(t *testing.T, k *ir.Kernel, skip opt.Pass) (compared bool) {
+// Of the three ways to compile it, those with a bit in onAll are tried on every back end.
+func tryKernel(t *testing.T, k *ir.Kernel, skip opt.Pass, onAll uint) (compared bool) {
 	t.Helper()
 	checkCycles(t, k)
 	var first *outcome
-	for _, opts := range []engine.Options{{Skip: opt.All, CollectAlways: skip&1 == 0}, {}, {Skip: skip, CollectAlways: true}} {
+	for i, opts := range []engine.Options{{Skip: opt.All, CollectAlways: skip&1 == 0}, {}, {Skip: skip, CollectAlways: true}} {
+		if onAll>>i&1 == 0 {
+			opts.Backend = opts.Backend.Resolve()
+		}
 		fuel := int64(1e6)
 		if opts.CollectAlways {
 			fuel *= 10
@@ -210,15 +237,21 @@ func tryKernel(t *testing.T, k *ir.Kernel, skip opt.Pass) (compared bool) {
 // somePasses leaves the optimizer whole for half of the seeds.
 func somePasses(seed uint64) opt.Pass { return opt.Pass(seed>>2) & opt.All * opt.Pass(seed>>1&1) }
 
-// FuzzKernels generates well-typed IR, mutates it under the verifier's eye, and runs it. Huge kernels
-// are left to TestGeneratedKernels: on a busy machine they outlast the time that Go allows one input.
+// FuzzKernels generates well-typed IR, mutates it under the verifier's eye, and runs it on each back end.
+// Most of the time is wazero's compiling, so most kernels are small, and it gets one of the three ways.
+// Huge ones are left to TestGeneratedKernels: on a busy machine they outlast the time that Go allows one input.
 func FuzzKernels(f *testing.F) {
+	fuzzing.KeepInputsWhole(f)
 	for seed := range uint64(4) {
 		f.Add(1000+seed, []byte{0, 1, 2, 3}, []byte{3, 2, 1})
 	}
 	f.Fuzz(func(t *testing.T, seed uint64, shape, edits []byte) {
-		k, _ := forgeKernel(t, seed, false, shape, edits)
-		tryKernel(t, k, somePasses(seed))
+		size := small
+		if seed%31 == 0 {
+			size = usual
+		}
+		k, _ := forgeKernel(t, seed, size, shape, edits)
+		tryKernel(t, k, somePasses(seed), 1<<(seed%3))
 	})
 }
 
@@ -227,8 +260,8 @@ func TestGeneratedKernels(t *testing.T) {
 	n, compared, mutations := batch(36, 330), uint64(0), 0
 	for seed := range n {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			k, kept := forgeKernel(t, seed, seed%15 == 14, nil, nil)
-			if mutations += kept; tryKernel(t, k, somePasses(seed)) {
+			k, kept := forgeKernel(t, seed, hugeIf(seed%15 == 14), nil, nil)
+			if mutations += kept; tryKernel(t, k, somePasses(seed), 0b111) {
 				compared++
 			}
 		})
@@ -243,7 +276,7 @@ func TestGeneratorUsesEveryOperation(t *testing.T) {
 	var used [ir.NumOps]bool
 	split := false
 	for seed := range uint64(200) {
-		k := generateKernel(rand.New(rand.NewPCG(seed, 1)), seed == 30)
+		k := generateKernel(rand.New(rand.NewPCG(seed, 1)), hugeIf(seed == 30))
 		for op := range ir.NumOps {
 			used[op] = used[op] || k.Uses(op)
 		}

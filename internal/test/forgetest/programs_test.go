@@ -17,6 +17,7 @@ import (
 	"github.com/cordon/cordon/internal/layout"
 	"github.com/cordon/cordon/internal/opt"
 	"github.com/cordon/cordon/internal/rules"
+	"github.com/cordon/cordon/internal/test/backends"
 	"github.com/cordon/cordon/internal/verify"
 )
 
@@ -30,8 +31,22 @@ func build(t *testing.T, source []byte) (pkg []byte, file string) {
 	return pkg, file
 }
 
-// printed runs a kernel whose only extern is the console's.
-func printed(t *testing.T, k *ir.Kernel, opts engine.Options) string {
+// printed runs a kernel whose only extern is the console's, on each back end.
+func printed(t *testing.T, k *ir.Kernel, opts engine.Options) (want string) {
+	t.Helper()
+	var wantFuel int64
+	for i, b := range backends.All() {
+		opts.Backend = b
+		if got, fuel := printedOn(t, k, opts); i == 0 {
+			want, wantFuel = got, fuel
+		} else if got != want || fuel != wantFuel {
+			t.Fatalf("with %+v it prints %d bytes for %d fuel, and on wazero %d for %d", opts, len(got), fuel, len(want), wantFuel)
+		}
+	}
+	return want
+}
+
+func printedOn(t *testing.T, k *ir.Kernel, opts engine.Options) (text string, fuel int64) {
 	t.Helper()
 	var out strings.Builder
 	console := engine.Extern{Call: func(run *engine.Run, args, _ engine.Addr) error {
@@ -46,11 +61,12 @@ func printed(t *testing.T, k *ir.Kernel, opts engine.Options) string {
 	check(t, err)
 	defer in.Close()
 	budget := engine.Budget{Fuel: 1e11, Time: time.Hour, HostCalls: 1e6, Allocated: 1 << 40}
-	if _, err = in.Init(engine.NewRun(t.Context(), budget)); err == nil {
-		err = in.Call(engine.NewRun(t.Context(), budget), 0, &result{})
+	first, second := engine.NewRun(t.Context(), budget), engine.NewRun(t.Context(), budget)
+	if _, err = in.Init(first); err == nil {
+		err = in.Call(second, 0, &result{})
 	}
 	check(t, err)
-	return out.String()
+	return out.String(), first.Usage().Fuel + second.Usage().Fuel
 }
 
 func TestGeneratedPrograms(t *testing.T) {
@@ -163,10 +179,12 @@ func TestFuelIsRepeatable(t *testing.T) {
 		}
 	}
 	same("warm", host, func(s cordon.CacheStats) bool { return s.Hits == 1 })
-	same("cold again", newHost(t), func(s cordon.CacheStats) bool { return s.Compilations == 1 })
+	for _, b := range backends.All() {
+		same("cold on "+string(b), newHost(t, cordon.WithBackend(cordon.Backend(b))), func(s cordon.CacheStats) bool { return s.Compilations == 1 })
+	}
 	if runtime.GOOS != "windows" {
-		dir := cordon.WithCacheDir(filepath.Join(t.TempDir(), "cache"))
-		same("to disk", newHost(t, dir, cordon.WithBackend(cordon.BackendWazero)), func(s cordon.CacheStats) bool { return s.Compilations == 1 })
-		same("from disk", newHost(t, dir, cordon.WithBackend(cordon.BackendWazero)), func(s cordon.CacheStats) bool { return s.Restored == 1 })
+		dir, wazero := cordon.WithCacheDir(filepath.Join(t.TempDir(), "cache")), cordon.WithBackend(cordon.BackendWazero)
+		same("to disk", newHost(t, dir, wazero), func(s cordon.CacheStats) bool { return s.Compilations == 1 })
+		same("from disk", newHost(t, dir, wazero), func(s cordon.CacheStats) bool { return s.Restored == 1 })
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/cordon/cordon/internal/inspect"
 	"github.com/cordon/cordon/internal/ir"
 	"github.com/cordon/cordon/internal/stub"
+	"github.com/cordon/cordon/internal/test/backends"
 )
 
 // The author's tools take any kernel that verifies.
@@ -16,10 +17,12 @@ func TestToolsOnGeneratedKernels(t *testing.T) {
 	t.Parallel()
 	for seed := range batch(10, 120) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			k, _ := forgeKernel(t, seed, seed%30 == 29, nil, nil)
+			k, _ := forgeKernel(t, seed, hugeIf(seed%30 == 29), nil, nil)
 			// When an async reply arrives is a matter of timing.
-			if !k.Uses(ir.OpAwait) {
-				checkProfile(t, k, 1000<<(seed%12))
+			for _, b := range backends.All() {
+				if !k.Uses(ir.OpAwait) {
+					checkProfile(t, k, b, 1000<<(seed%12))
+				}
 			}
 			checkExplanations(t, k)
 			checkSkeleton(t, k)
@@ -27,9 +30,9 @@ func TestToolsOnGeneratedKernels(t *testing.T) {
 	}
 }
 
-func checkProfile(t *testing.T, k *ir.Kernel, fuel int64) {
+func checkProfile(t *testing.T, k *ir.Kernel, b engine.Backend, fuel int64) {
 	profile, total := new(engine.Profile), int64(0)
-	plain, profiled := run(t, k, engine.Options{}, fuel), run(t, k, engine.Options{Profile: profile}, fuel)
+	plain, profiled := run(t, k, engine.Options{Backend: b}, fuel), run(t, k, engine.Options{Backend: b, Profile: profile}, fuel)
 	for _, fuel := range profile.Samples() {
 		total += fuel
 	}
