@@ -8,10 +8,12 @@ import (
 	"encoding/hex"
 	"fmt"
 	"sync"
+	"sync/atomic"
 
 	"github.com/cordon/cordon/internal/code/diskcache"
 	"github.com/cordon/cordon/internal/diag"
 	"github.com/cordon/cordon/internal/engine"
+	"github.com/cordon/cordon/internal/ir"
 	"github.com/cordon/cordon/internal/layout"
 	"github.com/cordon/cordon/internal/rules"
 	"github.com/cordon/cordon/internal/verify"
@@ -49,6 +51,8 @@ type Cache struct {
 	rules *rules.Set
 	dir   *diskcache.Dir // nil if there is none
 	queue loadQueue
+	// latest saves decoding a package twice. There is only one, since it takes many times its file's size.
+	latest atomic.Pointer[verified]
 
 	mu             sync.Mutex
 	entries        map[cacheKey]*Code
@@ -56,6 +60,11 @@ type Cache struct {
 	idleSize, room int64
 	closed         bool
 	stats          Stats
+}
+
+type verified struct {
+	code   *Code
+	kernel *ir.Kernel
 }
 
 // NewCache returns a cache that verifies by some rules, and keeps room bytes of what
@@ -112,18 +121,19 @@ func (c *Cache) Get(ctx context.Context, pkg []byte, hash string, opts engine.Op
 }
 
 func (c *Cache) verify(ctx context.Context, e *Code, pkg []byte) error {
+	pkg = bytes.Clone(pkg)
 	f, err := verify.File(ctx, pkg, c.rules)
 	if err != nil {
 		return err
 	}
 	k := f.Kernel
+	c.latest.Store(&verified{e, k.Fork()})
 	k.DropCode()
 	f.Manifest = nil // it is derived again when asked for, and would not be weighed
-	e.file, e.decoded, e.kernel, e.layouts = bytes.Clone(pkg), f, k, layout.New(k)
-	const copies = 2 // the file, and the kernel's text
+	e.file, e.decoded, e.kernel, e.layouts = pkg, f, k, layout.New(k)
 	tables := k.Footprint() + e.layouts.Footprint()
 	spare := tables / 4 // the decoder's pools and Go's allocator round sizes up
-	c.weigh(e, entryWeight+copies*cap(e.file)+tables+spare)
+	c.weigh(e, entryWeight+cap(e.file)+tables+spare)
 	return nil
 }
 
@@ -172,8 +182,12 @@ func (c *Cache) Compile(ctx context.Context, e *Code) error {
 
 func (c *Cache) lower(ctx context.Context, e *Code) (lowered *engine.Lowered, err error) {
 	err = c.queue[classOfFile(len(e.file))].run(ctx, func() error {
-		k, err := e.decoded.WithBodies(ctx)
+		k, err := c.takeBodies(e), error(nil)
+		if k == nil {
+			k, err = e.decoded.WithBodies(ctx)
+		}
 		if err == nil {
+			k.Types = e.kernel.Types // with the room to spare, which no other program has
 			lowered, err = engine.Lower(ctx, k, e.key.options)
 		}
 		return err
@@ -182,6 +196,14 @@ func (c *Cache) lower(ctx context.Context, e *Code) (lowered *engine.Lowered, er
 		c.settle(e, &c.stats.Compilations, err)
 	}
 	return lowered, err
+}
+
+// takeBodies returns e's whole kernel if that is still there, and forgets it.
+func (c *Cache) takeBodies(e *Code) *ir.Kernel {
+	if v := c.latest.Load(); v != nil && v.code == e && c.latest.CompareAndSwap(v, nil) {
+		return v.kernel
+	}
+	return nil
 }
 
 // finish gives e its program, from the directory if that has the native code.
@@ -248,7 +270,9 @@ func (c *Cache) retainLocked(e *Code) {
 func (c *Cache) Release(e *Code) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	e.refs--
+	if e.refs--; e.refs == 0 {
+		c.takeBodies(e)
+	}
 	switch {
 	case e.refs > 0:
 	case e.kernel == nil || e.refused || e.weight > c.room:

@@ -1,8 +1,10 @@
 package ir
 
 import (
+	"bytes"
 	"context"
 	"math/bits"
+	"unsafe"
 )
 
 // Decode reads a package file. It checks only that the file can be read: the
@@ -11,32 +13,45 @@ import (
 // It takes time and memory in proportion to len(data), and keeps no reference
 // to data. An error is a *FormatError.
 func Decode(data []byte) (*Kernel, *Manifest, error) {
-	f, err := DecodeFile(context.Background(), data)
+	f, err := DecodeFile(context.Background(), bytes.Clone(data))
 	if err != nil {
 		return nil, nil, err
 	}
 	return f.Kernel, f.Manifest, nil
 }
 
-// A File is a decoded package, which can decode its functions again.
+// A File is a decoded package, which can decode its globals and functions again.
 type File struct {
 	Kernel   *Kernel
 	Manifest *Manifest
-	// code is the encoded functions, and pos the position that their first is relative to.
-	code string
+
+	globals, code bookmark
+}
+
+// A bookmark is the rest of a file from some table on, and the position that the table's first is relative to.
+type bookmark struct {
+	rest string
 	pos  Pos
 }
 
+func (d *decoder) bookmark() bookmark { return bookmark{d.body[d.off:], d.pos} }
+
+func (b bookmark) open() *decoder {
+	d := newDecoder(b.rest)
+	d.pos = b.pos
+	return d
+}
+
 // DecodeFile is [Decode], but gives up with the error of ctx once that ends.
+// The kernel's text is a part of data, which must never change.
 func DecodeFile(ctx context.Context, data []byte) (*File, error) { return decode(ctx, data, nil) }
 
-// WithBodies returns a fork of the kernel, whose functions have newly decoded
-// bodies. The kernel may have dropped its own, but must be otherwise unchanged.
+// WithBodies returns a fork of the kernel, with newly decoded globals and bodies
+// of functions. The kernel may have dropped its own, but must be otherwise unchanged.
 func (f *File) WithBodies(ctx context.Context) (*Kernel, error) {
 	k := f.Kernel.Fork()
-	d := newDecoder(f.code)
-	d.pos = f.pos
-	if err := d.bodies(ctx, k); err != nil {
+	k.Globals = f.globals.open().globals()
+	if err := f.code.open().bodies(ctx, k); err != nil {
 		return nil, err
 	}
 	return k, nil
@@ -48,11 +63,11 @@ func decode(ctx context.Context, data []byte, sizes *Sizes) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := newDecoder(string(body))
+	d := newDecoder(unsafe.String(unsafe.SliceData(body), len(body)))
 	d.measures = sizes != nil
 	f := &File{Manifest: d.manifest()}
-	f.Kernel = d.tables()
-	f.code, f.pos = d.body[d.off:], d.pos
+	f.Kernel = d.tables(&f.globals)
+	f.code = d.bookmark()
 	if err := d.bodies(ctx, f.Kernel); err != nil {
 		return nil, err
 	}
@@ -137,7 +152,14 @@ func (d *decoder) manifest() *Manifest {
 	}
 }
 
-func (d *decoder) tables() *Kernel {
+func (d *decoder) globals() []Global {
+	return readTable(&d.reader, "globals", MaxGlobals, measured(d, &d.sizes.Globals, func() Global {
+		d.charge(1, &d.values)
+		return Global{Pkg: d.pkg(), Name: d.string(), Pos: d.position(), Type: d.typ(), Init: d.data(1)}
+	}))
+}
+
+func (d *decoder) tables(globals *bookmark) *Kernel {
 	r := &d.reader
 	return &Kernel{
 		Name: d.string(),
@@ -150,10 +172,10 @@ func (d *decoder) tables() *Kernel {
 		Selectors: readTable(r, "selectors", MaxSelectors, func() Selector {
 			return Selector{Name: d.string(), Pkg: d.pkg(), Sig: d.typ()}
 		}),
-		Globals: readTable(r, "globals", MaxGlobals, measured(d, &d.sizes.Globals, func() Global {
-			d.charge(1, &d.values)
-			return Global{Pkg: d.pkg(), Name: d.string(), Pos: d.position(), Type: d.typ(), Init: d.data(1)}
-		})),
+		Globals: func() []Global {
+			*globals = d.bookmark()
+			return d.globals()
+		}(),
 		Externs: readTable(r, "externs", MaxExterns, func() Extern {
 			return Extern{
 				ID: d.string(), Major: d.uint32(), Minor: d.uint32(), Sig: d.typ(),
@@ -175,7 +197,8 @@ func (d *decoder) tables() *Kernel {
 
 func (d *decoder) types() []Type {
 	declared := d.claim(d.uint(), &quota{what: "types", limit: MaxTypes, used: int(FirstType), itemSize: sizeOf[Type]()})
-	types := make([]Type, int(FirstType)+declared)
+	n := int(FirstType) + declared
+	types := make([]Type, n, n+n/32) // so the optimizer's few need no copy of the rest
 	copy(types, Predeclared())
 	if d.measures {
 		d.sizes.Types = make([]int, len(types))

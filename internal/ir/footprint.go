@@ -8,7 +8,7 @@ func Bytes[T any](list []T) int { return cap(list) * sizeOf[T]() }
 func sizeOf[T any]() int { return int(reflect.TypeFor[T]().Size()) }
 
 // Footprint returns the bytes of memory that k holds, apart from its text. The
-// text of a decoded kernel is one copy of its file.
+// text of a decoded kernel is a part of its file.
 func (k *Kernel) Footprint() int {
 	n := Bytes(k.Packages) + Bytes(k.Files) + Bytes(k.Strings) + Bytes(k.Types) + Bytes(k.Selectors) +
 		Bytes(k.Globals) + Bytes(k.Externs) + Bytes(k.Funcs) + Bytes(k.Exports)

@@ -252,12 +252,13 @@ func (k *Kernel) StaticFuncs(visit func(FuncID)) {
 // Fork returns a kernel that shares all of k's contents, but whose functions can be given other bodies.
 func (k *Kernel) Fork() *Kernel {
 	fork := *k
-	fork.Funcs = slices.Clone(k.Funcs)
+	fork.Funcs, fork.Types = slices.Clone(k.Funcs), slices.Clip(k.Types)
 	return &fork
 }
 
-// DropCode frees the bodies of all functions, which leaves k fit only to be read for its other tables.
+// DropCode frees the globals and the bodies of all functions, which leaves k fit only to be read for its other tables.
 func (k *Kernel) DropCode() {
+	k.Globals = nil
 	for i := range k.Funcs {
 		k.Funcs[i].Regs, k.Funcs[i].Code = nil, nil
 	}

@@ -19,7 +19,7 @@ type fact struct {
 
 // facts holds each fact until the construct in which it was learned ends.
 type facts struct {
-	known  map[wasm.Local]fact
+	known  []fact // by local, as far as any has had one
 	undo   []oldFact
 	merges int // changes at each loop and end
 }
@@ -34,10 +34,15 @@ type factMark int
 
 func (fs *facts) mark() factMark { return factMark(len(fs.undo)) }
 
-func (fs *facts) learn(local wasm.Local, f fact) {
-	if fs.known == nil {
-		fs.known = map[wasm.Local]fact{}
+func (fs *facts) about(local wasm.Local) fact {
+	if int(local) < len(fs.known) {
+		return fs.known[local]
 	}
+	return fact{}
+}
+
+func (fs *facts) learn(local wasm.Local, f fact) {
+	fs.known = append(fs.known, make([]fact, max(int(local)+1-len(fs.known), 0))...)
 	fs.undo = append(fs.undo, oldFact{local, fs.known[local]})
 	fs.known[local] = f
 }
@@ -53,7 +58,7 @@ func (fs *facts) forget(m factMark) {
 // probe touches the last of size bytes at an address. wazero drops the load but
 // keeps its bounds check, and then needs none for any access to those bytes.
 func (f *function) probe(base wasm.Local, size uint64) {
-	fact := f.known[base]
+	fact := f.about(base)
 	if fact.merges != f.merges {
 		fact.probed = 0
 	}

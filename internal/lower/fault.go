@@ -119,14 +119,14 @@ func (f *function) checkBound(fault abi.Fault, x, y operand, orEqual bool) {
 
 // checkNil faults if p is nil.
 func (f *function) checkNil(p operand) {
-	proven := p.nonNil || p.isConst && p.bits != 0 || !p.isConst && f.known[p.local].nonNil
+	proven := p.nonNil || p.isConst && p.bits != 0 || !p.isConst && f.about(p.local).nonNil
 	if proven && f.applies(opt.Checks) {
 		return
 	}
 	f.push(p).Op(wasm.I32Eqz)
 	f.faultIf(abi.FaultNil)
 	if !p.isConst {
-		fact := f.known[p.local]
+		fact := f.about(p.local)
 		fact.nonNil = true
 		f.learn(p.local, fact)
 	}

@@ -93,7 +93,8 @@ func (l *lowerer) loopSpans(code []ir.Instr) []span {
 // planFrame decides what function id keeps in its frame, and where.
 func (l *lowerer) planFrame(id ir.FuncID) *plan {
 	fn := &l.k.Funcs[id]
-	p := &plan{regs: make([]regPlan, len(fn.Regs))}
+	l.room.regs = zeroed(l.room.regs, len(fn.Regs))
+	p := &plan{regs: l.room.regs}
 	l.findLifetimes(id, p)
 
 	var safepoints []int32

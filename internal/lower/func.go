@@ -60,7 +60,9 @@ func (l *lowerer) lowerFunc(id ir.FuncID) {
 	for _, selfUnwinds := range []bool{false, true} {
 		l.out.Sites = l.out.Sites[:sites]
 		f := &function{lowerer: l, id: id, fn: &l.k.Funcs[id], plan: p, selfUnwinds: selfUnwinds}
+		f.takeRoom()
 		info.unwinds = f.emit()
+		f.leaveRoom()
 		if selfUnwinds || !f.recursive || !info.unwinds {
 			l.define(l.funcIndex(id), f.c)
 			break
@@ -72,9 +74,8 @@ func (l *lowerer) lowerFunc(id ir.FuncID) {
 // emit writes the function, and reports whether it can unwind.
 func (f *function) emit() bool {
 	params, results := f.signature(f.fn.Sig, f.funcs[f.id].isValue)
-	f.c = wasm.NewCode(params...)
+	f.c = f.room.code.Restart(params...)
 	f.frame = f.c.Local(i32)
-	f.vals = make([]value, len(f.fn.Regs))
 	f.origin = f.c.Local(i32)
 	f.index = -1
 	f.handler = &handler{}

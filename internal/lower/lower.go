@@ -50,6 +50,7 @@ type lowerer struct {
 	work         int           // what takes time and is not code, in bytes of code
 	probes       *prober       // nil unless there are probes
 	nesting      ir.Nesting
+	room         room
 }
 
 // funcInfo is what callers need to know about a function.

@@ -69,7 +69,7 @@ func (f *function) storeLeaf(p operand, op wasm.Op, x operand) {
 func (f *function) load(p operand, t ir.TypeID) value {
 	f.reach(p)
 	leaves := f.form(t).leaves
-	v := make(value, len(leaves))
+	v := f.newValue(len(leaves))[:len(leaves)]
 	for i := len(leaves) - 1; i >= 0; i-- {
 		f.loadLeaf(p.plus(leaves[i].offset), leaves[i].load)
 		v[i] = f.pop(leaves[i].typ).atMost(leaves[i].greatest())

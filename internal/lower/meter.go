@@ -40,10 +40,10 @@ func (f *function) spend(cost int) {
 
 // reach charges for a read at p, unless this path has read near it already.
 func (f *function) reach(p operand) {
-	if f.plan == nil || p.isConst || p.local == f.frame || f.known[p.local].reached {
+	if f.plan == nil || p.isConst || p.local == f.frame || f.about(p.local).reached {
 		return
 	}
-	fact := f.known[p.local]
+	fact := f.about(p.local)
 	fact.reached = true
 	f.learn(p.local, fact)
 	f.pending += reachCost

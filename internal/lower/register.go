@@ -92,8 +92,9 @@ func (f *function) temp(t wasm.Type) operand { return operand{typ: t, local: f.c
 
 // temps returns new locals for a small value.
 func (f *function) temps(t ir.TypeID) value {
-	var v value
-	for _, lf := range f.form(t).leaves {
+	leaves := f.form(t).leaves
+	v := f.newValue(len(leaves))
+	for _, lf := range leaves {
 		v = append(v, f.temp(lf.typ))
 	}
 	return v
@@ -142,7 +143,13 @@ func (f *function) wide(n int) operand {
 }
 
 // def gives the instruction's first result its value.
-func (f *function) def(v ...operand) { f.bind(f.in.Defs[0], v) }
+func (f *function) def(v ...operand) {
+	var kept value
+	if v != nil {
+		kept = append(f.newValue(len(v)), v...)
+	}
+	f.bind(f.in.Defs[0], kept)
+}
 
 // defTop gives the instruction's scalar result the top of the stack.
 func (f *function) defTop() { f.def(f.pop(f.defForm().leaves[0].typ)) }
@@ -191,8 +198,9 @@ func (f *function) defineFrom(r ir.Reg, p operand) {
 
 // zero returns the zero value of a small type.
 func (f *function) zero(t ir.TypeID) value {
-	v := value{}
-	for _, lf := range f.form(t).leaves {
+	leaves := f.form(t).leaves
+	v := f.newValue(len(leaves))
+	for _, lf := range leaves {
 		v = append(v, constant(lf.typ, 0))
 	}
 	return v

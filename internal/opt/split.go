@@ -260,11 +260,9 @@ func (s *splitter) partFunc(p part, results []ir.TypeID, carried int) ir.Func {
 	return fn
 }
 
-// addType appends to the table, which is the verified kernel's until the first time.
+// addType appends to the table, which is the verified kernel's for as long as that has room.
 func (o *optimizer) addType(t ir.Type) {
-	if !o.ownsTypes {
-		o.Types, o.ownsTypes = slices.Clone(o.Types), true
-	}
+	o.ownsTypes = o.ownsTypes || len(o.Types) == cap(o.Types)
 	o.Types = append(o.Types, t)
 }
 

@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -18,7 +19,7 @@ const maxViolations = 100
 
 // Package decodes and verifies a package file, and applies access rules to it. An error is a diag.List.
 func Package(data []byte, set *rules.Set) (*ir.Kernel, *ir.Manifest, error) {
-	f, err := File(context.Background(), data, set)
+	f, err := File(context.Background(), bytes.Clone(data), set)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -26,6 +27,7 @@ func Package(data []byte, set *rules.Set) (*ir.Kernel, *ir.Manifest, error) {
 }
 
 // File is [Package], but gives up with the error of ctx once that ends. The file's manifest is the derived one.
+// It keeps data, which must never change.
 func File(ctx context.Context, data []byte, set *rules.Set) (*ir.File, error) {
 	f, err := ir.DecodeFile(ctx, data)
 	if format, ok := errors.AsType[*ir.FormatError](err); ok {

@@ -18,6 +18,7 @@ func Outer(n int) Label { return Label(-n) }
 // Code is a function body being written. Its methods return it, for chaining.
 type Code struct {
 	b      []byte
+	head   []byte // room for Prepend
 	locals []Type
 	params int
 	// open holds, for each open construct, the least height from which control passes its end.
@@ -34,6 +35,16 @@ type Code struct {
 // NewCode starts a body. The parameters are its first locals.
 func NewCode(params ...Type) *Code {
 	return &Code{locals: slices.Clone(params), params: len(params), flow: flow{touches: make([]touch, len(params))}}
+}
+
+// Restart is [NewCode], with the room of a body that is no longer needed.
+func (c *Code) Restart(params ...Type) *Code {
+	*c = Code{
+		b: c.b[:0], head: c.head, locals: append(c.locals[:0], params...), params: len(params), open: c.open[:0],
+		flow:  flow{touches: append(c.flow.touches[:0], make([]touch, len(params))...), open: c.flow.open[:0]},
+		masks: masks{locals: c.masks.locals[:0]},
+	}
+	return c
 }
 
 // Local adds a local.
@@ -96,12 +107,13 @@ func (c *Code) branch() {
 // Prepend puts what emit writes before everything written so far.
 func (c *Code) Prepend(emit func()) {
 	rest := c.b
-	c.b, c.flow.ended, c.masks = nil, true, masks{}
+	c.b, c.flow.ended = c.head[:0], true
+	c.masks.branched()
 	emit()
 	if c.masks.fresh {
 		panic("wasm: the result of an and may reach code that is already written")
 	}
-	c.b = append(c.b, rest...)
+	c.b, c.head = append(c.b, rest...), rest
 }
 
 // Op writes instructions that have no immediates.
@@ -164,7 +176,7 @@ func (c *Code) I64(v uint64) *Code { return c.Const(I64, v) }
 func (c *Code) Get(locals ...Local) *Code {
 	for _, l := range locals {
 		plain := c.plain() + 1
-		if c.masks.locals[l] {
+		if c.masks.holds(l) {
 			plain = 0
 		}
 		c.indexed(0x20, uint32(l)).flow.read(l)

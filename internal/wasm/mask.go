@@ -7,8 +7,10 @@ package wasm
 
 // masks tracks where the result of an and may be.
 type masks struct {
-	fresh  bool           // there has been an and since the last conditional branch
-	locals map[Local]bool // those that may hold its result
+	fresh bool // there has been an and since the last conditional branch
+	// locals has, for those that may hold its result, one more than branches.
+	locals   []int
+	branches int
 
 	// These describe the top of the stack, as long as the code's size is at.
 	at      int
@@ -32,15 +34,17 @@ func (c *Code) leaves(plain int) {
 // copyTo notes that l is about to take the top of the stack.
 func (c *Code) copyTo(l Local) {
 	if m := &c.masks; m.fresh && c.plain() == 0 {
-		if m.locals == nil {
-			m.locals = map[Local]bool{}
-		}
-		m.locals[l] = true
+		m.locals = append(m.locals, make([]int, max(int(l)+1-len(m.locals), 0))...)
+		m.locals[l] = m.branches + 1
 	}
 }
 
+func (m *masks) holds(l Local) bool {
+	return m.fresh && int(l) < len(m.locals) && m.locals[l] == m.branches+1
+}
+
 // branched forgets every and so far, since none is merged across a branch.
-func (m *masks) branched() { *m = masks{} }
+func (m *masks) branched() { *m = masks{locals: m.locals, branches: m.branches + 1} }
 
 // mayMerge reports whether op, if it came next, might be merged wrongly.
 func (c *Code) mayMerge(op Op) bool {
