@@ -10,8 +10,8 @@ import (
 
 const (
 	aesKeyCost  = 1000 // expanding a key, and collecting the result
-	aesByteCost = 4
-	gcmByteCost = 8
+	aesByteCost = 5
+	gcmByteCost = 14
 	// gcmTagSize is the only size on offer: with a shorter tag, Go's assembly can touch bytes past a message's end.
 	gcmTagSize = 16
 )

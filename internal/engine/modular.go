@@ -8,7 +8,7 @@ import (
 )
 
 // productCost is the price of one of Montgomery's products of n words.
-func productCost(n int) int64 { return int64(32 + 8*n + 2*n*n) }
+func productCost(n int) int64 { return int64(64 + 8*n + 2*n*n) }
 
 // modulusLength checks that the operands up to the last, a modulus, fit it. It returns their length.
 func (op hostOp) modulusLength(last Addr) int {

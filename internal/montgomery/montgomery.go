@@ -93,19 +93,8 @@ func addProduct(a, b, c, x, y uint64) (_, _, _ uint64) {
 // addProducts adds each x[i]*y[i] to the number whose words are a and b. The length of x is even.
 func addProducts(a, b uint64, x, y []uint64) (_, _, c uint64) {
 	y = y[:len(x)]
-	i := 0
-	for ; i < len(x)-7; i += 8 {
-		u, v := (*[8]uint64)(x[i:i+8]), (*[8]uint64)(y[i:i+8])
-		a, b, c = addProduct(a, b, c, u[0], v[0])
-		a, b, c = addProduct(a, b, c, u[1], v[1])
-		a, b, c = addProduct(a, b, c, u[2], v[2])
-		a, b, c = addProduct(a, b, c, u[3], v[3])
-		a, b, c = addProduct(a, b, c, u[4], v[4])
-		a, b, c = addProduct(a, b, c, u[5], v[5])
-		a, b, c = addProduct(a, b, c, u[6], v[6])
-		a, b, c = addProduct(a, b, c, u[7], v[7])
-	}
-	for ; i < len(x)-1; i += 2 {
+	// More in one turn would not fit the registers.
+	for i := 0; i < len(x)-1; i += 2 {
 		a, b, c = addProduct(a, b, c, x[i], y[i])
 		a, b, c = addProduct(a, b, c, x[i+1], y[i+1])
 	}

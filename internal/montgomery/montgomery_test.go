@@ -4,6 +4,7 @@ import (
 	"math/big"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"testing"
 )
 
@@ -59,5 +60,19 @@ func TestAgainstBig(t *testing.T) {
 		if !slices.Equal(z, y) {
 			t.Fatalf("%x ^ %x mod %x = %x, want %x", x, e, m, z, y)
 		}
+	}
+}
+
+func BenchmarkMul(b *testing.B) {
+	for _, n := range []int{4, 6, 16, 32} {
+		b.Run(strconv.Itoa(n), func(b *testing.B) {
+			r := rand.New(rand.NewPCG(1, 2))
+			x, m := number(r, n), number(r, n)
+			m[0] |= 1
+			mod := New(m, make([]uint64, Room*n))
+			for b.Loop() {
+				mod.Mul(x, x, x)
+			}
+		})
 	}
 }
