@@ -1,8 +1,11 @@
 package engine
 
 import (
+	"bytes"
+	"crypto/elliptic"
 	"errors"
 	"fmt"
+	"math/big"
 	"os"
 	"os/exec"
 	"strings"
@@ -152,6 +155,31 @@ func TestRoutinesAreCharged(t *testing.T) {
 	}
 }
 
+// The library never passes these, so the programs that compare it with Go's do not reach them.
+func TestP256RefusesBadValues(t *testing.T) {
+	params := elliptic.P256().Params()
+	number := func(x *big.Int) []byte { return x.FillBytes(make([]byte, p256Size)) }
+	generator, one := append(number(params.Gx), number(params.Gy)...), number(big.NewInt(1))
+	zero, full := make([]byte, 2*p256Size), bytes.Repeat([]byte{0xff}, 2*p256Size)
+	for _, onlyX := range []bool{false, true} {
+		for _, point := range [][]byte{nil, generator} {
+			if got := p256Product(point, one, onlyX); len(got) < p256Size || !bytes.HasPrefix(generator, got) {
+				t.Errorf("1 times %x is %x", point, got)
+			}
+			for _, scalar := range [][]byte{zero[:p256Size], number(params.N), full[:p256Size]} {
+				if p256Product(point, scalar, onlyX) != nil {
+					t.Errorf("the scalar %x was taken", scalar)
+				}
+			}
+		}
+		for _, point := range [][]byte{zero, full, append(number(params.Gx), one...)} {
+			if p256Product(point, one, onlyX) != nil {
+				t.Errorf("the point %x was taken", point)
+			}
+		}
+	}
+}
+
 func TestALongPowerIsStopped(t *testing.T) {
 	budget := ample
 	budget.Fuel = 20_000_000
@@ -159,7 +187,7 @@ func TestALongPowerIsStopped(t *testing.T) {
 }
 
 func TestRoutinesIgnoreFIPSMode(t *testing.T) {
-	cmd := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^TestRoutinesAreCharged$")
+	cmd := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^TestRoutinesAreCharged$|^TestP256")
 	cmd.Env = append(os.Environ(), "GODEBUG=fips140=only")
 	out, err := cmd.CombinedOutput()
 	if _, ran := errors.AsType[*exec.ExitError](err); ran {
@@ -170,27 +198,38 @@ func TestRoutinesIgnoreFIPSMode(t *testing.T) {
 }
 
 func TestRoutinesSpareLiterals(t *testing.T) {
-	in := start(t, `
-		func F() {
-			s = string "sixteen letters."
-			b []uint8 = view s
-			routine aesctr b b b b
+	for _, write := range []string{"routine aesctr b b b b", "routine montmul w w w w", "sha256 state b"} {
+		in := start(t, `
+			func F() {
+				s = string "a literal as long as a SHA state"
+				b []uint8 = view s
+				p = addr s
+				n = const 8
+				w []uint64 = span p n
+				state []uint32 = span p n
+				`+write+`
+			}
+			export F = F`)
+		if _, _, err := in.try(t.Context(), ample, "F"); err == nil || !strings.Contains(err.Error(), "string literal") {
+			t.Errorf("%s: got %v, want a fault", write, err)
 		}
-		export F = F`)
-	if _, _, err := in.try(t.Context(), ample, "F"); err == nil || !strings.Contains(err.Error(), "string literal") {
-		t.Errorf("got %v, want a fault", err)
 	}
 }
 
-// BenchmarkRoutines gives the time of a unit of fuel. Set prices by it with GODEBUG=cpu.all=off.
+// BenchmarkRoutines gives the time of a unit of fuel. Set prices by it with the build tag purego.
 func BenchmarkRoutines(b *testing.B) {
+	endless := ample
+	endless.Fuel = 1 << 60
 	for _, load := range routineLoads {
 		b.Run(fmt.Sprint(load.name, load.operands), func(b *testing.B) {
 			in := start(b, routineKernel(load.name, load.operands))
 			idle := want(b, in, 0, "F", 0)
 			b.ResetTimer()
-			fuel := want(b, in, 0, "F", uint64(b.N)).Fuel - idle.Fuel
-			b.ReportMetric(float64(b.Elapsed())/float64(fuel), "ns/fuel")
+			_, used, err := in.try(b.Context(), endless, "F", uint64(b.N))
+			if err != nil {
+				b.Fatal(err)
+			}
+			b.ReportMetric(float64(b.Elapsed())/float64(used.Fuel-idle.Fuel), "ns/fuel")
 		})
 	}
 }

@@ -111,7 +111,7 @@ var ops = [NumOps]OpInfo{
 	OpOwn:      {"own", AuxNone, "bool ->", Host, "Charges what follows to the background, if the operand is true, or else to the call again. Only a call that is not concurrent may use it, in a kernel with a scheduler."},
 	OpSuspend:  {"suspend", AuxNone, "int ->", Host, "Says that the concurrent call will not have ended when this entry returns, and gives it a number above 0 that no other suspended call has."},
 	OpAbort:    {"abort", AuxNone, "int string []uintptr ->", Host | Ends, "Finishes the instance with a reason, a message and the sites to blame. With no sites, the active calls are."},
-	OpSHA256:   {"sha256", AuxNone, "[]uint32 []uint8 ->", Host, "Updates the eight words of a SHA-256 state with each whole block of the bytes."},
+	OpSHA256:   {"sha256", AuxNone, "[]uint32 []uint8 ->", Faults | Host, "Updates the eight words of a SHA-256 state with each whole block of the bytes."},
 
 	// Reflection. Where the target is of the wrong type or an index is out of range, each does nothing and gives zero.
 	OpRefOf:     {"refof", AuxNone, "X -> ref", Collects, "Refers to the value in an interface, or to a copy of it."},
