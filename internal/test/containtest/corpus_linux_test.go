@@ -29,6 +29,7 @@ var stoppers = []struct {
 	{cordon.ErrLimitFuel, `loop loop-empty loop-goto loop-divide loop-iterator loop-pull loop-recover loop-fault loop-assert
 		loop-in-defer loop-callers loop-stack-edge call-tree call-tree-values work-on-return calls-on-return
 		goroutine-churn goroutine-churn-deep goroutine-ping-pong make-map-hint format-digits big-square copy-large
+		search-large search-near-misses
 		compare-large convert-large heap-churn heap-full heap-wide heap-holes heap-scattered cache-misses regexp-slow
 		inflate-discard equal-shared key-shared key-long key-collisions deep-equal json-cyclic json-brackets
 		audit-events audit-large audit-refusal argument-tree argument-small argument-map argument-echo`},

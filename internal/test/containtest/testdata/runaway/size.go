@@ -53,6 +53,14 @@ var sizes = map[string]func(){
 		a, b := strings.Repeat("x", 8<<20), strings.Repeat("x", 8<<20)
 		forever(func() { truth = a == b })()
 	},
+	"search-large": func() {
+		s := strings.Repeat("x", 8<<20)
+		forever(func() { truth = strings.Contains(s, "y") })()
+	},
+	"search-near-misses": func() {
+		s, needle := strings.Repeat("x", 8<<20), strings.Repeat("x", 62)+"yx"
+		forever(func() { truth = strings.Contains(s, needle) })()
+	},
 	"convert-large": func() {
 		s := strings.Repeat("é", 1<<20)
 		forever(func() { s = string([]rune(string([]byte(s)))) })()
