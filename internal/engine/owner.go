@@ -49,6 +49,7 @@ func (o *heapOwner) Collecting(begins bool) {
 func (o *heapOwner) Roots() {
 	in := o.in
 	o.collection, o.nextThread = o.collection+1, 0
+	in.threads.spare = in.threads.spare[:0]
 	if r := in.entered; r != nil && r.args != nil {
 		in.heap.Scan(r.argsAddr, r.args, 1)
 	}

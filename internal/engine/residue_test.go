@@ -34,7 +34,7 @@ func TestSnapshotCanBeInterrupted(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	run := NewRun(ctx, ample)
 	run.begin(in)
-	in.heap.Alloc(in.p.k.Globals[0].Type, 2_000_000) // copying it takes about two slices of fuel
+	in.heap.Alloc(in.p.module.Roots[0].Type, 2_000_000) // copying it takes about two slices of fuel
 	cancel()
 	var err error
 	func() {

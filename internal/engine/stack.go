@@ -14,6 +14,8 @@ const (
 	threadExtra  = 4 << 10
 	firstSegment = 16 << 10
 	maxSegment   = 256 << 10
+	// spareSegments is the most that a stack has, if it is to serve another thread.
+	spareSegments = 2
 )
 
 // A segment is a heap object that holds part of a shadow stack. It takes frames
@@ -23,6 +25,12 @@ type segment struct {
 	base, size uint32 // after the link
 	// below is the weight of the frames in earlier segments, and budget the most in this one.
 	below, budget uint64
+}
+
+// A shadow is a thread's shadow stack.
+type shadow struct {
+	segments []segment
+	grown    uint64 // the bytes of all but the first
 }
 
 func (s segment) word() uint64 { return uint64(s.base)<<32 | s.budget }
@@ -45,6 +53,44 @@ func (ts *threads) bottomSegment(extra uint32) segment {
 	return s
 }
 
+// newShadow returns the stack for a thread other than the main one. It may collect.
+func (ts *threads) newShadow() (s shadow) {
+	n := len(ts.spare)
+	if n == 0 {
+		return shadow{segments: []segment{ts.bottomSegment(threadExtra)}}
+	}
+	s, ts.spare = ts.spare[n-1], ts.spare[:n-1]
+	ts.grown += s.grown
+	return s
+}
+
+// retire takes the stack of a finished thread.
+func (ts *threads) retire(s shadow) {
+	ts.grown -= s.grown
+	ts.in.heap.Store32(abi.AddrSplitLen, 0)
+	if len(s.segments) <= spareSegments && s.grown <= firstSegment && len(ts.spare) < maxIdle {
+		ts.spare = append(ts.spare, s)
+	} else {
+		ts.drop(s.segments)
+	}
+}
+
+func (ts *threads) drop(segments []segment) {
+	for _, s := range segments {
+		ts.in.heap.DropBlock(s.base - abi.LinkSize)
+	}
+}
+
+// dropSpare reports whether there were any spare stacks.
+func (ts *threads) dropSpare() bool {
+	spare := ts.spare
+	for _, s := range spare {
+		ts.drop(s.segments)
+	}
+	ts.spare = nil
+	return len(spare) > 0
+}
+
 // nextSegment returns a stack word with room for weight, in the segment after that of word.
 func (t *thread) nextSegment(word, weight uint64) uint64 {
 	in, addr := t.in, Addr(word>>32)
@@ -63,6 +109,9 @@ func (t *thread) nextSegment(word, weight uint64) uint64 {
 		need := min(weight+segmentOverhead, t.heap.Limit())
 		want := uint32(max(need, min(t.growth(current), maxSegment)+segmentOverhead))
 		block, ok := t.heap.TryBlock(uint32(need), want)
+		if !ok && in.threads.dropSpare() {
+			block, ok = t.heap.TryBlock(uint32(need), want)
+		}
 		if !ok {
 			in.run.Stop(in.owner.memoryError(weight))
 		}
@@ -89,9 +138,7 @@ func (t *thread) growth(last segment) uint64 {
 
 // dropSegments lets the collector have all but an idle thread's first segment.
 func (t *thread) dropSegments() {
-	for _, s := range t.segments[1:] {
-		t.heap.DropBlock(s.base - abi.LinkSize)
-	}
+	t.in.threads.drop(t.segments[1:])
 	t.segments = t.segments[:1]
 	t.in.threads.grown -= t.grown
 	t.grown = 0

@@ -18,10 +18,9 @@ type thread struct {
 	heap *heap.Heap // the instance's
 	id   int
 
-	native   backend.Stack // nil until it is needed
-	segments []segment
-	grown    uint64 // the bytes of all but the first
-	closure  Addr
+	native backend.Stack // nil until it is needed
+	shadow
+	closure Addr
 	// sp is the top of the stack, or 0 if it cannot be walked, and site is where the thread is.
 	sp   Addr
 	site abi.SiteID
@@ -48,8 +47,9 @@ type threads struct {
 	all           []*thread // by id; nil where there is none
 	free          []int     // ids
 	idle          []*thread
-	live          int    // besides main
-	grown         uint64 // the sum of theirs
+	spare         []shadow // of finished threads, until the next collection begins
+	live          int      // besides main
+	grown         uint64   // the sum of theirs
 	// target is the thread that is to run when the current one stops.
 	target *thread
 
@@ -152,13 +152,15 @@ func (ts *threads) spawn(closure Addr) int {
 	if ts.live >= ts.limit() {
 		in.run.Stop(ts.limitError())
 	}
-	segments := []segment{ts.bottomSegment(threadExtra)}
-	t := ts.newThread()
+	stack := ts.newShadow()
+	var t *thread
 	if n := len(ts.idle); n > 0 {
 		t, ts.idle = ts.idle[n-1], ts.idle[:n-1]
+	} else {
+		t = ts.newThread()
 	}
-	// The closure is the spawner's, and the segment is new, so the present collection has both.
-	t.segments, t.closure, t.marked = segments, closure, in.owner.collection
+	// The closure is the spawner's, and the stack is new or has been in use since the present collection began, so that has both.
+	t.shadow, t.closure, t.marked = stack, closure, in.owner.collection
 	if n := len(ts.free); n > 0 {
 		t.id, ts.free = ts.free[n-1], ts.free[:n-1]
 		ts.all[t.id] = t
@@ -233,10 +235,10 @@ func (t *thread) resume(id int64) {
 func (ts *threads) finish(t *thread) {
 	ts.all[t.id], ts.free = nil, append(ts.free, t.id)
 	ts.live--
-	grew := len(t.segments) > 1
-	t.dropSegments()
-	t.heap.DropBlock(t.segments[0].base - abi.LinkSize)
-	t.segments, t.closure, t.sp, t.waiting = nil, 0, 0, 0
+	// A goroutine would keep a large stack that nothing pays for.
+	grew := len(t.segments) > 1 && (len(t.segments) > spareSegments || !ts.in.p.pauses)
+	ts.retire(t.shadow)
+	t.shadow, t.closure, t.sp, t.waiting = shadow{}, 0, 0, 0
 	if !grew && len(ts.idle) < maxIdle {
 		ts.idle = append(ts.idle, t)
 	} else if t.stop != nil {

@@ -6,12 +6,12 @@ type queue[T any] struct{ first, last *block[T] }
 
 type block[T any] struct {
 	items [124]T
-	// from and to bound the items that are in the queue. No block in a queue is empty.
+	// from and to bound the items that are in the queue. Only the one block of an empty queue has none.
 	from, to int32
 	next     *block[T]
 }
 
-func (q *queue[T]) empty() bool { return q.first == nil }
+func (q *queue[T]) empty() bool { return q.first == nil || q.first.to == 0 }
 
 func (q *queue[T]) push(x T) {
 	b := q.last
@@ -33,11 +33,10 @@ func (q *queue[T]) pop() T {
 	b := q.first
 	x := b.items[b.from]
 	b.from++
-	if b.from == b.to {
+	if b.from == b.to && b.next == nil {
+		b.from, b.to = 0, 0
+	} else if b.from == b.to {
 		q.first = b.next
-		if q.first == nil {
-			q.last = nil
-		}
 	}
 	return x
 }
