@@ -24,8 +24,10 @@ type Module struct {
 	// MadeTypes is the address of two words that locate the descriptors of the types
 	// that are made at run time. It is 0 if the kernel makes none.
 	MadeTypes Addr
-	Sites     []Site
-	Frames    []Frame // parallel to Kernel.Funcs
+	// Known is the address of the engine's answers for package unsafe, or 0: see [Place].
+	Known  Addr
+	Sites  []Site
+	Frames []Frame // parallel to Kernel.Funcs
 	// Probes and SiteProbes, which is parallel to Sites, are set by lower.WithProbes.
 	Probes     []Probe
 	SiteProbes []ProbeID

@@ -74,7 +74,11 @@ func (p *Program) NewInstance(cfg Config) (_ *Instance, err error) {
 	in.owner.in, in.async.wake = in, make(chan struct{}, 1)
 	limit := min(cfg.Limits.Memory, abi.MaxMemory) / abi.PageSize * abi.PageSize
 	space := heap.SpaceFor(limit)
-	in.heap.Init(heap.Config{Owner: &in.owner, Shapes: p.shapes, Globals: p.globals, Limit: limit, Space: space, Stress: p.opts.stress()})
+	heapConfig := heap.Config{Owner: &in.owner, Shapes: p.shapes, Globals: p.globals, Limit: limit, Space: space, Stress: p.opts.stress()}
+	if p.module.Known != 0 {
+		heapConfig.Notes, heapConfig.NotesSize = p.module.Known, abi.KnownAnswers
+	}
+	in.heap.Init(heapConfig)
 	if need := p.module.StaticSize + firstSegment + abi.Slack; need > limit {
 		return nil, in.owner.memoryError(need)
 	}

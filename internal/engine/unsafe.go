@@ -17,6 +17,7 @@ type place struct {
 	overlay.Object
 	base   Addr
 	offset uint32
+	found  bool
 }
 
 func (op hostOp) place(p Addr) place {
@@ -26,14 +27,14 @@ func (op hostOp) place(p Addr) place {
 		objects := op.in.p.module.Objects
 		if i := sort.Search(len(objects), func(i int) bool { return objects[i].Addr > p }); i > 0 && p-objects[i-1].Addr <= objects[i-1].Size {
 			o := objects[i-1]
-			return place{overlay.Object{Type: o.Type, Size: o.Size}, o.Addr, p - o.Addr}
+			return place{overlay.Object{Type: o.Type, Size: o.Size}, o.Addr, p - o.Addr, true}
 		}
 	} else if o, ok := op.heap.Find(p); ok {
 		if t := ir.TypeID(o.Shape); op.in.types.Has(t) {
-			return place{overlay.Object{Type: t, Size: o.Size}, o.Addr, p - o.Addr}
+			return place{overlay.Object{Type: t, Size: o.Size}, o.Addr, p - o.Addr, true}
 		}
 	}
-	return place{overlay.Object{Type: ir.TUint8}, p, 0}
+	return place{overlay.Object{Type: ir.TUint8}, p, 0, false}
 }
 
 func (op hostOp) resolver() *overlay.Resolver {
@@ -50,7 +51,13 @@ func (op hostOp) count(p Addr, t ir.TypeID, limit int64) uint32 {
 		return 0
 	}
 	at := op.place(p)
-	return op.resolver().Count(at.Object, at.offset, t, uint32(min(limit, layout.MaxSize)))
+	n := op.resolver().Count(at.Object, at.offset, t, uint32(min(limit, layout.MaxSize)))
+	if limit == 1 && n == 1 {
+		op.tellFit(at, op.in.types.Handle(t), t)
+	} else {
+		op.tellPlace(at)
+	}
+	return n
 }
 
 func (op hostOp) storeSlice(at, p Addr, length, capacity uint32) {
@@ -68,9 +75,10 @@ func (op hostOp) span() {
 func (op hostOp) offset() {
 	var sum Addr
 	if p := op.heap.Load32(op.args); p != 0 {
-		at := op.place(p)
-		if offset, ok := op.resolver().Move(at.Object, at.offset, int64(op.int(1))); ok {
+		at, n := op.place(p), int64(op.int(1))
+		if offset, ok := op.resolver().Move(at.Object, at.offset, n); ok {
 			sum = at.base + offset
+			op.tellMove(at, n, offset)
 		}
 	}
 	op.heap.Store32(op.results, sum)
@@ -92,6 +100,9 @@ func (op hostOp) refAt() {
 		at := op.place(p)
 		if cell, ok := op.resolver().CellAt(at.Object, at.offset); ok {
 			found, into = ref{cell.Type, at.base + cell.Start}, cell.Into
+			if cell.Start == at.offset {
+				op.tellFit(at, 0, cell.Type)
+			}
 		}
 	} else if op.count(p, t, 1) == 1 {
 		found = ref{t, p}

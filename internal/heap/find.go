@@ -34,3 +34,9 @@ func (h *Heap) objectAt(at Addr) Object {
 	}
 	return Object{at + abi.HeaderSize, uint32(header) - abi.HeaderSize, abi.Shape(header >> 32)}
 }
+
+// forgetObjects clears Config.Notes. What the kernel can reach from now on outlasts this collection.
+func (h *Heap) forgetObjects() {
+	h.Toil(int64(h.cfg.NotesSize / abi.BytesPerFuel))
+	clear(h.View(h.cfg.Notes, int(h.cfg.NotesSize)))
+}

@@ -37,6 +37,9 @@ type Config struct {
 	Shapes *Shapes
 	// Globals is the shape of static memory, or nil.
 	Globals *Shape
+	// Notes is the address of NotesSize static bytes that say where objects are. They are cleared before any is freed.
+	Notes     Addr
+	NotesSize uint32
 	// Limit bounds the memory in use, and Space its addresses. Each is a multiple of abi.PageSize.
 	Limit, Space uint64
 	Stress       Stress // zero but in tests

@@ -43,6 +43,7 @@ func (h *Heap) takeUnswept(need, want uint32) (hole, bool) {
 }
 
 func (h *Heap) beginSweep() {
+	h.forgetObjects()
 	h.retireBuffer()
 	h.sweeper = sweeper{h.base / pageSize, (h.tail + pageSize - 1) / pageSize, h.base / granule, new(h.free)}
 	h.phase, h.free = sweeping, freeList{}

@@ -202,7 +202,7 @@ var emitters [ir.NumOps]func(*function)
 
 func init() {
 	for _, group := range []map[ir.Op]func(*function){
-		controlOps, registerOps, arithmeticOps, memoryOps, sliceOps, callOps, interfaceOps, reflectOps, routineOps,
+		controlOps, registerOps, arithmeticOps, memoryOps, sliceOps, callOps, interfaceOps, reflectOps, routineOps, knownOps,
 	} {
 		for op, emit := range group {
 			emitters[op] = emit

@@ -21,6 +21,8 @@ var reflectOps = map[ir.Op]func(*function){
 	ir.OpRefNew:    (*function).refNew,
 	ir.OpRefZero:   (*function).refZero,
 	ir.OpRefAssign: (*function).refAssign,
+	ir.OpRefBox:    (*function).refBox,
+	ir.OpRefPoint:  (*function).refPoint,
 	ir.OpRefMake:   (*function).refMake,
 	ir.OpRefSlice:  (*function).refSlice,
 	ir.OpRefCopy:   (*function).refCopy,
@@ -104,9 +106,12 @@ func (f *function) refNew() {
 	d := f.descriptor(f.pop(i32))
 	handle := f.load(d.plus(abi.DescHandle), ir.TUint32)[0]
 	f.loadLeaf(d.plus(abi.DescSize), wasm.I64Load32U)
-	f.push(f.allocateBytes(f.pop(i64), f.shapeOf(handle))).I32(0)
+	size := f.pop(i64)
+	f.push(f.allocateBytes(size, f.shapeOf(handle))).I32(0)
 	f.push(handle).Op(wasm.Select)
-	f.def(handle, f.pop(i32))
+	p := f.pop(i32)
+	f.noteNew(handle, p, size)
+	f.def(handle, p)
 }
 
 func (f *function) shapeOf(handle operand) operand {
@@ -143,4 +148,54 @@ func (f *function) refAssign() {
 	f.forget(before)
 	f.push(f.vals[f.in.Defs[0]]...).Set(ok.local).End()
 	f.def(ok)
+}
+
+// refBox needs the engine only in a kernel that has no descriptors.
+func (f *function) refBox() {
+	if f.static.descriptors == 0 {
+		f.hostOp()
+		return
+	}
+	r, v := f.arg(0), f.zeroTemps(f.defType())
+	f.spend(reachCost)
+	f.flush()
+	f.pushIsKind(r[0], ir.Interface).If()
+	f.loadLeaf(r[1].plus(layout.DataOffset), wasm.I32Load).Set(v[1].local)
+	f.loadLeaf(r[1], wasm.I32Load).Set(v[0].local).Op(wasm.Else)
+	f.push(r[0]).Set(v[0].local)
+	f.pushIsKind(r[0], referenceKinds...).If()
+	f.loadLeaf(r[1], wasm.I32Load).Set(v[1].local).Op(wasm.Else)
+	f.push(r[0]).If()
+	before := f.mark()
+	f.loadLeaf(f.descriptor(r[0]).plus(abi.DescSize), wasm.I64Load32U)
+	size := f.pop(i64)
+	f.push(f.allocateBytes(size, f.shapeOf(r[0]))).Set(v[1].local).Get(fuel)
+	f.push(v[1], r[1], size).Op(wasm.I32WrapI64).Call(f.copyHelper()).Set(fuel)
+	f.forget(before)
+	f.c.End().End().End()
+	f.def(v...)
+}
+
+// refPoint leaves the engine all but a pointer to the target's own type.
+func (f *function) refPoint() {
+	if f.static.descriptors == 0 {
+		f.hostOp()
+		return
+	}
+	dst, target := f.arg(0), f.arg(1)
+	f.push(f.elemHandle(dst), target[0]).Op(wasm.I32Eq)
+	f.pushIsKind(dst[0], ir.Pointer).Op(wasm.I32And)
+	f.hostOpUnless(f.pop(i32), func() []value { return f.point(dst, target[1]) })
+}
+
+// elemHandle returns the handle of what a ref's target points to, if that is a pointer.
+func (f *function) elemHandle(r value) operand {
+	return f.load(f.descriptor(r[0]).plus(abi.DescElem), ir.TUint32)[0]
+}
+
+// point stores p in the target of dst, and returns the result true.
+func (f *function) point(dst value, p operand) []value {
+	f.beforeRefs(dst[1])
+	f.storeLeaf(dst[1], wasm.I32Store, p)
+	return []value{{constant(i32, 1)}}
 }

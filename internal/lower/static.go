@@ -75,6 +75,7 @@ func (l *lowerer) placeStatic() {
 		l.addRoot(l.static.globals[i], l.k.Globals[i].Type)
 	}
 	l.placeExchanges()
+	l.placeKnown()
 }
 
 func (l *lowerer) addRoot(addr uint32, t ir.TypeID) {

@@ -8,8 +8,8 @@ import (
 	"github.com/cordon/cordon/internal/wasm"
 )
 
-// The engine performs the instructions behind package unsafe, but for view. What
-// is here is what the rest of a kernel's code must do once it has any of them.
+// The engine performs the instructions behind package unsafe, but for view and for what known.go
+// recalls. What is here is what the rest of a kernel's code must do once it has any of them.
 
 // aliasing says what a kernel can do to memory besides using it as its own type.
 type aliasing struct {

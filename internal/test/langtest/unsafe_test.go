@@ -17,7 +17,7 @@ func printsAlways(t *testing.T, target, want string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, opts := range []engine.Options{{CollectAlways: true}, {Skip: opt.All}} {
+	for _, opts := range []engine.Options{{}, {CollectAlways: true}, {StepAlways: true}, {Skip: opt.All}} {
 		if got, err := runPackage(t.Context(), data, opts); err != nil {
 			t.Errorf("with %+v: %v", opts, err)
 		} else if got.Output != want {
@@ -46,8 +46,13 @@ func TestUnsafe(t *testing.T) {
 
 func TestUnsafeMisuse(t *testing.T) {
 	t.Parallel()
-	dir := extract(t, readArchive(t, "testdata/unsafe/misuse.txtar"))
-	printsAlways(t, filepath.Join(dir, "main.go"), string(readFile(t, filepath.Join(dir, "want"))))
+	for _, name := range glob(t, "testdata/unsafe/*.txtar") {
+		t.Run(stem(name), func(t *testing.T) {
+			t.Parallel()
+			dir := extract(t, readArchive(t, name))
+			printsAlways(t, filepath.Join(dir, "main.go"), string(readFile(t, filepath.Join(dir, "want"))))
+		})
+	}
 }
 
 // BenchmarkFieldByOffset reads fields as protobuf does, with a million casts that the source does not settle.
