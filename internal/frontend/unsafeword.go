@@ -303,7 +303,12 @@ func (m memoryWords) locate(offset int64) []ir.Reg {
 func (memoryWords) whole(cell) (ir.Reg, bool) { return 0, false }
 
 func (m memoryWords) pointer(offset int64) ir.Reg {
-	return m.b.callRuntime("LoadPointer", append([]ir.Reg{m.draft}, m.locate(offset)...)...)[0]
+	b, at := m.b, m.locate(offset)
+	cell, into := at[1], at[2]
+	isPlain := b.arith(ir.OpAnd, b.test(ir.OpIsNil, m.draft), b.callRuntime("IsPointerWord", cell, into)[0])
+	return b.either(ir.TOpaque, isPlain,
+		func() ir.Reg { return b.callRuntime("FirstWord", cell)[0] },
+		func() ir.Reg { return b.callRuntime("LoadPointer", append([]ir.Reg{m.draft}, at...)...)[0] })
 }
 
 func (m memoryWords) number(offset, size int64) ir.Reg {

@@ -206,12 +206,19 @@ func Commit(d *Draft) {
 	}
 }
 
+// IsPointerWord reports whether FirstWord gives what lies so far into a cell. Both are small enough to be inlined.
+func IsPointerWord(cell Ref, into int) bool {
+	return into == 0 && kindIn(RefType(cell), referenceKinds|1<<kindSlice)
+}
+
+// FirstWord returns what a reference or a slice points to.
+func FirstWord(cell Ref) unsafe.Pointer {
+	word, _, _ := RefHeader(cell)
+	return word
+}
+
 // LoadPointer reads the word at p as a pointer. cell and into are what RefAt gives for p.
 func LoadPointer(d *Draft, p unsafe.Pointer, cell Ref, into int) unsafe.Pointer {
-	if d == nil && into == 0 && kindIn(RefType(cell), referenceKinds|1<<kindSlice) {
-		word, _, _ := RefHeader(cell)
-		return word
-	}
 	if kindIn(RefType(cell), headerKinds) {
 		h := d.read(cell)
 		if word := h.pointerWord(cell, into); word != nil {

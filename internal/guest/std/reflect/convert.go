@@ -13,13 +13,31 @@ func (t *rtype) Implements(u Type) bool {
 }
 
 func (t *rtype) implements(u *rtype) bool {
-	if u.kind != Interface {
-		return false
-	}
+	return u.kind == Interface && t.hasMethodsOf(u)
+}
+
+// A verdict says whether a type implements an interface.
+type verdict struct {
+	iface uint32
+	yes   bool
+}
+
+func (t *rtype) hasMethodsOf(u *rtype) bool {
 	if u.NumMethod() == 0 {
 		return true
 	}
+	if t.verdicts == nil {
+		t.verdicts = new([4]verdict)
+	}
+	known := t.verdicts
+	for i := range known {
+		if known[i].iface == u.handle {
+			return known[i].yes
+		}
+	}
 	yes, _ := rt.TypeInfo(t.handle, rt.QueryImplements, int(u.handle))
+	copy(known[1:], known[:])
+	known[0] = verdict{u.handle, yes != 0}
 	return yes != 0
 }
 
@@ -138,6 +156,9 @@ func (v Value) CanConvert(t Type) bool {
 // Convert is t(v).
 func (v Value) Convert(t Type) Value {
 	u := t.common()
+	if v.t == u && v.flag&(addressable|withheld) == 0 { // it never changes, so it needs no copy
+		return Value{u, v.ref, v.flag&direct | v.flag.inherited()}
+	}
 	out, ok := Value{u, u.variable(), addressable}, true
 	switch v.need(anyKind, "Convert").conversionTo(u) {
 	case impossible:

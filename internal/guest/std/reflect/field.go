@@ -30,17 +30,21 @@ type field struct {
 
 func (t *rtype) fieldList() []field {
 	if t.fields == nil {
-		t.fields = make([]field, t.count(rt.QueryNumField))
-		var end uintptr
-		for i := range t.fields {
-			handle, name := rt.TypeInfo(t.handle, rt.QueryField, i)
-			embedded, tag := rt.TypeInfo(t.handle, rt.QueryFieldTag, i)
-			ft := typeAt(uint32(handle))
-			t.fields[i] = field{ft, name, t.text(rt.QueryFieldPkg, i), tag, alignUp(end, ft.Align()), embedded != 0}
-			end = t.fields[i].offset + ft.Size()
-		}
+		t.askFields()
 	}
 	return t.fields
+}
+
+func (t *rtype) askFields() {
+	t.fields = make([]field, t.count(rt.QueryNumField))
+	var end uintptr
+	for i := range t.fields {
+		handle, name := rt.TypeInfo(t.handle, rt.QueryField, i)
+		embedded, tag := rt.TypeInfo(t.handle, rt.QueryFieldTag, i)
+		ft := typeAt(uint32(handle))
+		t.fields[i] = field{ft, name, t.text(rt.QueryFieldPkg, i), tag, alignUp(end, ft.Align()), embedded != 0}
+		end = t.fields[i].offset + ft.Size()
+	}
 }
 
 func (t *rtype) NumField() int { return len(t.need(1<<Struct, "NumField of non-struct").fieldList()) }
@@ -82,7 +86,21 @@ func (t *rtype) FieldByIndex(index []int) StructField {
 }
 
 func (t *rtype) FieldByName(name string) (StructField, bool) {
-	return t.need(1<<Struct, "FieldByName of non-struct").FieldByNameFunc(func(s string) bool { return s == name })
+	if i := t.need(1<<Struct, "FieldByName of non-struct").ownField(name); i >= 0 {
+		return t.Field(i), true
+	}
+	return t.FieldByNameFunc(func(s string) bool { return s == name })
+}
+
+// ownField returns the index of the first field of a name that the struct itself declares, or -1.
+func (t *rtype) ownField(name string) int {
+	fields := t.fieldList()
+	for i := range fields {
+		if fields[i].name == name {
+			return i
+		}
+	}
+	return -1
 }
 
 // An embedding is a struct at some depth, and the first of the ways to it.
@@ -141,7 +159,7 @@ func VisibleFields(t Type) []StructField {
 	walk = func(s *rtype, path []int) {
 		inside[s] = true
 		for i, f := range s.fieldList() {
-			if found, ok := t.FieldByName(f.name); ok && len(found.Index) == len(path)+1 {
+			if found, ok := t.FieldByNameFunc(func(name string) bool { return name == f.name }); ok && len(found.Index) == len(path)+1 {
 				visible = append(visible, found)
 			}
 			if inner := f.t.promoter(); f.embedded && inner != nil && !inside[inner] {
@@ -258,7 +276,9 @@ func (v Value) descend(index []int, method string) (_ Value, ok bool) {
 
 // FieldByName returns the field with a name, or the zero Value.
 func (v Value) FieldByName(name string) Value {
-	v.need(1<<Struct, "FieldByName")
+	if i := v.need(1<<Struct, "FieldByName").ownField(name); i >= 0 {
+		return v.Field(i)
+	}
 	return v.FieldByNameFunc(func(s string) bool { return s == name })
 }
 

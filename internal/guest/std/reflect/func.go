@@ -12,16 +12,21 @@ type signature struct {
 }
 
 func (t *rtype) signature(method string) *signature {
-	if t.need(1<<Func, method+" of non-func").sig == nil {
-		t.sig = &signature{variadic: t.count(rt.QueryVariadic) != 0}
-		for i := range t.count(rt.QueryNumParam) {
-			t.sig.in = append(t.sig.in, t.related(rt.QueryParam, i))
-		}
-		for i := range t.count(rt.QueryNumResult) {
-			t.sig.out = append(t.sig.out, t.related(rt.QueryResult, i))
-		}
+	if t.sig == nil {
+		t.askSignature(method)
 	}
 	return t.sig
+}
+
+func (t *rtype) askSignature(method string) {
+	t.need(1<<Func, method+" of non-func")
+	t.sig = &signature{variadic: t.count(rt.QueryVariadic) != 0}
+	for i := range t.count(rt.QueryNumParam) {
+		t.sig.in = append(t.sig.in, t.related(rt.QueryParam, i))
+	}
+	for i := range t.count(rt.QueryNumResult) {
+		t.sig.out = append(t.sig.out, t.related(rt.QueryResult, i))
+	}
 }
 
 func (t *rtype) NumIn() int           { return len(t.signature("NumIn").in) }
@@ -42,7 +47,13 @@ func (v Value) Call(in []Value) []Value {
 				panic("reflect: cannot use " + x.t.String() + " as type " + elem.String() + " in Call")
 			}
 		}
-		in = append(in[:last:last], Append(rest, in[last:]...))
+		if n := len(in) - last; n > 0 {
+			rt.RefMake(rest.ref, n, n)
+		}
+		for i, x := range in[last:] {
+			x.store(rt.RefIndex(rest.ref, i), rest.t.elem)
+		}
+		in = append(in[:last:last], rest)
 	}
 	return v.call(in, "Call")
 }
@@ -74,7 +85,8 @@ func (v Value) call(in []Value, method string) []Value {
 	case len(in) > len(sig.in):
 		panic("reflect: " + method + " with too many input arguments")
 	}
-	args, results := make([]rt.Ref, len(in)), make([]rt.Ref, len(sig.out))
+	refs := make([]rt.Ref, len(in)+len(sig.out))
+	args, results := refs[:len(in):len(in)], refs[len(in):]
 	for i, x := range in {
 		if !x.argument(method).t.assignable(sig.in[i]) {
 			panic("reflect: " + method + " using " + x.t.String() + " as type " + sig.in[i].String())
@@ -117,20 +129,25 @@ type method struct {
 // methodList returns all the methods of an interface, and the exported ones of any other type.
 func (t *rtype) methodList() []method {
 	if t.methods == nil {
-		t.methods = []method{}
-		for i := range t.count(rt.QueryNumMethod) {
-			handle, name := rt.TypeInfo(t.handle, rt.QueryMethod, i)
-			if pkg := t.text(rt.QueryMethodPkg, i); pkg == "" || t.kind == Interface {
-				t.methods = append(t.methods, method{name, pkg, typeAt(uint32(handle))})
-			}
-		}
+		t.askMethods()
 	}
 	return t.methods
 }
 
+func (t *rtype) askMethods() {
+	t.methods = []method{}
+	for i := range t.count(rt.QueryNumMethod) {
+		handle, name := rt.TypeInfo(t.handle, rt.QueryMethod, i)
+		if pkg := t.text(rt.QueryMethodPkg, i); pkg == "" || t.kind == Interface {
+			t.methods = append(t.methods, method{name, pkg, typeAt(uint32(handle))})
+		}
+	}
+}
+
 func (t *rtype) methodIndex(name string) (int, bool) {
-	for i, m := range t.methodList() {
-		if m.name == name {
+	methods := t.methodList()
+	for i := range methods {
+		if methods[i].name == name {
 			return i, true
 		}
 	}
@@ -193,9 +210,11 @@ func withhold(t, recv *rtype, name string) Value {
 // checkPresent panics if v stands in for a method.
 func (v Value) checkPresent() {
 	if v.flag&withheld != 0 {
-		panic(*rt.RefCast[string](v.ref))
+		refuseWithheld(v.ref)
 	}
 }
+
+func refuseWithheld(message rt.Ref) { panic(*rt.RefCast[string](message)) }
 
 // NumMethod counts v's methods.
 func (v Value) NumMethod() int { return v.need(anyKind, "NumMethod").NumMethod() }

@@ -108,11 +108,13 @@ func (v Value) slice(i, j, k int, method string) Value {
 // sliceOf returns the type []t, where t is the element of an array. The translator sees to it
 // that the kernel has that type, as ArrayOf does, so slicing links nothing that makes types.
 func (t *rtype) sliceOf() *rtype {
-	s := t.related(rt.QuerySliceOf, 0)
-	if s == nil {
+	if t.slice == nil {
+		t.slice = t.related(rt.QuerySliceOf, 0)
+	}
+	if t.slice == nil {
 		panic("reflect: this kernel lacks the type []" + t.String() + "; name it, or make it with SliceOf")
 	}
-	return s
+	return t.slice
 }
 
 // SetLen sets a slice's length.

@@ -60,16 +60,20 @@ type Type interface {
 // An rtype is the one description of a type. It remembers the engine's answers,
 // since each question is a call out of the kernel's code.
 type rtype struct {
-	kind   Kind
-	handle uint32
+	kind    Kind
+	kindBit uint32 // 1 << kind
+	handle  uint32
 
-	loaded   bool // the next four are set
-	name     string
-	under    uint32 // the handle of the underlying type
-	elem     *rtype
-	length   int // of an array, or a channel's direction
-	spelling string
-	pointer  *rtype
+	loaded                  bool // the next four are set
+	name                    string
+	under                   uint32 // the handle of the underlying type
+	elem                    *rtype
+	length                  int // of an array, or a channel's direction
+	spelling                string
+	pointer, slice, keyType *rtype
+	pkgPath                 *string
+	// verdicts has the interfaces that it was last tested against.
+	verdicts *[4]verdict
 	fields   []field
 	methods  []method
 	sig      *signature
@@ -98,7 +102,8 @@ func meet(handle uint32) *rtype {
 	for len(known) <= id {
 		known = append(known, nil)
 	}
-	known[id] = &rtype{kind: min(Kind(handle&31), UnsafePointer), handle: handle} // a Ref passes for one
+	kind := min(Kind(handle&31), UnsafePointer) // a Ref passes for one
+	known[id] = &rtype{kind: kind, kindBit: 1 << kind, handle: handle}
 	return known[id]
 }
 
@@ -119,18 +124,22 @@ func (t *rtype) text(query, i int) string {
 
 func (t *rtype) load() *rtype {
 	if !t.loaded {
-		under, name := rt.TypeInfo(t.handle, rt.QueryName, 0)
-		t.loaded, t.name, t.under = true, name, uint32(under)
-		t.elem, t.length = t.related(rt.QueryElem, 0), t.count(rt.QueryLen)
-		switch {
-		case name != "":
-		case t.kind == UnsafePointer:
-			t.name = "Pointer"
-		case t.kind < Array || t.kind == String:
-			t.name = t.kind.String()
-		}
+		t.ask()
 	}
 	return t
+}
+
+func (t *rtype) ask() {
+	under, name := rt.TypeInfo(t.handle, rt.QueryName, 0)
+	t.loaded, t.name, t.under = true, name, uint32(under)
+	t.elem, t.length = t.related(rt.QueryElem, 0), t.count(rt.QueryLen)
+	switch {
+	case name != "":
+	case t.kind == UnsafePointer:
+		t.name = "Pointer"
+	case t.kind < Array || t.kind == String:
+		t.name = t.kind.String()
+	}
 }
 
 // TypeOf returns the dynamic type of i, or nil.
@@ -172,26 +181,37 @@ func (t *rtype) PkgPath() string {
 	if t.kind == UnsafePointer && t.String() == "unsafe.Pointer" {
 		return "unsafe"
 	}
-	return t.text(rt.QueryPkg, 0)
+	if t.pkgPath == nil {
+		t.pkgPath = new(t.text(rt.QueryPkg, 0))
+	}
+	return *t.pkgPath
 }
 
 // need panics unless t has one of some kinds.
 func (t *rtype) need(kinds uint32, complaint string) *rtype {
-	if !t.kind.in(kinds) {
-		panic("reflect: " + complaint + " type " + t.String())
+	if t.kindBit&kinds == 0 {
+		t.complain(complaint)
 	}
 	return t
 }
+
+func (t *rtype) complain(complaint string) { panic("reflect: " + complaint + " type " + t.String()) }
 
 func (t *rtype) Elem() Type {
 	return t.need(sequences|1<<Chan|1<<Map|1<<Pointer, "Elem of invalid").load().elem
 }
 
-func (t *rtype) Key() Type   { return t.need(1<<Map, "Key of non-map").key() }
-func (t *rtype) key() *rtype { return t.related(rt.QueryKey, 0) }
-func (t *rtype) Len() int    { return t.need(1<<Array, "Len of non-array").load().length }
+func (t *rtype) Key() Type { return t.need(1<<Map, "Key of non-map").key() }
+func (t *rtype) Len() int  { return t.need(1<<Array, "Len of non-array").load().length }
 func (t *rtype) ChanDir() ChanDir {
 	return ChanDir(t.need(1<<Chan, "ChanDir of non-chan").load().length)
+}
+
+func (t *rtype) key() *rtype {
+	if t.keyType == nil {
+		t.keyType = t.related(rt.QueryKey, 0)
+	}
+	return t.keyType
 }
 
 func (t *rtype) Comparable() bool {

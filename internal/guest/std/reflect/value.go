@@ -61,19 +61,30 @@ func New(typ Type) Value {
 }
 
 // need returns v's type, and panics unless it has one of some kinds.
-func (v Value) need(kinds uint32, method string) *rtype {
-	if v.t == nil || !v.t.kind.in(kinds) {
-		v.refuse(method)
+func (v Value) need(kinds uint32, method string) *rtype { return needKind(v.t, kinds, method) }
+
+// needKind is just small enough to be inlined.
+func needKind(t *rtype, kinds uint32, method string) *rtype {
+	if t == nil || t.kindBit&kinds == 0 {
+		refuse(t, method)
 	}
-	return v.t
+	return t
 }
 
 const anyKind = 1<<32 - 1
 
-func (v Value) refuse(method string) { panic(&ValueError{"reflect.Value." + method, v.Kind()}) }
+func refuse(t *rtype, method string) {
+	panic(&ValueError{"reflect.Value." + method, Value{t: t}.Kind()})
+}
 
 // use panics unless v may be used as a whole.
 func (v Value) use(method string) {
+	if v.t == nil || v.flag&(readOnly|withheld) != 0 {
+		v.refuseUse(method)
+	}
+}
+
+func (v Value) refuseUse(method string) {
 	v.need(anyKind, method)
 	if v.flag&readOnly != 0 {
 		panic("reflect: reflect.Value." + method + " using value obtained using unexported field")
@@ -167,10 +178,11 @@ func (v Value) Interface() (i any) {
 func (v Value) box() any {
 	v.checkPresent()
 	if v.flag&direct != 0 {
-		return rt.RefBox(v.copyAs(v.t))
-	}
-	if p := rt.RefCast[any](v.ref); p != nil {
-		return *p
+		pointer := v.t.variable()
+		if !isZero(v.ref) {
+			rt.RefPoint(pointer, v.ref)
+		}
+		return rt.RefBox(pointer)
 	}
 	return rt.RefBox(v.ref)
 }
@@ -198,7 +210,9 @@ func TypeAssert[T any](v Value) (T, bool) {
 // store writes v to a variable of type t, to which it is assignable.
 func (v Value) store(dst rt.Ref, t *rtype) bool {
 	v.checkPresent()
-	switch {
+	switch empty := rt.RefCast[any](dst); {
+	case empty != nil:
+		*empty = v.box()
 	case v.flag&direct == 0:
 		return rt.RefAssign(dst, v.ref)
 	case t.kind == Interface:
