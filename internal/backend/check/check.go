@@ -3,7 +3,8 @@
 //
 // [Func] decodes the code once, from its first byte to its last, against a short list of forms
 // (forms.go) and of fixed sequences that can be entered only at their start. No rule depends on
-// what a register holds, so nothing is inferred, and the rules hold under speculation too.
+// what a register holds, so nothing is inferred. Linear memory and the tables are confined without
+// a branch, and so under speculation too; the stack's limit and the targets of jumps are not.
 //
 // # What is proved
 //
@@ -29,6 +30,8 @@
 // frames hold only what the runner and the instance have put there.
 //
 // Faults. No form needs alignment or privilege, and a division follows the replacement of a divisor that would trap.
+//
+// It does not prove that the code spends fuel, or that a frame fits its weight.
 package check
 
 import (

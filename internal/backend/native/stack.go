@@ -81,11 +81,12 @@ func (s *stack) run(fresh bool) (int32, int64, error) {
 	return int32(c.ints[0]), int64(c.ints[secondResult]), s.err
 }
 
+var _ = serve // which only drive calls
+
 // serve does what the code has left for, and reports whether that is to go on. The request may be anything.
 func serve(s *stack) bool {
 	code, c := s.in.code, s.in.control
-	request, w := c.request, &c.ints
-	c.pc = 0
+	request, w, sp := c.request, &c.ints, c.sp
 	switch fuel := int32(w[0]); abi.Import(request - uint64(code.target.Elements)) {
 	case abi.ImportRefuel:
 		w[0] = uint64(s.host.Refuel(fuel, abi.SiteID(w[1])))
@@ -100,7 +101,7 @@ func serve(s *stack) bool {
 	case abi.ImportHost:
 		w[0] = uint64(s.host.Host(fuel, w[1], abi.SiteID(w[2]), abi.Addr(w[3]), abi.Addr(w[4])))
 		if s.pausing {
-			s.sp, s.err = c.sp, backend.ErrPaused
+			s.sp, s.err = sp, backend.ErrPaused
 			return false
 		}
 	case abi.ImportBarrier:
@@ -111,6 +112,12 @@ func serve(s *stack) bool {
 		}
 		return request != finished && s.err == nil
 	}
+	// The import may have run another stack, or closed the instance.
+	if s.in.control == nil {
+		s.err = errors.New("the instance was closed while it ran")
+		return false
+	}
+	c.sp, c.pc, c.limit = sp, 0, s.limit
 	return true
 }
 
