@@ -72,12 +72,21 @@ func layerOf(path string) string {
 	return folder
 }
 
+// The halves of the native back end.
+const generator, checker = module + "/internal/backend/amd64", module + "/internal/backend/check"
+
 // forbidden says why one package must not import another, or returns "".
 func forbidden(importer, imported string) string {
 	from, to := layerOf(importer), layerOf(imported)
 	switch {
 	case under(imported, "github.com/tetratelabs/wazero") && !under(importer, module+"/internal/backend/wazero"):
 		return "wazero stays behind the back end's interface"
+	case importer == generator && imported == "unsafe":
+		return "the generator is not trusted, so it is safe Go"
+	case importer == generator && under(imported, module, "syscall", "os", "reflect", "golang.org") && imported != module+"/internal/wasm":
+		return "the generator is not trusted, and shares nothing with the checker"
+	case importer == checker && under(imported, module):
+		return "the checker stands alone"
 	case to == "" || to == from:
 		return ""
 	case to == "test":
@@ -110,9 +119,14 @@ func TestWrongImportsAreFound(t *testing.T) {
 	for _, pair := range [][2]string{
 		{"/internal/ir", "/internal/verify"}, {"/internal/sandbox", ""}, {"/internal/server", "/internal/engine"},
 		{"/bindings/web", "/internal/frontend/load"}, {"/cmd/cordon", "/internal/test/apilist"},
+		{"/internal/backend/amd64", "/internal/backend/check"}, {"/internal/backend/check", "/internal/backend/amd64"},
+		{"/internal/backend/check", "/internal/wasm"},
 	} {
 		if forbidden(module+pair[0], module+pair[1]) == "" {
 			t.Errorf("%q may import %q", pair[0], pair[1])
 		}
+	}
+	if forbidden(generator, "unsafe") == "" {
+		t.Error("the generator may import unsafe")
 	}
 }

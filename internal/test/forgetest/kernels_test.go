@@ -45,27 +45,13 @@ func parse(t testing.TB, text string) *ir.Kernel {
 	return k
 }
 
-// A steered source lets a fuzzer change each of a seed's first choices.
-type steered struct {
-	rand.Source
-	changes []byte
-}
-
-func (s *steered) Uint64() uint64 {
-	x := s.Source.Uint64()
-	if len(s.changes) > 0 {
-		x, s.changes = x+uint64(s.changes[0])*0x9e3779b97f4a7c15, s.changes[1:]
-	}
-	return x
-}
-
 // forgeKernel generates a kernel, and mutates it if the seed is odd.
 func forgeKernel(t *testing.T, seed uint64, size scale, shape, edits []byte) (k *ir.Kernel, mutations int) {
-	k = generateKernel(rand.New(&steered{rand.NewPCG(seed, 1), shape}), size)
+	k = generateKernel(fuzzing.Steer(rand.NewPCG(seed, 1), shape), size)
 	if err := verify.Kernel(k); err != nil {
 		t.Fatalf("the generator is wrong: %v", err)
 	}
-	return k, mutate(rand.New(&steered{rand.NewPCG(seed, 2), edits}), k, int(seed%2)*size.mutations)
+	return k, mutate(fuzzing.Steer(rand.NewPCG(seed, 2), edits), k, int(seed%2)*size.mutations)
 }
 
 // An outcome is how a run ended.

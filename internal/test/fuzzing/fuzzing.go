@@ -3,6 +3,7 @@ package fuzzing
 
 import (
 	"flag"
+	"math/rand/v2"
 	"testing"
 )
 
@@ -18,4 +19,20 @@ func KeepInputsWhole(f *testing.F) {
 	if err := flag.Set(name, "0s"); err != nil {
 		f.Fatal(err)
 	}
+}
+
+// Steer lets a fuzzer change each of a source's first choices.
+func Steer(source rand.Source, changes []byte) *rand.Rand { return rand.New(&steered{source, changes}) }
+
+type steered struct {
+	rand.Source
+	changes []byte
+}
+
+func (s *steered) Uint64() uint64 {
+	x := s.Source.Uint64()
+	if len(s.changes) > 0 {
+		x, s.changes = x+uint64(s.changes[0])*0x9e3779b97f4a7c15, s.changes[1:]
+	}
+	return x
 }
