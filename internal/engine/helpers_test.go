@@ -3,6 +3,8 @@ package engine
 import (
 	"context"
 	"errors"
+	"fmt"
+	"os"
 	"slices"
 	"testing"
 	"time"
@@ -17,6 +19,21 @@ var (
 	ample  = Budget{Fuel: 1e10, Time: time.Minute, HostCalls: 1000, Allocated: 1 << 50}
 	limits = Limits{Memory: 4 << 20, CallDepth: 1000, Goroutines: 10}
 )
+
+// TestMain runs all the tests with each back end as the default.
+func TestMain(m *testing.M) {
+	all := []Backend{best()}
+	if all[0] != Wazero {
+		all = append(all, Wazero)
+	}
+	for _, b := range all {
+		best = func() Backend { return b }
+		if status := m.Run(); status != 0 {
+			fmt.Println("the back end was", b)
+			os.Exit(status)
+		}
+	}
+}
 
 func compile(t testing.TB, opts Options, text string) *Program {
 	t.Helper()

@@ -12,8 +12,10 @@ import (
 	"github.com/cordon/cordon"
 	"github.com/cordon/cordon/compiler"
 	"github.com/cordon/cordon/internal/diag"
+	"github.com/cordon/cordon/internal/engine"
 	"github.com/cordon/cordon/internal/record"
 	"github.com/cordon/cordon/internal/replay"
+	"github.com/cordon/cordon/internal/test/backends"
 	"github.com/cordon/cordon/testdata/api"
 )
 
@@ -83,6 +85,7 @@ type outcome struct {
 // A session is a recorded instance.
 type session struct {
 	testing.TB
+	replaysOn engine.Backend
 	plugin    *cordon.Plugin
 	instance  *cordon.Instance
 	recording *cordon.Recording
@@ -100,9 +103,15 @@ func (s *session) Write(text []byte) (int, error) {
 	return s.console.Write(text)
 }
 
+// newSession records on the default back end.
 func newSession(t testing.TB, policy cordon.Policy, limit int64) *session {
-	s := &session{TB: t}
-	host := must(cordon.NewHost(cordon.WithBindings(bindings()...), cordon.WithConsole(s, s)))(t)
+	all := backends.All()
+	return newSessionOn(t, all[len(all)-1], all[0], policy, limit)
+}
+
+func newSessionOn(t testing.TB, records, replays engine.Backend, policy cordon.Policy, limit int64) *session {
+	s := &session{TB: t, replaysOn: replays}
+	host := must(cordon.NewHost(cordon.WithBindings(bindings()...), cordon.WithConsole(s, s), cordon.WithBackend(cordon.Backend(records))))(t)
 	t.Cleanup(func() { host.Close() })
 	s.plugin = must(host.Load(t.Context(), must(pluginPackage())(t), policy))(t)
 	s.restart(limit)
@@ -151,13 +160,17 @@ type replayed struct {
 	err     error
 }
 
-func play(ctx context.Context, file []byte, timeout time.Duration) (r replayed) {
+func play(ctx context.Context, file []byte, timeout time.Duration) replayed {
+	return playOn(ctx, "", file, timeout)
+}
+
+func playOn(ctx context.Context, b engine.Backend, file []byte, timeout time.Duration) (r replayed) {
 	reader, err := record.Open(file)
 	if err != nil {
 		return replayed{err: err}
 	}
 	var console strings.Builder
-	r.err = replay.Run(ctx, reader, replay.Options{Timeout: timeout, Stdout: &console, Stderr: &console, Trace: func(replay.HostCall) {}, Report: func(c *replay.Call) error {
+	r.err = replay.Run(ctx, reader, replay.Options{Engine: engine.Options{Backend: b}, Timeout: timeout, Stdout: &console, Stderr: &console, Trace: func(replay.HostCall) {}, Report: func(c *replay.Call) error {
 		if c.Number > 0 {
 			r.calls = append(r.calls, c)
 		}
@@ -167,10 +180,10 @@ func play(ctx context.Context, file []byte, timeout time.Duration) (r replayed) 
 	return r
 }
 
-// check replays the session, and compares it with what the host saw.
+// check replays the session on the other back end, if there are two, and compares it with what the host saw.
 func (s *session) check() {
 	s.Helper()
-	r := play(s.Context(), save(s, s.recording), time.Minute)
+	r := playOn(s.Context(), s.replaysOn, save(s, s.recording), time.Minute)
 	if len(r.calls) != len(s.outcomes) {
 		s.Fatalf("%d calls were replayed of %d, and then: %v", len(r.calls), len(s.outcomes), r.err)
 	}

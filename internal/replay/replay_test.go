@@ -13,6 +13,7 @@ import (
 
 	"github.com/cordon/cordon"
 	"github.com/cordon/cordon/internal/diag"
+	"github.com/cordon/cordon/internal/test/backends"
 	"github.com/cordon/cordon/testdata/api"
 )
 
@@ -84,15 +85,18 @@ func TestReplayRepeatsEveryEnding(t *testing.T) {
 		},
 	}
 	for name, end := range endings {
-		t.Run(name, func(t *testing.T) {
-			s := newSession(t, everything.WithMemory(4<<20).WithFuel(1<<50), roomy)
-			history(s)
-			end(s)
-			s.check()
-			if bytes.Contains(unzip(t, save(t, s.recording)), []byte(secret)) {
-				t.Error("the recording holds what never crossed")
-			}
-		})
+		all := backends.All()
+		for i, b := range all {
+			t.Run(name+"/"+string(b), func(t *testing.T) {
+				s := newSessionOn(t, b, all[len(all)-1-i], everything.WithMemory(4<<20).WithFuel(1<<50), roomy)
+				history(s)
+				end(s)
+				s.check()
+				if bytes.Contains(unzip(t, save(t, s.recording)), []byte(secret)) {
+					t.Error("the recording holds what never crossed")
+				}
+			})
+		}
 	}
 }
 

@@ -116,6 +116,9 @@ func TestLoadStopsAtAnyStep(t *testing.T) {
 }
 
 func TestCanceledLoadFailsNoOther(t *testing.T) {
+	if !inChild(t, noPackage) {
+		return
+	}
 	pkg := encode(t, manyFunctions(200, 0))
 	steps := rehearse(t, pkg)
 	looks, waits := steps.looks.Load(), steps.waits.Load()
@@ -146,7 +149,7 @@ func TestCanceledLoadFailsNoOther(t *testing.T) {
 }
 
 func TestAbandonedCompilingDoesNotPileUp(t *testing.T) {
-	if !inChild(t, noPackage) {
+	if !inWazeroChild(t) {
 		return
 	}
 	// Each of these is quick to lower, and slow to compile.

@@ -3,20 +3,30 @@ package containtest
 import (
 	"context"
 	"flag"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime/debug"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/cordon/cordon"
+	"github.com/cordon/cordon/internal/engine"
+	"github.com/cordon/cordon/internal/test/backends"
 )
 
 const (
 	// packageVariable marks a child process, and names the file of its package.
 	packageVariable = "CORDON_CONTAIN_PACKAGE"
+	// backendVariable names a child's back end.
+	backendVariable = "CORDON_CONTAIN_BACKEND"
+	// agreed begins each line that the children must all print.
+	agreed = "on every back end: "
 
 	childMemory = 4 << 30
 	childCPU    = 150 // seconds
@@ -25,12 +35,30 @@ const (
 
 var long = os.Getenv("CORDON_LONG") != ""
 
-// inChild runs the test again in a process with caps on memory and time, and
-// reports whether this is that process. build makes the package that it needs.
+// childsBackend is the default in any other process.
+var childsBackend = cordon.Backend(os.Getenv(backendVariable))
+
+// inChild runs the test again for each back end, in a process with caps on memory and
+// time, and reports whether this is such a process. build makes the package that it needs.
 func inChild(t *testing.T, build func() ([]byte, error), env ...string) bool {
 	t.Helper()
+	return inChildOn(t, backends.All(), build, env...)
+}
+
+// inWazeroChild is inChild for a test of what only that back end does.
+func inWazeroChild(t *testing.T) bool {
+	t.Helper()
+	return inChildOn(t, []engine.Backend{engine.Wazero}, noPackage)
+}
+
+func inChildOn(t *testing.T, list []engine.Backend, build func() ([]byte, error), env ...string) bool {
+	t.Helper()
 	if os.Getenv(packageVariable) != "" {
-		for resource, most := range map[int]uint64{syscall.RLIMIT_DATA: childMemory, syscall.RLIMIT_CPU: childCPU} {
+		caps := map[int]uint64{syscall.RLIMIT_CPU: childCPU}
+		if childsBackend == cordon.BackendWazero { // the other's reservations would count
+			caps[syscall.RLIMIT_DATA] = childMemory
+		}
+		for resource, most := range caps {
 			if err := syscall.Setrlimit(resource, &syscall.Rlimit{Cur: most, Max: most}); err != nil {
 				t.Fatal(err)
 			}
@@ -49,15 +77,45 @@ func inChild(t *testing.T, build func() ([]byte, error), env ...string) bool {
 	if _, subtests, ok := strings.Cut(flag.Lookup("test.run").Value.String(), "/"); ok {
 		run += "/" + subtests
 	}
+	var want []string
+	for i, b := range list {
+		out := runChild(t, run, append(env, packageVariable+"="+path, backendVariable+"="+string(b)))
+		got := slices.DeleteFunc(strings.Split(out, "\n"), func(line string) bool { return !strings.HasPrefix(line, agreed) })
+		if i == 0 {
+			want = got
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("%s differs from %s, in %q", b, list[0], slices.DeleteFunc(got, func(line string) bool { return slices.Contains(want, line) }))
+		}
+	}
+	return false
+}
+
+// runChild returns what the child printed. It ends one whose resident memory passes the cap.
+func runChild(t *testing.T, run string, env []string) string {
+	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), childTime)
 	defer cancel()
 	child := exec.CommandContext(ctx, os.Args[0], "-test.run="+run, "-test.v="+strconv.FormatBool(testing.Verbose()))
-	child.Env = append(append(os.Environ(), packageVariable+"="+path), env...)
-	out, err := child.CombinedOutput()
-	if t.Logf("%s", out); err != nil {
+	var out strings.Builder
+	child.Env, child.Stdout, child.Stderr = append(os.Environ(), env...), &out, &out
+	if err := child.Start(); err != nil {
+		t.Fatal(err)
+	}
+	go func() {
+		for ; ctx.Err() == nil; time.Sleep(50 * time.Millisecond) {
+			var pages int64
+			sizes, _ := os.ReadFile(fmt.Sprintf("/proc/%d/statm", child.Process.Pid))
+			if _, err := fmt.Sscan(string(sizes), new(int64), &pages); err == nil && pages*int64(os.Getpagesize()) > childMemory {
+				cancel()
+			}
+		}
+	}()
+	err := child.Wait()
+	if t.Logf("%s:\n%s", env[len(env)-1], &out); err != nil {
 		t.Fatalf("the child process failed: %v", err)
 	}
-	return false
+	return out.String()
 }
 
 // growth returns by how many bytes the process's resident memory rose, at most, during f.

@@ -120,7 +120,7 @@ func newRig(tb testing.TB) *rig {
 	}
 	r := &rig{pkg: pkg}
 	sink := cordon.AuditFunc(func(context.Context, cordon.AuditEvent) error { return nil })
-	r.host, err = cordon.NewHost(cordon.WithBindings(r.bindings()...), cordon.WithRules(rules),
+	r.host, err = cordon.NewHost(cordon.WithBindings(r.bindings()...), cordon.WithRules(rules), cordon.WithBackend(childsBackend),
 		cordon.WithAuditSink(sink), cordon.WithConsole(io.Discard, io.Discard))
 	if err != nil {
 		tb.Fatal(err)

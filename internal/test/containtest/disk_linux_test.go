@@ -11,7 +11,7 @@ import (
 
 // A limit on the size of files fails writes as a full disk does, and needs no privilege.
 func TestFullDiskCostsOnlyTheCache(t *testing.T) {
-	if !inChild(t, noPackage) {
+	if !inWazeroChild(t) {
 		return
 	}
 	check := func(err error) {
@@ -30,7 +30,7 @@ func TestFullDiskCostsOnlyTheCache(t *testing.T) {
 	check(os.Chmod(parent, 0o700))
 	start := func() *cordon.Host {
 		t.Helper()
-		host, err := cordon.NewHost(cordon.WithCacheDir(filepath.Join(parent, "cache")), cordon.WithCacheSize(0))
+		host, err := cordon.NewHost(cordon.WithCacheDir(filepath.Join(parent, "cache")), cordon.WithCacheSize(0), cordon.WithBackend(cordon.BackendWazero))
 		check(err)
 		t.Cleanup(func() { _ = host.Close() })
 		return host

@@ -35,6 +35,9 @@ func TestNativeFramesFitTheirWeights(t *testing.T) {
 
 // An error names a function once for each of its frames.
 func TestLongNamesAreCutInTraces(t *testing.T) {
+	if !inChild(t, noPackage) {
+		return
+	}
 	name := "F" + strings.Repeat("x", 100_000)
 	text := "export F = " + name + "\nfunc " + name + "() {\np *int = new\ncall Keep p\ncall " + name + "\nx = load p\n}\n" +
 		"global g *int\nfunc Keep(p *int) {\ng **int = global g\nstore g p\n}\n"

@@ -18,7 +18,7 @@ type load struct {
 
 func newHost(tb testing.TB) *cordon.Host {
 	tb.Helper()
-	host, err := cordon.NewHost()
+	host, err := cordon.NewHost(cordon.WithBackend(childsBackend))
 	if err != nil {
 		tb.Fatal(err)
 	}
@@ -99,6 +99,9 @@ func BenchmarkWorstLoad(b *testing.B) {
 
 // A tiny file can lower to megabytes.
 func TestCacheCountsWhatAPackageBecomes(t *testing.T) {
+	if !inChild(t, noPackage) {
+		return
+	}
 	host := newHost(t)
 	for n := range 5 {
 		p, err := host.Load(t.Context(), encode(t, function()+each(20+n, "global g# [1000000]byte = {1}\n")), cordon.NewPolicy())

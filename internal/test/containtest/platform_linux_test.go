@@ -12,6 +12,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/cordon/cordon"
+	"github.com/cordon/cordon/internal/engine"
+	"github.com/cordon/cordon/internal/test/backends"
 )
 
 var emulator = flag.String("amd64", "", "the `emulator`, such as qemu-x86_64, under which TestOldProcessors runs")
@@ -19,20 +21,20 @@ var emulator = flag.String("amd64", "", "the `emulator`, such as qemu-x86_64, un
 // lacksVariable marks a child process, and says what its processor lacks.
 const lacksVariable = "CORDON_CONTAIN_LACKS"
 
-func wantUnfit(t *testing.T, reason string) {
+func wantUnfit(t *testing.T, b cordon.Backend, reason string) {
 	t.Helper()
-	_, err := cordon.NewHost()
+	_, err := cordon.NewHost(cordon.WithBackend(b))
 	if !errors.Is(err, cordon.ErrHostConfig) || !strings.Contains(err.Error(), reason) {
 		t.Fatalf("NewHost gives %v, want a refusal that says %q", err, reason)
 	}
 }
 
 // onProcessor runs TestThisProcessor in a child process, whose command line begins with a prefix.
-func onProcessor(t *testing.T, lacks string, prefix ...string) {
+func onProcessor(t *testing.T, b cordon.Backend, lacks string, prefix ...string) {
 	t.Helper()
 	args := append(prefix, os.Args[0], "-test.run=^TestThisProcessor$", "-test.v")
 	child := exec.CommandContext(t.Context(), args[0], args[1:]...)
-	child.Env = append(os.Environ(), lacksVariable+"="+lacks)
+	child.Env = append(os.Environ(), lacksVariable+"="+lacks, backendVariable+"="+string(b))
 	if out, err := child.CombinedOutput(); err != nil || !strings.Contains(string(out), "--- PASS") {
 		t.Errorf("%v: %v\n%.2000s", prefix, err, out)
 	}
@@ -41,7 +43,7 @@ func onProcessor(t *testing.T, lacks string, prefix ...string) {
 // TestThisProcessor is refused, or else runs the instructions that need an extension.
 func TestThisProcessor(t *testing.T) {
 	if lacks := os.Getenv(lacksVariable); lacks != "" {
-		wantUnfit(t, "lacks "+lacks+",")
+		wantUnfit(t, childsBackend, "lacks "+lacks)
 		return
 	}
 	const text = `export F = F
@@ -72,8 +74,15 @@ func TestHiddenProcessorFeatures(t *testing.T) {
 	if runtime.GOARCH != "amd64" {
 		t.Skip("only amd64 needs extensions")
 	}
-	onProcessor(t, "SSE4.1", "env", "GODEBUG=cpu.sse41=off")
-	onProcessor(t, "POPCNT", "env", "GODEBUG=cpu.popcnt=off")
+	onProcessor(t, cordon.BackendWazero, "SSE4.1,", "env", "GODEBUG=cpu.sse41=off")
+	onProcessor(t, "", "POPCNT,", "env", "GODEBUG=cpu.popcnt=off")
+	for _, feature := range []string{"AVX2", "BMI1", "BMI2"} {
+		hidden := "GODEBUG=cpu." + strings.ToLower(feature) + "=off"
+		if len(backends.All()) > 1 {
+			onProcessor(t, cordon.BackendNative, feature+",", "env", hidden)
+		}
+		onProcessor(t, "", "", "env", hidden)
+	}
 }
 
 func TestOldProcessors(t *testing.T) {
@@ -81,12 +90,13 @@ func TestOldProcessors(t *testing.T) {
 		t.Skip("name an emulator with -amd64")
 	}
 	for model, lacks := range map[string]string{
-		"kvm64":                 "SSE4.1 and POPCNT",
-		"Penryn":                "POPCNT",
+		"kvm64":                 "SSE4.1 and POPCNT,",
+		"Penryn":                "POPCNT,",
 		"kvm64,+sse4.1,+popcnt": "",
 		"Nehalem":               "",
 	} {
-		onProcessor(t, lacks, *emulator, "-cpu", model)
+		onProcessor(t, "", lacks, *emulator, "-cpu", model)
+		onProcessor(t, cordon.BackendNative, "AVX2 and BMI1 and BMI2", *emulator, "-cpu", model)
 	}
 }
 
@@ -98,5 +108,35 @@ func TestSystemForbidsExecutableMemory(t *testing.T) {
 	if err := unix.Prctl(unix.PR_SET_MDWE, unix.PR_MDWE_REFUSE_EXEC_GAIN, 0, 0, 0); err != nil {
 		t.Skip("this kernel cannot forbid executable memory:", err)
 	}
-	wantUnfit(t, "may not make memory executable")
+	wantUnfit(t, childsBackend, "may not make memory executable")
+	wantUnfit(t, "", "may not make memory executable")
+}
+
+func TestLimitedProcessFallsBackToWazero(t *testing.T) {
+	const limitVariable = "CORDON_CONTAIN_LIMIT"
+	limits := map[string]struct {
+		resource int
+		bytes    uint64
+		refusal  string
+	}{
+		"addresses": {unix.RLIMIT_AS, 4 << 30, "cannot reserve 4 GiB"},
+		"data":      {unix.RLIMIT_DATA, 4 << 30, "cannot reserve 4 GiB"},
+		"files":     {unix.RLIMIT_FSIZE, 0, "may not execute a file in memory"},
+	}
+	limit, isChild := limits[os.Getenv(limitVariable)]
+	if !isChild {
+		needNative(t)
+		for name := range limits {
+			inChildOn(t, []engine.Backend{""}, noPackage, limitVariable+"="+name)
+		}
+		return
+	}
+	if err := unix.Setrlimit(limit.resource, &unix.Rlimit{Cur: limit.bytes, Max: limit.bytes}); err != nil {
+		t.Fatal(err)
+	}
+	if got := engine.Backend("").Resolve(); got != engine.Wazero {
+		t.Errorf("the default is %s", got)
+	}
+	wantUnfit(t, cordon.BackendNative, limit.refusal)
+	TestThisProcessor(t)
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"runtime"
 	"slices"
 	"strings"
@@ -26,7 +27,10 @@ func TestRunawaysAreStopped(t *testing.T) {
 			checkStopped(t, plugin, p.code, func() error {
 				in := instantiate(t, plugin)
 				defer in.Close()
-				return p.call(t.Context(), in)
+				var used cordon.Usage
+				err := p.call(t.Context(), in, cordon.WithUsage(&used))
+				fmt.Println(agreed+p.name, used.Fuel)
+				return err
 			})
 		})
 	}

@@ -182,7 +182,7 @@ func (s *suite) run(t *testing.T, names []string, opts engine.Options) {
 				t.Errorf("passes now: take it off %s", knownFailuresFile)
 			case err == nil:
 				passed.Add(1)
-			case known:
+			case known && !errors.Is(err, errBackendsDiffer):
 				t.Skipf("known to fail (%s): %v", reason, err)
 			default:
 				t.Error(err)

@@ -14,6 +14,7 @@ import (
 	"github.com/cordon/cordon/internal/ir"
 	"github.com/cordon/cordon/internal/layout"
 	"github.com/cordon/cordon/internal/rules"
+	"github.com/cordon/cordon/internal/test/backends"
 	"github.com/cordon/cordon/internal/verify"
 )
 
@@ -33,8 +34,10 @@ type trace struct {
 	Init, Main engine.Usage
 }
 
-// runPackage runs a package's main. Most programs are silent, so it is an error
-// if main does not reach its return.
+var errBackendsDiffer = errors.New("the back ends differ")
+
+// runPackage runs a package's main on each back end, unless opts names one. Most
+// programs are silent, so it is an error if main does not reach its return.
 func runPackage(ctx context.Context, data []byte, opts engine.Options) (got trace, err error) {
 	k, _, err := verify.Package(data, rules.All())
 	if err != nil {
@@ -44,6 +47,25 @@ func runPackage(ctx context.Context, data []byte, opts engine.Options) (got trac
 	if err := verify.Kernel(k); err != nil {
 		return got, err
 	}
+	if opts.Backend != "" {
+		return runKernel(ctx, k, opts)
+	}
+	for i, b := range backends.All() {
+		opts.Backend = b
+		switch other, otherErr := runKernel(ctx, k, opts); {
+		case i == 0:
+			got, err = other, otherErr
+		case other.Output != got.Output:
+			return got, fmt.Errorf("%w: on %s, %s", errBackendsDiffer, b, firstDifference(other.Output, got.Output))
+		case other.Init.Fuel != got.Init.Fuel || other.Main.Fuel != got.Main.Fuel || fmt.Sprint(otherErr) != fmt.Sprint(err):
+			return got, fmt.Errorf("%w: %s uses %d and %d fuel and ends with %.300q, not %d and %d and %.300q",
+				errBackendsDiffer, b, other.Init.Fuel, other.Main.Fuel, fmt.Sprint(otherErr), got.Init.Fuel, got.Main.Fuel, fmt.Sprint(err))
+		}
+	}
+	return got, err
+}
+
+func runKernel(ctx context.Context, k *ir.Kernel, opts engine.Options) (got trace, err error) {
 	prog, err := engine.Compile(ctx, k, opts)
 	if err != nil {
 		return got, err

@@ -62,7 +62,7 @@ func BenchmarkFieldByOffset(b *testing.B) {
 		b.Fatal(err)
 	}
 	for b.Loop() {
-		got, err := runPackage(b.Context(), data, engine.Options{})
+		got, err := runPackage(b.Context(), data, engine.Options{Backend: engine.Backend("").Resolve()})
 		if err != nil {
 			b.Fatal(err)
 		}

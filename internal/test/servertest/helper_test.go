@@ -103,9 +103,13 @@ func newRig(t testing.TB, opts ...cordon.ServerOption) *rig {
 }
 
 func newRigWithCache(t testing.TB, cacheSize int64, opts ...cordon.ServerOption) *rig {
+	return newRigOn(t, "", cacheSize, opts...)
+}
+
+func newRigOn(t testing.TB, b cordon.Backend, cacheSize int64, opts ...cordon.ServerOption) *rig {
 	r := &rig{t: t, ctx: t.Context(), release: make(chan struct{})}
 	var err error
-	r.host, err = cordon.NewHost(cordon.WithBindings(town.HostBindings(r)...), cordon.WithBindings(town.VaultBindings(r)...),
+	r.host, err = cordon.NewHost(cordon.WithBackend(b), cordon.WithBindings(town.HostBindings(r)...), cordon.WithBindings(town.VaultBindings(r)...),
 		cordon.WithBindings(clock.Bindings()...), cordon.WithCacheSize(cacheSize))
 	check(t, err)
 	observer := cordon.WithObserver(cordon.Observer{Notice: func(n cordon.Notice) {

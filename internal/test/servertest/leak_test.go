@@ -11,13 +11,14 @@ import (
 	"time"
 
 	"github.com/cordon/cordon"
+	"github.com/cordon/cordon/internal/test/backends"
 	"github.com/cordon/cordon/internal/test/servertest/town"
 )
 
 // A footprint is what the process holds. Only Linux gives the last three.
 type footprint struct {
 	goroutines, heap int64
-	// mapped is the anonymous address space that is not Go's, and code the executable part of it.
+	// mapped is the address space that is neither Go's nor a file's on disk, and code the executable part of it.
 	mapped, code, resident int64
 }
 
@@ -39,7 +40,7 @@ func measure(t testing.TB) (f footprint) {
 	for line := range bytes.Lines(maps) {
 		var from, to uint64
 		var access string
-		if _, err := fmt.Sscanf(string(line), "%x-%x %s", &from, &to, &access); err != nil || len(bytes.Fields(line)) > 5 || access[0] != 'r' {
+		if _, err := fmt.Sscanf(string(line), "%x-%x %s", &from, &to, &access); err != nil || len(bytes.Fields(line)) > 5 && !bytes.Contains(line, []byte("memfd:")) || access[0] != 'r' {
 			continue
 		}
 		if f.mapped += int64(to - from); access[2] == 'x' {
@@ -61,12 +62,18 @@ var raceDetector = func() bool {
 }()
 
 func TestNothingLeaks(t *testing.T) {
+	for _, b := range backends.All() {
+		t.Run(string(b), func(t *testing.T) { nothingLeaks(t, cordon.Backend(b)) })
+	}
+}
+
+func nothingLeaks(t *testing.T, b cordon.Backend) {
 	// Compiling is most of a round's time, so only the long run compiles in each.
 	batch := 25
 	if os.Getenv("CORDON_LONG") != "" {
 		batch = 1
 	}
-	r := newRigWithCache(t, 0)
+	r := newRigOn(t, b, 0)
 	round := func(i int, pkg []byte) {
 		name := fmt.Sprint("p", i)
 		mode := []cordon.InstallOption{cordon.WithSingleInstance(), cordon.WithFreshInstances(1), cordon.WithPooledInstances(2)}[i%3]
