@@ -198,7 +198,7 @@ func TestRoutinesIgnoreFIPSMode(t *testing.T) {
 }
 
 func TestRoutinesSpareLiterals(t *testing.T) {
-	for _, write := range []string{"routine aesctr b b b b", "routine montmul w w w w", "sha256 state b"} {
+	for _, write := range []string{"routine aesctr b b b b", "routine montmul w w w w", "sha256 state b", "k int = callers zero sites", "k int = unwound sites"} {
 		in := start(t, `
 			func F() {
 				s = string "a literal as long as a SHA state"
@@ -207,6 +207,8 @@ func TestRoutinesSpareLiterals(t *testing.T) {
 				n = const 8
 				w []uint64 = span p n
 				state []uint32 = span p n
+				sites []uintptr = span p n
+				zero = const 0
 				`+write+`
 			}
 			export F = F`)

@@ -100,8 +100,8 @@ var ops = [NumOps]OpInfo{
 
 	// Intrinsics that the engine provides. Each is safe for any caller.
 	OpCaught:   {"caught", AuxNone, "-> int string", Host, "Why the last unwinding began: a cause, and for a fault Go's whole message."},
-	OpUnwound:  {"unwound", AuxNone, "[]uintptr -> int", Host, "Fills a slice with the sites that the last unwinding left or stopped in, innermost first. Gives the count."},
-	OpCallers:  {"callers", AuxNone, "int []uintptr -> int", Host, "Fills a slice with the sites of the active calls, from this one outward, skipping a number of them. Gives the count."},
+	OpUnwound:  {"unwound", AuxNone, "[]uintptr -> int", Faults | Host, "Fills a slice with the sites that the last unwinding left or stopped in, innermost first. Gives the count."},
+	OpCallers:  {"callers", AuxNone, "int []uintptr -> int", Faults | Host, "Fills a slice with the sites of the active calls, from this one outward, skipping a number of them. Gives the count."},
 	OpSite:     {"site", AuxNone, "uintptr -> string string int", Host, "The function, file and line of a site. They are empty for a number that is no site."},
 	OpTypeName: {"typename", AuxNone, "uint32 -> string", Host, "Spells the type with a handle, as reflect does."},
 	OpSpawn:    {"spawn", AuxNone, "task -> int", Host, "Makes a suspended coroutine and gives its number, above 0. When its function returns, the coroutine whose number it returned resumes."},

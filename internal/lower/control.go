@@ -34,6 +34,8 @@ type scope struct {
 	unchecked int
 	// outer is the state of the facts where it began.
 	outer factMark
+	// skipped is what holds on the path that skips an if.
+	skipped order
 }
 
 func (f *function) open(label wasm.Label) *scope {
@@ -57,7 +59,8 @@ func (f *function) loop() {
 func (f *function) ifOp() {
 	f.spend(1)
 	f.push(f.arg(0)[0])
-	f.open(f.c.If())
+	f.open(f.c.If()).skipped = f.orderIf(f.in.Args[0], false)
+	f.learnOrder(f.orderIf(f.in.Args[0], true))
 }
 
 func (f *function) guard() {
@@ -118,6 +121,7 @@ func (f *function) end() {
 	case s.op == ir.OpIf && f.dead && !s.joined:
 		f.c.End()
 		f.meter = s.entry
+		f.learnOrder(s.skipped)
 		f.markDead(s.entryDead)
 		return
 	}

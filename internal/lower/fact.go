@@ -6,9 +6,10 @@ import (
 	"github.com/cordon/cordon/internal/wasm"
 )
 
-// A fact is what earlier code on every path has established about an address in a local.
+// A fact is what earlier code on every path has established about an address or an index in a local.
 type fact struct {
 	nonNil bool
+	below  bound
 	// reached says that a read there has been paid for.
 	reached bool
 	// probed is how many bytes from the address wazero knows to be in memory.

@@ -105,7 +105,7 @@ func (f *function) faultIf(fault abi.Fault, operands ...operand) {
 // checkBound faults unless x is below y, or with orEqual not above it. Both are i64.
 func (f *function) checkBound(fault abi.Fault, x, y operand, orEqual bool) {
 	proven := y.isConst && x.greatest() < y.bits || orEqual && (x == y || x.greatest() == 0 || y.isConst && x.greatest() == y.bits)
-	if proven && f.applies(opt.Checks) {
+	if (proven || f.isBelow(x, y)) && f.applies(opt.Checks) {
 		return
 	}
 	f.push(x, y)

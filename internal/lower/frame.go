@@ -34,6 +34,7 @@ type regPlan struct {
 	offset uint32
 	// addressed says that a use needs a big value to be in memory.
 	addressed bool
+	natural   bool // see findNatural
 }
 
 // A plan lays out one function's frame.
@@ -96,6 +97,7 @@ func (l *lowerer) planFrame(id ir.FuncID) *plan {
 	l.room.regs = zeroed(l.room.regs, len(fn.Regs))
 	p := &plan{regs: l.room.regs}
 	l.findLifetimes(id, p)
+	l.findNatural(fn, p.regs)
 
 	var safepoints []int32
 	for i := range fn.Code {

@@ -2,9 +2,11 @@ package lower
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"testing"
 
+	"github.com/cordon/cordon/internal/abi"
 	"github.com/cordon/cordon/internal/diag"
 	"github.com/cordon/cordon/internal/ir"
 	"github.com/cordon/cordon/internal/ir/irtext"
@@ -116,5 +118,41 @@ func TestHugeStaticDataIsRefused(t *testing.T) {
 	k := parse(t, `global g [1000000000]int = {1}`)
 	if _, err := Lower(t.Context(), k, layout.New(k), opt.All); !errors.Is(err, diag.PackageSize) {
 		t.Errorf("got %v, want %s", err, diag.PackageSize)
+	}
+}
+
+func TestCountersNeedNoCheck(t *testing.T) {
+	const loop = `export F = f
+func f(s []int) {
+	i int = var
+	start int = const %d
+	set i start
+	loop L:
+		at int = get i
+		n int = len s
+		done bool = le n at
+		if done
+			return
+		end
+		p *int = indexaddr s at
+		store p at
+		step int = const %d
+		next int = add at step
+		set i next
+		br L
+	end
+}`
+	for _, c := range []struct {
+		start, step int
+		checked     bool
+	}{{0, 1, false}, {3, maxStep, false}, {-1, 1, true}, {0, -1, true}, {0, maxStep + 1, true}, {maxStart + 1, 1, true}} {
+		k := parse(t, fmt.Sprintf(loop, c.start, c.step))
+		m, err := Lower(t.Context(), k, layout.New(k), opt.All)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if checked := slices.ContainsFunc(m.Sites, func(s abi.Site) bool { return s.Fault == abi.FaultIndex }); checked != c.checked {
+			t.Errorf("from %d by %d: checked is %t", c.start, c.step, checked)
+		}
 	}
 }

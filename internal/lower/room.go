@@ -6,6 +6,7 @@ import "github.com/cordon/cordon/internal/wasm"
 type room struct {
 	code     wasm.Code
 	regs     []regPlan
+	sums     []sum
 	vals     []value
 	operands []operand
 	exits    []exit
