@@ -136,13 +136,18 @@ func Lookup[In, Out any](t Target, name string) (*Func[In, Out], error) {
 // Call runs the export. If that returns an error, so does Call, with the code
 // [ErrKernelError]. The results are zero after any error.
 func (f *Func[In, Out]) Call(ctx context.Context, args In, opts ...CallOption) (results Out, err error) {
-	var o sandbox.Options
-	if len(opts) > 0 {
+	called := false
+	if len(opts) == 0 {
+		called, err = f.inner.CallBriefly(ctx, &args, &results)
+	}
+	if !called {
+		var o sandbox.Options
 		if o, err = typedOptions(opts); err != nil {
 			return results, err
 		}
+		results, err = f.inner.Call(ctx, args, o)
 	}
-	if results, err = f.inner.Call(ctx, args, o); err != nil {
+	if err != nil {
 		err = publish(err)
 	}
 	return results, err

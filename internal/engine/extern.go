@@ -23,7 +23,10 @@ func (op hostOp) extern() {
 	op.in.run.countHostCall()
 	ts := &op.in.threads
 	if op.thread == ts.main {
-		ts.switchSurplus--
+		if ts.switchSurplus--; op.in.p.pauses {
+			op.callExtern()
+			return
+		}
 	}
 	op.callHost(hostOp.callExtern)
 }

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/cordon/cordon/internal/abi"
+	"github.com/cordon/cordon/internal/ir"
 )
 
 // imports implements backend.Host for a thread.
@@ -42,7 +43,11 @@ func (i imports) Host(fuel int32, stack uint64, site abi.SiteID, args, results A
 	t := i.arrive(fuel, stack, abi.SiteNone)
 	instr := &t.in.p.instrs[site]
 	t.heap.Charge(cost)
-	hostOps[instr.Op](hostOp{t, instr, args, results})
+	if op := (hostOp{t, instr, args, results}); instr.Op == ir.OpExtern {
+		op.extern() // the commonest, with no search for it
+	} else {
+		hostOps[instr.Op](op)
+	}
 	if !t.paused {
 		t.afterOperation()
 	}

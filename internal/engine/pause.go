@@ -5,9 +5,9 @@ import (
 	"github.com/cordon/cordon/internal/backend"
 )
 
-// drive runs an entry, and each thread that it switches to, on a back end whose stacks
+// drive calls start, which runs the main thread, and then runs each thread that is switched to, on a back end whose stacks
 // can pause. All of it is on the caller's goroutine. A failure is left in Instance.err.
-func (ts *threads) drive(entry int) {
+func (ts *threads) drive(start func()) {
 	in, t := ts.in, ts.main
 	returned := false
 	defer func() {
@@ -20,7 +20,7 @@ func (ts *threads) drive(entry int) {
 			in.err = ErrGoexit
 		}
 	}()
-	for t.execute(entry); in.err == nil && (t.paused || t != ts.main); {
+	for start(); in.err == nil && (t.paused || t != ts.main); {
 		if !t.paused {
 			ts.current = ts.main
 			ts.finish(t)

@@ -82,19 +82,24 @@ func (ts *threads) enterOn(entry int, ownGoroutine bool) {
 	ts.ownGoroutine, ts.switchSurplus = ownGoroutine, 0
 	switch {
 	case ts.in.p.pauses:
-		ts.drive(entry)
+		ts.drive(func() { main.execute(entry) })
 	case ownGoroutine:
 		onNewGoroutine(func() { main.executeAside(entry) })
 	default:
 		main.executeAside(entry)
 	}
+	ts.conclude()
+}
+
+// conclude follows an entry, and leaves by a panic if the instance has failed.
+func (ts *threads) conclude() {
 	if ts.in.err != nil {
 		panic(failure{})
 	}
 	if in := ts.in; in.run != in.entered {
 		in.charge(in.entered)
 	}
-	main.shrink()
+	ts.main.shrink()
 }
 
 // execute calls an entry of the module. A failure is left in Instance.err, unless the stack can pause.

@@ -24,36 +24,22 @@ func Decode(data []byte) (*Kernel, *Manifest, error) {
 type File struct {
 	Kernel   *Kernel
 	Manifest *Manifest
-
-	globals, code bookmark
-}
-
-// A bookmark is the rest of a file from some table on, and the position that the table's first is relative to.
-type bookmark struct {
-	rest string
-	pos  Pos
-}
-
-func (d *decoder) bookmark() bookmark { return bookmark{d.body[d.off:], d.pos} }
-
-func (b bookmark) open() *decoder {
-	d := newDecoder(b.rest)
-	d.pos = b.pos
-	return d
+	data     []byte
 }
 
 // DecodeFile is [Decode], but gives up with the error of ctx once that ends.
 // The kernel's text is a part of data, which must never change.
 func DecodeFile(ctx context.Context, data []byte) (*File, error) { return decode(ctx, data, nil) }
 
-// WithBodies returns a fork of the kernel, with newly decoded globals and bodies
-// of functions. The kernel may have dropped its own, but must be otherwise unchanged.
+// WithBodies returns a fork of the kernel, with newly decoded globals and functions.
+// The kernel may have dropped its own, but must be otherwise unchanged.
 func (f *File) WithBodies(ctx context.Context) (*Kernel, error) {
-	k := f.Kernel.Fork()
-	k.Globals = f.globals.open().globals()
-	if err := f.code.open().bodies(ctx, k); err != nil {
+	again, err := DecodeFile(ctx, f.data)
+	if err != nil {
 		return nil, err
 	}
+	k := f.Kernel.Fork()
+	k.Globals, k.Funcs = again.Kernel.Globals, again.Kernel.Funcs
 	return k, nil
 }
 
@@ -65,9 +51,8 @@ func decode(ctx context.Context, data []byte, sizes *Sizes) (*File, error) {
 	}
 	d := newDecoder(unsafe.String(unsafe.SliceData(body), len(body)))
 	d.measures = sizes != nil
-	f := &File{Manifest: d.manifest()}
-	f.Kernel = d.tables(&f.globals)
-	f.code = d.bookmark()
+	f := &File{Manifest: d.manifest(), data: data}
+	f.Kernel = d.tables()
 	if err := d.bodies(ctx, f.Kernel); err != nil {
 		return nil, err
 	}
@@ -152,14 +137,7 @@ func (d *decoder) manifest() *Manifest {
 	}
 }
 
-func (d *decoder) globals() []Global {
-	return readTable(&d.reader, "globals", MaxGlobals, measured(d, &d.sizes.Globals, func() Global {
-		d.charge(1, &d.values)
-		return Global{Pkg: d.pkg(), Name: d.string(), Pos: d.position(), Type: d.typ(), Init: d.data(1)}
-	}))
-}
-
-func (d *decoder) tables(globals *bookmark) *Kernel {
+func (d *decoder) tables() *Kernel {
 	r := &d.reader
 	return &Kernel{
 		Name: d.string(),
@@ -172,10 +150,10 @@ func (d *decoder) tables(globals *bookmark) *Kernel {
 		Selectors: readTable(r, "selectors", MaxSelectors, func() Selector {
 			return Selector{Name: d.string(), Pkg: d.pkg(), Sig: d.typ()}
 		}),
-		Globals: func() []Global {
-			*globals = d.bookmark()
-			return d.globals()
-		}(),
+		Globals: readTable(r, "globals", MaxGlobals, measured(d, &d.sizes.Globals, func() Global {
+			d.charge(1, &d.values)
+			return Global{Pkg: d.pkg(), Name: d.string(), Pos: d.position(), Type: d.typ(), Init: d.data(1)}
+		})),
 		Externs: readTable(r, "externs", MaxExterns, func() Extern {
 			return Extern{
 				ID: d.string(), Major: d.uint32(), Minor: d.uint32(), Sig: d.typ(),

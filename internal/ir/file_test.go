@@ -244,6 +244,7 @@ func FuzzDecode(f *testing.F) {
 	f.Add(encode(parse(f, sample)))
 	f.Add(body(f, parse(f, sample)))
 	f.Add(body(f, parse(f, "")))
+	f.Add(body(f, parse(f, "kernel \"twice\"\nglobal twice string = \"twice\""))) // which repeats an earlier table's text
 	f.Fuzz(func(t *testing.T, input []byte) {
 		for _, data := range [][]byte{input, ir.Frame(ir.FormatVersion, input)} {
 			k, m, err := ir.Decode(data)

@@ -26,9 +26,9 @@ func (c *Copier) load(codec *Codec, addr heap.Addr, p unsafe.Pointer) (err error
 	case op64:
 		*(*uint64)(p) = m.Load64(addr)
 	case opFloat32:
-		*(*float32)(p) = canonical(math.Float32frombits(uint32(m.Load(addr, 4))))
+		*(*float32)(p) = heap.Canonical(math.Float32frombits(uint32(m.Load(addr, 4))))
 	case opFloat64:
-		*(*float64)(p) = canonical(math.Float64frombits(m.Load(addr, 8)))
+		*(*float64)(p) = heap.Canonical(math.Float64frombits(m.Load(addr, 8)))
 	case opString:
 		*(*string)(p), err = c.loadString(addr)
 	case opStruct:
@@ -66,18 +66,10 @@ func (c *Copier) loadFields(fields []field, addr heap.Addr, p unsafe.Pointer) (e
 	return err
 }
 
-// canonical hides a NaN's bits, which differ between machines.
-func canonical[F float32 | float64](f F) F {
-	if f != f {
-		return F(math.NaN())
-	}
-	return f
-}
-
 func canonicalize[F float32 | float64](p unsafe.Pointer, n int) {
 	floats := unsafe.Slice((*F)(p), n)
 	for i, f := range floats {
-		floats[i] = canonical(f)
+		floats[i] = heap.Canonical(f)
 	}
 }
 

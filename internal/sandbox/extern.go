@@ -77,7 +77,14 @@ func (c *Call) callBinding(l *link, run *engine.Run, args, results engine.Addr) 
 		h = c.hostCall(l, run, state)
 	}
 	o := outcome{size: size}
-	c.invoke(l, f, h, &o)
+	if h != nil {
+		c.invoke(l, f, h, &o)
+	} else if c.callFunc(l, f, &o); o.failure == nil && l.numbers != nil {
+		memory := run.Heap()
+		memory.StoreFlat(l.numbers, memory.View(results, int(l.numbers.End)), f.out)
+		f.reset()
+		return nil
+	}
 	if o.failure != nil {
 		if h == nil {
 			c.auditOutcome(l, &o)

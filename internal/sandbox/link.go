@@ -9,6 +9,7 @@ import (
 
 	"github.com/cordon/cordon/internal/diag"
 	"github.com/cordon/cordon/internal/engine"
+	"github.com/cordon/cordon/internal/heap"
 	"github.com/cordon/cordon/internal/ir"
 	"github.com/cordon/cordon/internal/jsondoc"
 	"github.com/cordon/cordon/internal/marshal"
@@ -27,6 +28,8 @@ type link struct {
 	params any // what the binding's validator accepted
 	// counted and audited keep rare work off the path of other calls.
 	counted, audited bool
+	// numbers copies results that are all such, and cost nothing. It is otherwise nil.
+	numbers *heap.Flat
 }
 
 // link resolves every extern. If it cannot, it gives every reason, and the extern that each concerns.
@@ -66,6 +69,9 @@ func (l *link) extern(hasSink bool) engine.Extern {
 		return engine.Extern{Start: func(run *engine.Run, args engine.Addr) (func(context.Context) engine.Reply, error) {
 			return callOf(run).startAsync(l, run, args)
 		}}
+	}
+	if flat := l.plan.Results.Flat(heap.FlatText); flat != nil && len(flat.Strings) == 0 && l.Cost.PerByteOut == 0 {
+		l.numbers = flat
 	}
 	return engine.Extern{Call: func(run *engine.Run, args, results engine.Addr) error {
 		return callOf(run).callBinding(l, run, args, results)

@@ -9,6 +9,7 @@ import (
 	"github.com/cordon/cordon/internal/audit"
 	"github.com/cordon/cordon/internal/diag"
 	"github.com/cordon/cordon/internal/engine"
+	"github.com/cordon/cordon/internal/policy"
 )
 
 // start numbers c among the instance's runs, opens its trail, and prepares its part of the engine.
@@ -40,8 +41,13 @@ func (c *Call) maxOutput() int64 {
 }
 
 func (c *Call) engineBudget() engine.Budget {
-	b := &c.budget
-	return engine.Budget{Fuel: b.Fuel, Time: b.WallTime, HostCalls: b.HostCalls, Allocated: b.Allocated, Detached: c.told}
+	b := engineBudget(&c.budget)
+	b.Detached = c.told
+	return b
+}
+
+func engineBudget(b *policy.Budget) engine.Budget {
+	return engine.Budget{Fuel: b.Fuel, Time: b.WallTime, HostCalls: b.HostCalls, Allocated: b.Allocated}
 }
 
 // execute runs an export, initialization or background work. The call holds the turn, except while it is suspended.
@@ -78,8 +84,12 @@ func (c *Call) execute(export int, x engine.Exchange) (err error) {
 		err = c.await(e)
 	}
 	returned, c.guarded.Exchange = true, nil
-	err = c.conclude(err)
-	if err == nil {
+	return c.settle(e, err)
+}
+
+// settle concludes the run, and finishes the instance if the engine's has failed.
+func (c *Call) settle(e *engine.Instance, err error) error {
+	if err = c.conclude(err); err == nil {
 		return nil
 	}
 	code := diag.CodeOf(err)
@@ -87,7 +97,7 @@ func (c *Call) execute(export int, x engine.Exchange) (err error) {
 		c.usage = audit.Usage{} // no one bills a plugin for its caller's mistake
 	}
 	if e.Err() != nil {
-		in.finish(err, c.isHeavy() && (code == diag.LimitMemory || code == diag.LimitFuel))
+		c.instance.finish(err, c.isHeavy() && (code == diag.LimitMemory || code == diag.LimitFuel))
 	}
 	return err
 }

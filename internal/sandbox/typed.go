@@ -7,6 +7,7 @@ import (
 
 	"reflect"
 
+	"github.com/cordon/cordon/internal/engine"
 	"github.com/cordon/cordon/internal/ir"
 	"github.com/cordon/cordon/internal/marshal"
 )
@@ -50,6 +51,7 @@ type Func[In, Out any] struct {
 	entry atomic.Pointer[Entry]
 	// values serves the calls of a target that is an instance. Its turn guards them.
 	values typedExchange[In, Out]
+	brief  *brief // or nil
 }
 
 // NewFunc links a client to an export, within one extension unless that is empty.
@@ -61,7 +63,34 @@ func NewFunc[In, Out any](t Target, extension, name string) (*Func[In, Out], err
 		return nil, err
 	}
 	f.entry.Store(&entry)
+	if in, ok := t.(*Instance); ok {
+		f.values.link(in.plugin, &entry)
+		f.brief = in.newBrief(&entry, &f.values.plannedExchange)
+	}
 	return f, nil
+}
+
+// CallBriefly is [Func.Call] with no options, if it reports true. Otherwise it has done nothing.
+func (f *Func[In, Out]) CallBriefly(ctx context.Context, args *In, results *Out) (called bool, err error) {
+	b := f.brief
+	if b == nil {
+		return false, nil
+	}
+	c := b.begin(ctx)
+	if c == nil {
+		return false, nil
+	}
+	defer c.release()
+	if err = b.run(c, unsafe.Pointer(args), unsafe.Pointer(results)); err == engine.ErrNotBrief { //nolint:errorlint // it is never wrapped
+		return false, nil
+	}
+	if b.Results == nil {
+		*results, f.values.results = f.values.results, *new(Out)
+	}
+	if err != nil {
+		*results = *new(Out)
+	}
+	return true, err
 }
 
 // Call runs the export. The results are zero after any error.
@@ -107,10 +136,14 @@ type typedExchange[In, Out any] struct {
 	results Out
 }
 
+func (x *typedExchange[In, Out]) link(p *Plugin, entry *Entry) {
+	x.plannedExchange = plannedExchange{p, entry.plan, unsafe.Pointer(&x.args), unsafe.Pointer(&x.results)}
+}
+
 func (x *typedExchange[In, Out]) run(c *Call, entry *Entry, args In) (results Out, err error) {
 	x.args = args
 	if x.plan == nil {
-		x.plannedExchange = plannedExchange{c.plugin, entry.plan, unsafe.Pointer(&x.args), unsafe.Pointer(&x.results)}
+		x.link(c.plugin, entry)
 	}
 	if err = c.run(entry.export, &x.plannedExchange); err == nil {
 		results = x.results
