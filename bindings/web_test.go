@@ -197,13 +197,17 @@ func (r *webRig) limits(t *testing.T) {
 	}
 	wantCode(t, in, request{URL: "https://head.example.com/head?n=200000"}, "web.failed")
 
-	// Replies that wait for their plugin count as its memory.
+	// Replies that wait for their plugin count as its memory. A stalled console keeps it from taking any.
 	in = r.start(t, "web", webPolicy(web.Grant{Hosts: []string{"*.example.com"}}).WithMemory(8<<20).WithMaxArgumentSize(1<<20))
 	const n = 8
 	r.audited()
-	_, err := in.Call(t.Context(), "Hoard", api+"/zeros?n=4000000", n)
+	ended := make(chan error)
+	go func() {
+		_, err := in.Call(t.Context(), "Hoard", api+"/zeros?n=4000000", n)
+		ended <- err
+	}()
 	held := 0
-	for done := 0; err == nil && done < n; time.Sleep(time.Millisecond) {
+	for done := 0; done < n; time.Sleep(time.Millisecond) {
 		for _, e := range r.audited() {
 			if e.Resource != api+"/zeros" {
 				continue
@@ -213,6 +217,8 @@ func (r *webRig) limits(t *testing.T) {
 			}
 		}
 	}
+	close(r.console)
+	err := <-ended
 	if err == nil {
 		_, err = in.Call(t.Context(), "Do", []request{{URL: api}})
 	}

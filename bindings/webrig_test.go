@@ -32,6 +32,7 @@ const token = "s3cr3t/t0ken+value"
 // addresses and its dialer ignores them, so no packet can go anywhere else.
 type webRig struct {
 	*rig
+	console       stalled
 	plain, secure *httptest.Server
 
 	mu       sync.Mutex
@@ -70,7 +71,7 @@ func (r *webRig) traffic() (dialled, received []string) {
 }
 
 func newWebRig(t *testing.T) *webRig {
-	r := &webRig{hanging: make(chan struct{}, 100), released: make(chan struct{}, 100)}
+	r := &webRig{hanging: make(chan struct{}, 100), released: make(chan struct{}, 100), console: make(stalled)}
 	r.plain, r.secure = httptest.NewServer(r), httptest.NewUnstartedServer(r)
 	r.secure.EnableHTTP2, r.secure.Config.ErrorLog = true, log.New(io.Discard, "", 0)
 	r.secure.StartTLS() // its certificate is for example.com and the names beneath
@@ -82,7 +83,7 @@ func newWebRig(t *testing.T) *webRig {
 		web.WithCredential(web.Credential{Name: "api", Host: "api.example.com", Value: "Bearer " + token}))
 	must(t, err)
 	t.Cleanup(func() { must(t, client.Close()) })
-	r.rig = newRig(t, slices.Concat(client.Bindings(), clock.Bindings()))
+	r.rig = newRig(t, slices.Concat(client.Bindings(), clock.Bindings()), cordon.WithConsole(nil, r.console))
 	return r
 }
 
@@ -154,7 +155,7 @@ func webPolicy(g web.Grant) cordon.Policy {
 		g.Timeout = 1 << 40
 	}
 	return cordon.NewPolicy().AllowAsync().WithWallTime(time.Minute).Grant(clock.Capability, cordon.Time).
-		Grant(web.Capability, cordon.Network, cordon.GrantParams(g))
+		Grant(cordon.ConsoleWrite, cordon.HostStateWrite).Grant(web.Capability, cordon.Network, cordon.GrantParams(g))
 }
 
 func fetch(t *testing.T, in *cordon.Instance, req request) reply {
@@ -167,4 +168,12 @@ func wantCode(t *testing.T, in *cordon.Instance, req request, code string) {
 	if got := fetch(t, in, req); got.Code != code || (code == "") != (got.Error == "") {
 		t.Errorf("%.200v: got %q (%s), want %q", req, got.Code, got.Error, code)
 	}
+}
+
+// A stalled writer takes nothing until it is closed.
+type stalled chan struct{}
+
+func (s stalled) Write(p []byte) (int, error) {
+	<-s
+	return len(p), nil
 }

@@ -75,12 +75,13 @@ func do(background context.Context, r Request) (Reply, error) {
 	return Reply{URL: resp.Request.URL.String(), Proto: resp.Proto, Body: string(body), Status: resp.StatusCode, Header: resp.Header}, err
 }
 
-// Hoard starts requests, and never takes their replies.
+// Hoard starts requests, and takes no reply while it prints.
 func Hoard(ctx context.Context, url string, n int) {
 	for range n {
 		go web.Get(ctx, url)
 	}
 	runtime.Gosched()
+	println()
 }
 
 // Echo posts a number as JSON, and then some of the answer as text.

@@ -2,7 +2,10 @@
 // It checks nothing: wazero validates what it is given.
 package wasm
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"slices"
+)
 
 // A Type is a value type.
 type Type byte
@@ -123,8 +126,11 @@ func (m *Module) Element(f Func) uint32 {
 
 // Encode returns the binary. Its memory starts with one page.
 func (m *Module) Encode() []byte {
-	const perFunc = 8 // its type, and its place in the table
-	b := append(make([]byte, 0, m.size+perFunc*len(m.funcs)+1024), "\x00asm\x01\x00\x00\x00"...)
+	room := 128 // for the sections' heads
+	for _, item := range slices.Concat(m.sigs, m.imports, m.funcs, m.globals, m.exports, m.table, m.bodies) {
+		room += len(item)
+	}
+	b := append(make([]byte, 0, room), "\x00asm\x01\x00\x00\x00"...)
 	section := func(id byte, items ...[]byte) {
 		size := len(unsigned(nil, uint32(len(items))))
 		for _, item := range items {
