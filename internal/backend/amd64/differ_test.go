@@ -58,7 +58,7 @@ func compareBackends(t *testing.T, seed uint64, changes []byte) {
 func TestGeneratedModulesAgreeWithWazero(t *testing.T) {
 	machine.Need(t, native.Backend{})
 	seeds := uint64(300)
-	if long {
+	if long() {
 		seeds = 5000
 	}
 	for seed := range seeds {

@@ -13,13 +13,13 @@ import (
 	"github.com/cordon/cordon/internal/wasm"
 )
 
-var long = os.Getenv("CORDON_LONG") != ""
+func long() bool { return os.Getenv("CORDON_LONG") != "" }
 
 // A run compiles only the functions that it calls.
 func TestEveryRealFunctionPasses(t *testing.T) {
 	const programs = "../../test/langtest/testdata/programs/"
 	targets := []string{realcode.Large, programs + "library.go", "../../../testdata/compute"}
-	if long {
+	if long() {
 		all, _ := filepath.Glob(programs + "*.go")
 		targets = append(targets, all...)
 	}
