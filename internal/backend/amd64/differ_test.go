@@ -10,32 +10,30 @@ import (
 	"testing"
 
 	"github.com/cordon/cordon/internal/abi"
-	"github.com/cordon/cordon/internal/backend"
 	"github.com/cordon/cordon/internal/backend/native"
-	"github.com/cordon/cordon/internal/backend/wazero"
 	"github.com/cordon/cordon/internal/test/fuzzing"
 	"github.com/cordon/cordon/internal/test/machine"
 	"github.com/cordon/cordon/internal/wasm"
 )
 
 // trace enters a module a few times, and returns all that can be seen of that.
-func trace(t *testing.T, b backend.Backend, m *abi.Module, seed uint64) (seen []string, memory []byte) {
+func trace(t *testing.T, start func(*testing.T, *abi.Module, machine.Host) subject, m *abi.Module, seed uint64) (seen []string, memory []byte) {
 	w := &writer{Rand: rand.New(rand.NewPCG(seed, 2))}
-	in, memory := machine.Instantiate(t, machine.Compile(t, b, m))
-	stack := in.NewStack(machine.Host(func(i abi.Import, fuel int32, args ...uint64) (int32, uint64) {
+	in := start(t, m, func(i abi.Import, fuel int32, args ...uint64) (int32, uint64) {
 		seen = append(seen, fmt.Sprint(abi.Imports[i].Name, fuel, args))
 		return int32(w.edge(i32)), w.edge(i64)
-	}))
+	})
+	memory = in.memory
 	for range 4 {
 		for at := 0; at < 1024; at += 8 {
 			binary.LittleEndian.PutUint64(memory[at:], pick(w.Rand, w.Uint64(), w.edge(pick(w.Rand, types...))))
 		}
-		in.Global("calls").Set(20)
-		left, next, err := stack.Enter(int32(w.edge(i32)), w.edge(i64), w.IntN(9), abi.Addr(w.edge(i32)))
+		in.global("calls").Set(20)
+		left, next, err := in.enter(int32(w.edge(i32)), w.edge(i64), w.IntN(9), abi.Addr(w.edge(i32)))
 		if err != nil {
-			t.Fatalf("%T: %v", b, err)
+			t.Fatal(err)
 		}
-		seen = append(seen, fmt.Sprint(left, next, in.Global("hash").Get(), uint32(in.Global("i32").Get()), in.Global("i64").Get()))
+		seen = append(seen, fmt.Sprint(left, next, in.global("hash").Get(), uint32(in.global("i32").Get()), in.global("i64").Get()))
 		seen = append(seen, fmt.Sprintf("%x", memory[:1024]))
 	}
 	return seen, memory
@@ -43,11 +41,11 @@ func trace(t *testing.T, b backend.Backend, m *abi.Module, seed uint64) (seen []
 
 func compareBackends(t *testing.T, seed uint64, changes []byte) {
 	m := generateModule(fuzzing.Steer(rand.NewPCG(seed, 1), changes))
-	want, wantMemory := trace(t, wazero.Backend{}, m, seed)
-	got, memory := trace(t, native.Backend{}, m, seed)
+	want, wantMemory := trace(t, interpreted, m, seed)
+	got, memory := trace(t, compiled, m, seed)
 	for i := range min(len(got), len(want)) {
 		if got[i] != want[i] {
-			t.Fatalf("step %d is %.200s, and on wazero %.200s", i, got[i], want[i])
+			t.Fatalf("step %d is %.200s, and when interpreted %.200s", i, got[i], want[i])
 		}
 	}
 	if len(got) != len(want) || !bytes.Equal(memory, wantMemory) {
