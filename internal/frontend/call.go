@@ -13,13 +13,19 @@ func (f *function) emitCall(call *ssa.Call) []ir.Reg {
 	if _, alloc := appendedArray(call); alloc != nil {
 		return []ir.Reg{f.emitAppendValues(f.value(c.Args[0]), alloc)}
 	}
-	if builtin, ok := c.Value.(*ssa.Builtin); ok && builtin.Name() == "ssa:deferstack" {
+	if isDeferStack(c) {
 		return []ir.Reg{f.frame}
 	}
 	if s, ok := f.keptAlive(c); ok {
 		return f.apply(c, []ir.Reg{f.op(ir.OpBox, f.t.anyType(), f.dataWord(s))})
 	}
 	return f.apply(c, f.operands(c))
+}
+
+// isDeferStack reports whether c asks for the function's deferred calls, so that the body of a range over a function can add to them.
+func isDeferStack(c *ssa.CallCommon) bool {
+	builtin, ok := c.Value.(*ssa.Builtin)
+	return ok && builtin.Name() == "ssa:deferstack"
 }
 
 // keptAlive returns the slice or string in a call of runtime.KeepAlive. Its data
@@ -73,10 +79,21 @@ func (b *builder) apply(c *ssa.CallCommon, operands []ir.Reg) []ir.Reg {
 // postponed evaluates the operands of a go or defer statement, and returns a
 // func() that makes the call.
 func (f *function) postponed(c *ssa.CallCommon, role string) ir.Reg {
+	operands, postpone := f.postponement(c, role)
+	return postpone(operands)
+}
+
+// isPlainCall reports whether c calls a func().
+func (f *function) isPlainCall(c *ssa.CallCommon) bool {
+	_, isBuiltin := c.Value.(*ssa.Builtin)
+	return !isBuiltin && !c.IsInvoke() && f.t.funcSignature(c.Signature()) == f.t.signature(nil, nil, false)
+}
+
+// postponement is postponed in two steps: it returns the operands, and what makes the func() of them.
+func (f *function) postponement(c *ssa.CallCommon, role string) ([]ir.Reg, func([]ir.Reg) ir.Reg) {
 	t := f.t
-	plain := t.signature(nil, nil, false)
-	if _, isBuiltin := c.Value.(*ssa.Builtin); !isBuiltin && !c.IsInvoke() && t.funcSignature(c.Signature()) == plain {
-		return f.value(c.Value)
+	if f.isPlainCall(c) {
+		return []ir.Reg{f.value(c.Value)}, func(operands []ir.Reg) ir.Reg { return operands[0] }
 	}
 	operands := f.operands(c)
 	if c.IsInvoke() {
@@ -86,10 +103,11 @@ func (f *function) postponed(c *ssa.CallCommon, role string) ir.Reg {
 	for i, r := range operands {
 		captures[i] = f.typeOf(r)
 	}
-	b := t.newWrapper(f.pkg, t.k.Funcs[f.id].Name+"."+role, plain, captures...)
+	b := t.newWrapper(f.pkg, t.k.Funcs[f.id].Name+"."+role, t.signature(nil, nil, false), captures...)
 	b.pos = f.pos
 	b.apply(c, b.captures)
-	return f.closure(b.finish(), operands...)
+	id := b.finish()
+	return operands, func(operands []ir.Reg) ir.Reg { return f.closure(id, operands...) }
 }
 
 // stub makes the body of a library function whose source has only a placeholder.

@@ -22,11 +22,16 @@ type function struct {
 	values map[ssa.Value][]ir.Reg // a tuple has several registers
 	phis   map[*ssa.Phi]ir.Reg
 	// fused holds the instructions that are translated as part of another.
-	fused    map[ssa.Instruction]bool
-	literals map[ssa.Value]*literal
+	fused     map[ssa.Instruction]bool
+	literals  map[ssa.Value]*literal
+	unspilled map[ssa.Value]*unspilled // by address
+	rest      []ssa.Instruction        // of the current block
 
 	frame  ir.Reg // the list of deferred calls, if the function defers any
 	finale label  // where it reads its results once they have run
+	// opensDefers says that it writes its deferred calls out, and opened has those met so far.
+	opensDefers bool
+	opened      []openDefer
 
 	state  ir.Reg // in an irreducible function, the target of a backward edge
 	states map[*node]int64

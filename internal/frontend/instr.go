@@ -20,14 +20,15 @@ func (f *function) emitInstrs(block *ssa.BasicBlock) {
 	if block.Comment == "rangefunc.resume.ready.check" {
 		f.markExhausted(block)
 	}
-	for _, instr := range block.Instrs[:len(block.Instrs)-1] {
+	for i, instr := range block.Instrs[:len(block.Instrs)-1] {
+		f.rest = block.Instrs[i+1:]
 		if f.fused[instr] || boxesConstant(instr) {
 			continue
 		}
 		if _, isPhi := instr.(*ssa.Phi); !isPhi {
 			f.locate(instr.Pos())
 		}
-		if f.emitUnsafe(instr) {
+		if f.emitUnspilled(instr) || f.emitUnsafe(instr) {
 			continue
 		}
 		switch instr := instr.(type) {
@@ -58,6 +59,10 @@ func (f *function) emitEffect(instr ssa.Instruction) {
 	case *ssa.Go:
 		f.callRuntime("Go", f.postponed(instr.Common(), "gowrap"))
 	case *ssa.Defer:
+		if f.opensDefers {
+			f.emitOpenDefer(instr)
+			return
+		}
 		frame := f.frame
 		if instr.DeferStack != nil {
 			frame = f.value(instr.DeferStack)
@@ -127,10 +132,7 @@ func (f *function) computeOne(v ssa.Value, typ ir.TypeID) ir.Reg {
 		if isRangeBody(fn) {
 			f.locate(fn.Pos()) // for the call of the iterator, which follows
 		}
-		captures := make([]ir.Reg, len(v.Bindings))
-		for i, bound := range v.Bindings {
-			captures[i] = f.valueAs(bound, f.t.typeID(fn.FreeVars[i].Type()))
-		}
+		captures := f.bindings(v)
 		return f.closure(f.callee(fn), captures...)
 	case *ssa.Alloc:
 		p := f.alloc(f.t.k.Under(typ).Elem)
@@ -162,6 +164,14 @@ func (f *function) computeOne(v ssa.Value, typ ir.TypeID) ir.Reg {
 		return f.emitSlice(v, typ)
 	}
 	panic(fmt.Sprintf("unknown instruction %T", v))
+}
+
+func (f *function) bindings(v *ssa.MakeClosure) []ir.Reg {
+	captures := make([]ir.Reg, len(v.Bindings))
+	for i, bound := range v.Bindings {
+		captures[i] = f.valueAs(bound, f.t.typeID(v.Fn.(*ssa.Function).FreeVars[i].Type()))
+	}
+	return captures
 }
 
 func (f *function) emitSlice(v *ssa.Slice, typ ir.TypeID) ir.Reg {

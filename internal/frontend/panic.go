@@ -22,12 +22,17 @@ func (f *function) emitDeferring(g *graph) {
 			f.fused[result] = true
 		}
 	}
-	f.frame = f.alloc(f.t.runtimeType("Defers"))
+	if f.opensDefers = canOpenDefers(g); !f.opensDefers {
+		f.frame = f.alloc(f.t.runtimeType("Defers"))
+	}
 	f.finale = f.open(ir.OpBlock)
 	f.open(ir.OpGuard)
 	f.emitGraph(g)
 	f.end()
 	f.locateEnd()
+	if f.opensDefers {
+		f.listOpenDefers()
+	}
 	f.callRuntime("Unwind", f.frame)
 	f.end()
 	f.emitInstrs(recovered)
@@ -45,7 +50,11 @@ func (f *function) emitReturn(ret *ssa.Return) {
 	if !ret.Pos().IsValid() {
 		f.locateEnd()
 	}
-	f.callRuntime("RunDefers", f.frame)
+	if f.opensDefers {
+		f.runOpenDefers(ret)
+	} else {
+		f.callRuntime("RunDefers", f.frame)
+	}
 	f.br(f.finale)
 }
 

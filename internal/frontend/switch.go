@@ -19,30 +19,56 @@ const (
 	maxTargets    = 255
 )
 
-// A jumpTable replaces a chain of tests of one integer against constants.
+// A jumpTable replaces a chain of tests of one integer or string against constants.
 type jumpTable struct {
 	tag ssa.Value
 	low int64
 	// slots gives the node's edge for each value from low up.
 	slots []byte
+	// texts has the cases of a string, by length and then in order.
+	texts []textCase
 }
 
-// caseTest takes apart a block that ends by comparing an integer with a constant.
-func caseTest(block *ssa.BasicBlock) (tag ssa.Value, value int64, ok bool) {
+// constantTest takes apart a block that ends by comparing a value with a constant. c is nil for any other.
+func constantTest(block *ssa.BasicBlock) (tag ssa.Value, c *ssa.Const) {
 	test, ok := block.Instrs[len(block.Instrs)-1].(*ssa.If)
 	if !ok {
-		return nil, 0, false
+		return nil, nil
 	}
 	eq, ok := test.Cond.(*ssa.BinOp)
 	if !ok || eq.Op != token.EQL || eq.Block() != block || len(*eq.Referrers()) != 1 {
+		return nil, nil
+	}
+	c, _ = eq.Y.(*ssa.Const)
+	return eq.X, c
+}
+
+// caseTest is constantTest for an integer.
+func caseTest(block *ssa.BasicBlock) (tag ssa.Value, value int64, ok bool) {
+	tag, c := constantTest(block)
+	if c == nil {
 		return nil, 0, false
 	}
-	c, ok := eq.Y.(*ssa.Const)
-	if basic, _ := eq.X.Type().Underlying().(*types.Basic); !ok || basic == nil || basic.Info()&types.IsInteger == 0 {
+	if basic, _ := tag.Type().Underlying().(*types.Basic); basic == nil || basic.Info()&types.IsInteger == 0 {
 		return nil, 0, false
 	}
 	value, ok = constant.Int64Val(constant.ToInt(c.Value))
-	return eq.X, value, ok
+	return tag, value, ok
+}
+
+// addCase returns the jumps with that for the test in block, and its place among them.
+func addCase(jumps []jump, block *ssa.BasicBlock) ([]jump, int) {
+	to := block.Succs[0]
+	_, hasPhis := to.Instrs[0].(*ssa.Phi)
+	if i := slices.IndexFunc(jumps, func(j jump) bool { return j.to == to }); i >= 0 && !hasPhis {
+		return jumps, i
+	}
+	return append(jumps, jump{block, to}), len(jumps)
+}
+
+// continuesChain reports whether a block does nothing but its test, and there is room for that.
+func continuesChain(next *ssa.BasicBlock, jumps []jump) bool {
+	return len(next.Instrs) == 2 && len(next.Preds) == 1 && len(jumps) < maxTargets
 }
 
 // findSwitch follows the chain of tests that begins at the end of block, for as
@@ -50,18 +76,14 @@ func caseTest(block *ssa.BasicBlock) (tag ssa.Value, value int64, ok bool) {
 func findSwitch(block *ssa.BasicBlock) ([]jump, *jumpTable) {
 	tag, value, ok := caseTest(block)
 	if !ok {
-		return nil, nil
+		return findTextSwitch(block)
 	}
 	var jumps []jump
 	targets := map[int64]int{}
 	low, high := value, value
 	for {
-		to := block.Succs[0]
-		_, hasPhis := to.Instrs[0].(*ssa.Phi)
-		i := slices.IndexFunc(jumps, func(j jump) bool { return j.to == to })
-		if i < 0 || hasPhis {
-			i, jumps = len(jumps), append(jumps, jump{block, to})
-		}
+		var i int
+		jumps, i = addCase(jumps, block)
 		if _, taken := targets[value]; !taken {
 			targets[value] = i
 		}
@@ -69,8 +91,7 @@ func findSwitch(block *ssa.BasicBlock) ([]jump, *jumpTable) {
 
 		next := block.Succs[1]
 		nextTag, nextValue, ok := caseTest(next)
-		if !ok || nextTag != tag || len(next.Instrs) != 2 || len(next.Preds) != 1 || len(jumps) == maxTargets ||
-			uint64(max(high, nextValue)-min(low, nextValue)) >= maxSpan {
+		if !ok || nextTag != tag || !continuesChain(next, jumps) || uint64(max(high, nextValue)-min(low, nextValue)) >= maxSpan {
 			break
 		}
 		block, value = next, nextValue
@@ -100,17 +121,27 @@ func (table *jumpTable) direct(cases int) bool {
 	return len(table.slots) == cases
 }
 
-func (f *function) emitSwitch(n *node) {
-	table, cases := n.table, len(n.edges)-1
+// slotOf returns the edge for an integer, or leaves by otherwise.
+func (f *function) slotOf(table *jumpTable, cases int, otherwise label) ir.Reg {
 	index := f.number(f.value(table.tag), ir.TUint64)
 	if table.low != 0 {
 		index = f.arith(ir.OpSub, index, f.constant(ir.TUint64, uint64(table.low)))
 	}
-	otherwise := f.open(ir.OpBlock)
-	if !table.direct(cases) {
-		span := f.constant(ir.TUint64, uint64(len(table.slots)))
-		f.when(f.test(ir.OpLe, span, index), func() { f.br(otherwise) })
-		index = f.op(ir.OpIndex, ir.TUint8, f.text(string(table.slots)), index)
+	if table.direct(cases) {
+		return index
+	}
+	span := f.constant(ir.TUint64, uint64(len(table.slots)))
+	f.when(f.test(ir.OpLe, span, index), func() { f.br(otherwise) })
+	return f.op(ir.OpIndex, ir.TUint8, f.text(string(table.slots)), index)
+}
+
+func (f *function) emitSwitch(n *node) {
+	cases, otherwise := len(n.edges)-1, f.open(ir.OpBlock)
+	var index ir.Reg
+	if n.table.texts != nil {
+		index = f.searchText(n.table, otherwise)
+	} else {
+		index = f.slotOf(n.table, cases, otherwise)
 	}
 	for range cases {
 		f.open(ir.OpBlock)

@@ -31,7 +31,7 @@ var latest *unwinding
 //	Unwind(d)
 //	return the named results
 //
-// That function must not be a wrapper.
+// That function must not be a wrapper. One that makes the calls of its returns itself fills d only after the guard.
 type Defers struct{ top *deferred }
 
 type deferred struct {
