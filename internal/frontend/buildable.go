@@ -43,8 +43,12 @@ func (t *translator) namedBy(fn *ssa.Function) (named []*ssa.Function, ok bool) 
 	if t.prog.Intrinsic(fn) != "" || t.declaresExtern(fn) || isDefaultTransport(fn) {
 		return nil, true
 	}
-	built, err := t.prog.Build(fn)
-	if err != nil || numberingOf(built).forgery != nil {
+	build, err := t.prog.Builder(fn)
+	if err != nil {
+		return nil, false
+	}
+	built := t.preparer.job(fn, build)()
+	if numberingOf(built).forgery != nil {
 		return nil, false
 	}
 	for _, block := range built.Blocks {

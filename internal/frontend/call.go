@@ -129,7 +129,7 @@ func (t *translator) stub(fn *ssa.Function) (ir.FuncID, bool) {
 		if provider == nil {
 			return ir.NoFunc, false
 		}
-		body = func(b *builder) []ir.Reg { return b.call(t.funcID(t.prog.SSA.FuncValue(provider))) }
+		body = func(b *builder) []ir.Reg { return b.call(t.funcID(t.prog.FuncValue(provider))) }
 	} else {
 		return ir.NoFunc, false
 	}

@@ -101,6 +101,8 @@ type translator struct {
 
 	transport *builder // of net/http's defaultTransport, until it is settled
 
+	preparer preparer
+
 	queue  []task
 	raises bool // some code starts an unwinding of its own
 	// numbered says that pointers must have the numbers that Go's layout gives them.
@@ -157,6 +159,7 @@ func newTranslator(prog *load.Program, entry *boundary.Entry, set *rules.Set) *t
 
 // run fails only if it is canceled. It goes on past a refusal, so that all are found.
 func (t *translator) run(ctx context.Context) error {
+	defer t.preparer.start()()
 	t.reachRoots()
 	if err := t.drain(ctx); err != nil {
 		return err

@@ -62,18 +62,21 @@ func (t *translator) funcID(fn *ssa.Function) ir.FuncID {
 		t.blame.symbol = symbolPrefix(pkg) + funcName(fn)
 	}
 	t.checkNeeds(fn)
-	built, err := t.prog.Build(fn)
+	build, err := t.prog.Builder(fn)
 	if err != nil {
 		t.refuse(err, t.isLibrary(pkg))
 		t.funcs[fn] = t.declareFunc(fn, t.pkgID(pkg))
 		t.refused = append(t.refused, t.funcs[fn])
 		return t.funcs[fn]
 	}
-	id, ok := t.funcs[built]
-	if !ok {
-		id = t.define(built, t.pkgID(pkg))
-	}
-	t.funcs[fn], t.funcs[built] = id, id
+	id, prepared := t.declareFunc(fn, t.pkgID(pkg)), t.preparer.soon(fn, build)
+	t.funcs[fn] = id
+	t.later(func() {
+		t.at = fn.Pos()
+		built := prepared()
+		t.funcs[built] = id
+		t.translate(built, id)
+	})
 	return id
 }
 
@@ -99,7 +102,11 @@ func (b *builder) callee(fn *ssa.Function) ir.FuncID {
 // define declares a function that has a body, and queues its translation.
 func (t *translator) define(fn *ssa.Function, pkg ir.PkgID) ir.FuncID {
 	id := t.declareFunc(fn, pkg)
-	t.later(func() { t.translate(fn, id) })
+	prepared := t.preparer.soon(fn, func() *ssa.Function { return fn })
+	t.later(func() {
+		t.at = fn.Pos()
+		t.translate(prepared(), id)
+	})
 	return id
 }
 
@@ -155,7 +162,6 @@ func declaringPackage(fn *ssa.Function) *types.Package {
 
 func (t *translator) translate(fn *ssa.Function, id ir.FuncID) {
 	t.current, t.at = fn, fn.Pos()
-	reorder(fn)
 	var captures []ir.TypeID
 	for _, v := range fn.FreeVars {
 		captures = append(captures, t.typeID(v.Type()))

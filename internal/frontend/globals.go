@@ -14,6 +14,7 @@ type globalTable struct {
 	setters   map[*types.Var][]initializer
 	initFuncs map[*load.Initializer]ir.FuncID // those reached; NoFunc if static data does the work
 	statics   map[*load.Initializer]ir.Data
+	recipes   map[*load.Initializer]recipe
 	boxes     map[boxKey]ir.GlobalID
 }
 
@@ -28,6 +29,7 @@ func newGlobalTable(prog *load.Program) globalTable {
 		setters:   map[*types.Var][]initializer{},
 		initFuncs: map[*load.Initializer]ir.FuncID{},
 		statics:   map[*load.Initializer]ir.Data{},
+		recipes:   map[*load.Initializer]recipe{},
 		boxes:     map[boxKey]ir.GlobalID{},
 	}
 	for _, pkg := range prog.Packages {

@@ -119,7 +119,7 @@ func (t *translator) satisfies(typ, iface ir.TypeID) bool {
 
 // method reaches a method of a concrete type, promoted or not.
 func (t *translator) method(recv types.Type, pkg *types.Package, name string) ir.FuncID {
-	return t.funcID(t.prog.SSA.LookupMethod(recv, pkg, name))
+	return t.funcID(t.prog.LookupMethod(recv, pkg, name))
 }
 
 // methodsOf lists the methods that a type has at run time. A generic method is

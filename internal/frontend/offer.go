@@ -208,7 +208,7 @@ func (t *translator) isHarmless(id ir.TypeID, m *types.Selection) bool {
 	if known {
 		return harmless
 	}
-	harmless = t.allowsMethod(t.goTypes[id], m) && t.onlyComputes(t.prog.SSA.LookupMethod(t.goTypes[id], m.Obj().Pkg(), name))
+	harmless = t.allowsMethod(t.goTypes[id], m) && t.onlyComputes(t.prog.LookupMethod(t.goTypes[id], m.Obj().Pkg(), name))
 	for other := ir.FirstType; harmless && int(other) < len(t.k.Types); other++ {
 		if t.k.Types[other].Named() && t.k.Kind(other) == ir.Interface {
 			symbol := t.typeSymbol(t.goTypes[other])
@@ -230,7 +230,7 @@ func (t *translator) offer(id, via ir.TypeID, m *types.Selection) bool {
 	}
 	t.judged[key] = true
 	typ, sig := t.goTypes[id], m.Type().(*types.Signature)
-	target := t.prog.SSA.LookupMethod(typ, m.Obj().Pkg(), name)
+	target := t.prog.LookupMethod(typ, m.Obj().Pkg(), name)
 	own := id == via && t.isPluginCode(m.Obj())
 	if !own && (!t.allowsMethod(typ, m) || !t.canBuild(target)) {
 		return false

@@ -28,7 +28,7 @@ func (t *translator) reachRoots() {
 	}
 	t.blame = site{}
 	for _, fn := range t.entry.Setup {
-		t.funcID(t.prog.SSA.FuncValue(fn))
+		t.funcID(t.prog.FuncValue(fn))
 	}
 	for _, typ := range t.entry.Types {
 		t.typeID(typ)
@@ -36,7 +36,7 @@ func (t *translator) reachRoots() {
 	for _, x := range t.entry.Exports {
 		t.k.Exports = append(t.k.Exports, ir.Export{
 			Extension: x.Extension, Receiver: x.Receiver, Name: x.Name, Duty: x.Duty,
-			Func: t.funcID(t.prog.SSA.FuncValue(x.Func)),
+			Func: t.funcID(t.prog.FuncValue(x.Func)),
 		})
 	}
 }
@@ -119,7 +119,7 @@ func (t *translator) finishRoots(crash ir.FuncID) {
 		}
 	}
 	for _, fn := range t.entry.Setup {
-		steps = append(steps, t.funcID(t.prog.SSA.FuncValue(fn)))
+		steps = append(steps, t.funcID(t.prog.FuncValue(fn)))
 	}
 	for len(steps) > 1 {
 		var parts []ir.FuncID

@@ -21,12 +21,12 @@ func (t *translator) runtimeType(name string) ir.TypeID {
 }
 
 func (t *translator) runtimeFunc(name string) ir.FuncID {
-	return t.funcID(t.prog.SSA.FuncValue(t.runtimeObject(name).(*types.Func)))
+	return t.funcID(t.prog.FuncValue(t.runtimeObject(name).(*types.Func)))
 }
 
 // hasRuntimeFunc reports whether a function of the runtime's has been reached.
 func (t *translator) hasRuntimeFunc(name string) bool {
-	_, ok := t.funcs[t.prog.SSA.FuncValue(t.runtimeObject(name).(*types.Func))]
+	_, ok := t.funcs[t.prog.FuncValue(t.runtimeObject(name).(*types.Func))]
 	return ok
 }
 

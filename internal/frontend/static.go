@@ -27,6 +27,15 @@ type evaluator struct {
 }
 
 func (t *translator) recipeFor(in initializer) recipe {
+	r, ok := t.recipes[in.Initializer]
+	if !ok {
+		r = t.findRecipe(in)
+		t.recipes[in.Initializer] = r
+	}
+	return r
+}
+
+func (t *translator) findRecipe(in initializer) recipe {
 	if in.Expr == nil || len(in.Vars) != 1 {
 		return nil
 	}
@@ -114,7 +123,7 @@ func (ev evaluator) value(e ast.Expr, tv types.TypeAndValue) recipe {
 		if fn, ok := ev.object(e).(*types.Func); ok && fn.Signature().TypeParams().Len() == 0 {
 			return func() ir.Data {
 				ev.blame(e)
-				return ir.Data{Form: ir.FormFunc, Bits: uint64(t.funcID(t.prog.SSA.FuncValue(fn)))}
+				return ir.Data{Form: ir.FormFunc, Bits: uint64(t.funcID(t.prog.FuncValue(fn)))}
 			}
 		}
 	}

@@ -42,7 +42,7 @@ func newSuspects(t *translator, errs diag.List) *suspects {
 // of returns the errors at the places that a test reaches. It is suspect too if it
 // reaches a refused function, whose error may have been placed in another test.
 func (s *suspects) of(test *boundary.Test) (errs diag.List, suspect bool) {
-	root, ok := s.t.funcs[s.t.prog.SSA.FuncValue(test.Add)]
+	root, ok := s.t.funcs[s.t.prog.FuncValue(test.Add)]
 	if !ok {
 		return nil, false
 	}

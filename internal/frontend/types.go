@@ -1,10 +1,12 @@
 package frontend
 
 import (
+	"encoding/binary"
 	"fmt"
 	"go/token"
 	"go/types"
 	"slices"
+	"strconv"
 
 	"golang.org/x/tools/go/types/typeutil"
 
@@ -179,10 +181,12 @@ func (t *translator) tuple(vars *types.Tuple) []ir.TypeID {
 }
 
 func (t *translator) intern(typ ir.Type) ir.TypeID {
-	key := fmt.Appendf(nil, "%d %d %d %d %d %v %v %t %v", typ.Kind, typ.Elem, typ.Key, typ.Len, typ.Dir,
-		typ.Params, typ.Results, typ.Variadic, typ.Requires)
+	key := appendNumbers(make([]byte, 0, 64), uint64(typ.Kind), uint64(typ.Elem), uint64(typ.Key), typ.Len, uint64(typ.Dir))
+	key = appendNumbers(appendNumbers(appendNumbers(key, typ.Params...), typ.Results...), typ.Requires...)
+	key = strconv.AppendBool(key, typ.Variadic)
 	for _, f := range typ.Fields {
-		key = fmt.Appendf(key, " %s %d %d %q %t", f.Name, f.Pkg, f.Type, f.Tag, f.Embedded)
+		key = appendNumbers(key, uint64(f.Pkg), uint64(f.Type), uint64(len(f.Name)), uint64(len(f.Tag)))
+		key = strconv.AppendBool(append(append(key, f.Name...), f.Tag...), f.Embedded)
 	}
 	id, ok := t.unnamed[string(key)]
 	if !ok {
@@ -191,6 +195,15 @@ func (t *translator) intern(typ ir.Type) ir.TypeID {
 		t.k.Types = append(t.k.Types, typ)
 	}
 	return id
+}
+
+// appendNumbers adds a list to a key, with its length.
+func appendNumbers[T ~uint32 | ~uint64](key []byte, list ...T) []byte {
+	key = binary.AppendUvarint(key, uint64(len(list)))
+	for _, n := range list {
+		key = binary.AppendUvarint(key, uint64(n))
+	}
+	return key
 }
 
 func (t *translator) pointerTo(elem ir.TypeID) ir.TypeID {

@@ -6,6 +6,7 @@ import (
 	"go/types"
 	"strconv"
 	"strings"
+	"sync"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -17,27 +18,64 @@ import (
 // The error says why fn cannot be in a kernel. Intrinsics and externs have no
 // body, so look for their directives first.
 func (p *Program) Build(fn *ssa.Function) (*ssa.Function, *diag.Error) {
-	if done := p.built[fn]; done != nil {
-		return done, nil
+	build, err := p.Builder(fn)
+	if err != nil {
+		return nil, err
 	}
+	return build(), nil
+}
+
+// Builder is [Program.Build] in two steps. Any goroutine may take the second, while the program is in use.
+func (p *Program) Builder(fn *ssa.Function) (build func() *ssa.Function, err *diag.Error) {
+	if build = p.built[fn]; build != nil {
+		return build, nil
+	}
+	build = itself(fn)
 	decl, ok := fn.Syntax().(*ast.FuncDecl)
 	if !ok {
-		return fn, nil // a closure or a wrapper, which was built when it was made
+		return build, nil // a closure or a wrapper, which was built when it was made
 	}
 	pkg := p.byTypes[fn.Object().Pkg()]
 	if r := pkg.unit.refuseFunc(decl); r != nil {
 		return nil, p.refusal(pkg, qualifiedName(pkg, funcKey(decl)), r)
 	}
-	done := fn
 	switch {
 	case fn.Blocks != nil:
 	case pkg.Library && !pkg.Generated || pkg.unit.damaged:
-		done = p.buildAlone(pkg, decl, fn.Object().(*types.Func))
+		build = sync.OnceValue(func() *ssa.Function { return p.buildAlone(pkg, decl, fn.Object().(*types.Func)) })
 	default:
-		pkg.SSA.Build()
+		p.buildPackage(pkg.SSA)
 	}
-	p.built[fn], p.built[done] = done, done
-	return done, nil
+	p.built[fn] = build
+	return build, nil
+}
+
+func itself(fn *ssa.Function) func() *ssa.Function { return func() *ssa.Function { return fn } }
+
+func (p *Program) createPackage(pkg *types.Package, files []*ast.File, info *types.Info, importable bool) *ssa.Package {
+	p.creating.Lock()
+	defer p.creating.Unlock()
+	return p.SSA.CreatePackage(pkg, files, info, importable)
+}
+
+func (p *Program) buildPackage(pkg *ssa.Package) {
+	p.creating.RLock()
+	defer p.creating.RUnlock()
+	pkg.Build()
+}
+
+// FuncValue is that of [ssa.Program].
+func (p *Program) FuncValue(obj *types.Func) *ssa.Function {
+	p.creating.RLock()
+	defer p.creating.RUnlock()
+	return p.SSA.FuncValue(obj)
+}
+
+// LookupMethod is that of [ssa.Program].
+func (p *Program) LookupMethod(typ types.Type, pkg *types.Package, name string) *ssa.Function {
+	p.creating.RLock()
+	defer p.creating.RUnlock()
+	return p.SSA.LookupMethod(typ, pkg, name)
 }
 
 // buildAlone builds one declaration of pkg. go/ssa builds only whole packages,
@@ -51,12 +89,12 @@ func (p *Program) buildAlone(pkg *Package, decl *ast.FuncDecl, obj *types.Func) 
 		Defs:         map[*ast.Ident]types.Object{decl.Name: twin},
 		FileVersions: map[*ast.File]string{file: pkg.Info.FileVersions[pkg.unit.fileAt(obj.Pos())]},
 	}
-	alone := p.SSA.CreatePackage(home, []*ast.File{file}, info, false)
-	fn := p.SSA.FuncValue(twin)
+	alone := p.createPackage(home, []*ast.File{file}, info, false)
+	fn := p.FuncValue(twin)
 	// The function has been found through its home. From here on it is pkg's.
 	*twin, fn.Pkg = *obj, pkg.SSA
 	*info, file.Decls = *pkg.Info, nil
-	alone.Build()
+	p.buildPackage(alone)
 	return fn
 }
 
@@ -85,7 +123,7 @@ func (p *Program) InitFunc(in *Initializer) (*ssa.Function, *diag.Error) {
 	}
 	sig := types.NewSignatureType(nil, nil, nil, nil, nil, false)
 	fn := p.buildAlone(pkg, decl, types.NewFunc(pos, pkg.Types, decl.Name.Name, sig))
-	p.inits[in], p.built[fn] = fn, fn
+	p.inits[in], p.built[fn] = fn, itself(fn)
 	return fn, nil
 }
 
@@ -99,7 +137,7 @@ func (p *Program) ValueFunc(in *Initializer, e ast.Expr, typ types.Type) *ssa.Fu
 	}
 	sig := types.NewSignatureType(nil, nil, nil, nil, types.NewTuple(types.NewParam(pos, pkg.Types, "", typ)), false)
 	fn := p.buildAlone(pkg, decl, types.NewFunc(pos, pkg.Types, decl.Name.Name, sig))
-	p.built[fn] = fn
+	p.built[fn] = itself(fn)
 	return fn
 }
 

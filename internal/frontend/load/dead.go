@@ -6,28 +6,25 @@ import (
 	"go/token"
 )
 
-// dropDeadBranches empties the arms of if statements, and the operands of && and ||,
-// that a constant rules out, as Go's compiler does. Libraries keep debugging code
-// behind such constants, and it must not count as reached.
-func (u *unit) dropDeadBranches() {
-	for _, f := range u.files {
-		ast.Inspect(f, func(n ast.Node) bool {
-			switch n := n.(type) {
-			case *ast.BinaryExpr:
-				if value := u.info.Types[n.X].Value; value != nil && settles(value, n.Op) {
-					n.Y = n.X
-				}
-			case *ast.IfStmt:
-				switch cond := u.decided(n.Cond); {
-				case cond == nil:
-				case constant.BoolVal(u.info.Types[cond].Value):
-					n.Cond, n.Else = cond, nil
-				default:
-					n.Cond, n.Body.List = cond, nil
-				}
-			}
-			return true
-		})
+// What a constant rules out is dropped, as Go's compiler does. Libraries keep
+// debugging code behind such constants, and it must not count as reached.
+
+func (u *unit) dropDeadOperand(e *ast.BinaryExpr) {
+	if e.Op != token.LAND && e.Op != token.LOR {
+		return
+	}
+	if value := u.info.Types[e.X].Value; value != nil && settles(value, e.Op) {
+		e.Y = e.X
+	}
+}
+
+func (u *unit) dropDeadArm(s *ast.IfStmt) {
+	switch cond := u.decided(s.Cond); {
+	case cond == nil:
+	case constant.BoolVal(u.info.Types[cond].Value):
+		s.Cond, s.Else = cond, nil
+	default:
+		s.Cond, s.Body.List = cond, nil
 	}
 }
 

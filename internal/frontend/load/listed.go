@@ -1,6 +1,7 @@
 package load
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"go/parser"
@@ -34,8 +35,10 @@ func loadListed(ctx context.Context, fset *token.FileSet, dir, pattern string, o
 		return nil, nil, err
 	}
 	l := &listing{lib: libraryOf(t), fset: fset, units: map[*packages.Package]*unit{}}
-	l.prefetch(dir, pattern)
-	roots, err := t.list(ctx, dir, false, pattern)
+	roots := t.listAlone(ctx, dir, pattern, l.prefetch(dir, pattern))
+	if roots == nil {
+		roots, err = t.list(ctx, dir, false, pattern)
+	}
 	if err == nil && len(roots) != 1 {
 		err = noModule(dir)
 	}
@@ -47,19 +50,37 @@ func loadListed(ctx context.Context, fset *token.FileSet, dir, pattern string, o
 	return u, l.lib, u.wait()
 }
 
-// list asks the go command about packages and all that they import.
-func (t toolchain) list(ctx context.Context, dir string, tests bool, patterns ...string) ([]*packages.Package, error) {
+func (t toolchain) listConfig(ctx context.Context, dir string) *packages.Config {
 	flags := []string{"-tags=" + t.tags}
 	if t.vendored {
 		flags = append(flags, "-mod=vendor")
 	}
-	cfg := &packages.Config{
-		Mode: packages.NeedName | packages.NeedFiles | packages.NeedImports | packages.NeedDeps |
-			packages.NeedModule | packages.NeedEmbedFiles | packages.NeedEmbedPatterns | packages.NeedForTest,
-		Context: ctx, Dir: dir, Tests: tests,
+	return &packages.Config{
+		Mode:    packages.NeedName | packages.NeedFiles | packages.NeedModule,
+		Context: ctx, Dir: dir,
 		Env:        append(os.Environ(), "GOOS="+goos, "GOARCH="+goarch, "CGO_ENABLED=0", "GOPACKAGESDRIVER=off"),
 		BuildFlags: flags,
 	}
+}
+
+// listAlone is list for a package that has only the given files, which need nothing but the standard
+// library. It spares the go command reading all of that. If anything is amiss it returns nil, and leaves that to list.
+func (t toolchain) listAlone(ctx context.Context, dir, pattern string, files []string) []*packages.Package {
+	if len(files) == 0 {
+		return nil
+	}
+	roots, err := packages.Load(t.listConfig(ctx, dir), pattern)
+	if err != nil || len(roots) != 1 || len(roots[0].Errors) > 0 || !slices.Equal(roots[0].GoFiles, files) {
+		return nil
+	}
+	return roots
+}
+
+// list asks the go command about packages and all that they import.
+func (t toolchain) list(ctx context.Context, dir string, tests bool, patterns ...string) ([]*packages.Package, error) {
+	cfg := t.listConfig(ctx, dir)
+	cfg.Mode |= packages.NeedImports | packages.NeedDeps | packages.NeedEmbedFiles | packages.NeedEmbedPatterns | packages.NeedForTest
+	cfg.Tests = tests
 	roots, err := packages.Load(cfg, patterns...)
 	if err != nil {
 		if again := listUnmarked(err, *cfg, patterns); again != nil {
@@ -83,13 +104,14 @@ func noModule(dir string) error {
 }
 
 // prefetch starts on the library packages that the plugin's own files import,
-// while the go command runs.
-func (l *listing) prefetch(dir, pattern string) {
+// while the go command runs. It returns those files if they need only the standard library.
+func (l *listing) prefetch(dir, pattern string) (alone []string) {
 	l.lib.get(RuntimePath)
 	files := []string{pattern}
 	if pattern == "." {
 		files, _ = filepath.Glob(filepath.Join(dir, "*.go"))
 	}
+	needsMore := false
 	for _, name := range files {
 		text, ok, _ := selectFile(l.lib.context, filepath.Base(name), func() ([]byte, error) { return os.ReadFile(name) })
 		if !ok || strings.HasSuffix(name, "_test.go") {
@@ -97,11 +119,19 @@ func (l *listing) prefetch(dir, pattern string) {
 		}
 		f, _ := parser.ParseFile(token.NewFileSet(), name, text, parser.ImportsOnly)
 		for _, spec := range f.Imports {
-			if path := importPath(spec); path != "unsafe" && l.lib.offers(path) {
+			path := importPath(spec)
+			offered := l.lib.offers(path)
+			if offered && path != "unsafe" {
 				l.lib.get(path)
 			}
+			needsMore = needsMore || !offered || strings.HasPrefix(path, guest.Module+"/")
 		}
+		alone, needsMore = append(alone, name), needsMore || bytes.Contains(text, []byte(embedPrefix))
 	}
+	if needsMore {
+		return nil
+	}
+	return alone
 }
 
 // start starts on p and all beneath it. go/packages has already cut any cycle.

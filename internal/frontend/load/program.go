@@ -20,6 +20,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -35,7 +36,7 @@ type Program struct {
 	// Fset holds every file. The order of files in it is not repeatable.
 	Fset *token.FileSet
 	// SSA instantiates generics, and marks the value of each expression with a DebugRef.
-	// Use [Program.Build], not its own Build methods.
+	// Use the methods of Program in place of its own, where there are any.
 	SSA           *ssa.Program
 	Main, Runtime *Package
 	// External holds Main's tests that are in a package of their own. It may be nil.
@@ -48,8 +49,10 @@ type Program struct {
 	library *library
 	byPath  map[string]*Package
 	byTypes map[*types.Package]*Package
-	built   map[*ssa.Function]*ssa.Function
+	built   map[*ssa.Function]func() *ssa.Function
 	inits   map[*Initializer]*ssa.Function
+	// creating is locked to add a package to SSA, which is safe for all other concurrent use.
+	creating sync.RWMutex
 }
 
 // A Package is one package of a [Program].
@@ -114,7 +117,7 @@ func newProgram(fset *token.FileSet, lib *library, main *unit) (*Program, error)
 		library: lib,
 		byPath:  map[string]*Package{},
 		byTypes: map[*types.Package]*Package{},
-		built:   map[*ssa.Function]*ssa.Function{},
+		built:   map[*ssa.Function]func() *ssa.Function{},
 		inits:   map[*Initializer]*ssa.Function{},
 	}
 	p.Runtime = p.include(runtime)
@@ -157,7 +160,7 @@ func (p *Program) include(root *unit) *Package {
 		pkg := &Package{
 			Path: u.path, Name: u.types.Name(), Library: u.library, Generated: u.generated,
 			Types: u.types, Info: u.info, Files: u.files, Initializers: u.initializers, Stray: u.stray,
-			SSA: p.SSA.CreatePackage(u.types, u.files, u.info, true), unit: u,
+			SSA: p.createPackage(u.types, u.files, u.info, true), unit: u,
 		}
 		p.byPath[u.path], p.byTypes[u.types] = pkg, pkg
 		if u.fset != p.Fset {

@@ -192,12 +192,29 @@ func (u *unit) check(imports importer) error {
 	}
 	u.damaged = u.damaged || !u.library && u.usesDamage()
 	u.findDirectives()
-	u.dropDeadBranches()
-	u.convertAddresses()
-	u.swapIndexOperands()
+	u.adjustSyntax()
 	u.findRefusals()
 	u.findInitializers()
 	return nil
+}
+
+// adjustSyntax rewrites what go/ssa would not build as Go's compiler does.
+func (u *unit) adjustSyntax() {
+	for _, f := range u.files {
+		ast.Inspect(f, func(n ast.Node) bool {
+			switch n := n.(type) {
+			case *ast.BinaryExpr:
+				u.dropDeadOperand(n)
+			case *ast.IfStmt:
+				u.dropDeadArm(n)
+			case *ast.UnaryExpr:
+				u.convertAddress(n)
+			case *ast.IndexExpr:
+				u.swapIndexOperands(n)
+			}
+			return true
+		})
+	}
 }
 
 func (u *unit) typeErrors(errs []types.Error) error {
