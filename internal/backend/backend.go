@@ -34,7 +34,7 @@ type Code interface {
 	// Instantiate reserves an empty memory that can grow to limit bytes, a multiple
 	// of abi.PageSize. If the system has no room, the error is a *diag.Error.
 	Instantiate(limit uint64) (Instance, error)
-	// Footprint returns about how many bytes of memory the code holds.
+	// Footprint returns about how many bytes of memory the code holds now.
 	Footprint() int
 	// Close frees the code. Its instances must be closed first.
 	Close() error

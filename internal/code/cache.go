@@ -220,6 +220,7 @@ func (c *Cache) finish(e *Code, lowered *engine.Lowered) (err error) {
 	}
 	if err == nil {
 		c.weigh(e, e.program.Footprint())
+		e.codeWeight = e.program.CodeFootprint()
 	}
 	if restored {
 		c.settle(e, &c.stats.Restored, err)
@@ -272,6 +273,7 @@ func (c *Cache) Release(e *Code) {
 	defer c.mu.Unlock()
 	if e.refs--; e.refs == 0 {
 		c.takeBodies(e)
+		e.reweigh()
 	}
 	switch {
 	case e.refs > 0:
@@ -281,6 +283,14 @@ func (c *Cache) Release(e *Code) {
 		e.idle = c.idle.PushBack(e)
 		c.idleSize += e.weight
 		c.trim()
+	}
+}
+
+// reweigh counts the functions that have been compiled since it was last done. Nothing may be using e.
+func (e *Code) reweigh() {
+	if e.program != nil {
+		now := e.program.CodeFootprint()
+		e.weight, e.codeWeight = e.weight+int64(now-e.codeWeight), now
 	}
 }
 

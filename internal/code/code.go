@@ -35,6 +35,8 @@ type Code struct {
 	// The program is set once, in the one place of compiling.
 	compiling semaphore
 	program   *engine.Program
+	// codeWeight is the part of weight that is for the program's machine code.
+	codeWeight int
 
 	plans sync.Map // planKey to *marshal.Plan
 }

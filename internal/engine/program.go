@@ -171,6 +171,9 @@ func (p *Program) Footprint() int {
 	return n
 }
 
+// CodeFootprint returns the part of [Program.Footprint] that can grow as the program runs.
+func (p *Program) CodeFootprint() int { return p.code.Footprint() }
+
 // internalError reports what should never happen. The cause is an error or a recovered panic.
 func internalError(doing string, cause any) *diag.Error {
 	e := diag.Errorf(diag.Internal, "%s: %v", doing, cause).Fix("this is a bug in Cordon, please report it")

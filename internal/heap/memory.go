@@ -11,6 +11,9 @@ import (
 // chunk is how many bytes are worked on between charges.
 const chunk = 256 << 10
 
+// freshBytesPerFuel prices the system's work in giving the host new pages for a long string.
+const freshBytesPerFuel = 4
+
 // A Corruption is the panic of finding that memory breaks the rules that verified code keeps.
 type Corruption string
 
@@ -104,6 +107,7 @@ func (h *Heap) String(addr Addr, n uint32) string {
 		h.spend(int64(n / abi.BytesPerFuel))
 		return string(src)
 	}
+	h.spend(int64(n / freshBytesPerFuel))
 	var b strings.Builder
 	b.Grow(len(src))
 	h.InChunks(len(src), func(from, to int) { b.Write(src[from:to]) })

@@ -249,10 +249,26 @@ func (f *function) write(r ir.Reg, t ir.TypeID, storage, v value) {
 	}
 }
 
+// pushEither pushes x if what condition pushes is true, or else y. It chooses among the bits of
+// floats: on amd64, wazero 1.12 can give the register of the second to another value too soon.
+func (f *function) pushEither(x, y operand, condition func()) {
+	var toBits, fromBits []wasm.Op
+	switch x.typ {
+	case f32:
+		toBits, fromBits = []wasm.Op{wasm.I32ReinterpretF32}, []wasm.Op{wasm.F32ReinterpretI32}
+	case f64:
+		toBits, fromBits = []wasm.Op{wasm.I64ReinterpretF64}, []wasm.Op{wasm.F64ReinterpretI64}
+	}
+	f.push(x).Op(toBits...)
+	f.push(y).Op(toBits...)
+	condition()
+	f.c.Op(wasm.Select).Op(fromBits...)
+}
+
 func (f *function) choose() {
 	var v value
 	for i, lf := range f.defForm().leaves {
-		f.push(f.arg(1)[i], f.arg(2)[i], f.arg(0)[0]).Op(wasm.Select)
+		f.pushEither(f.arg(1)[i], f.arg(2)[i], func() { f.push(f.arg(0)[0]) })
 		v = append(v, f.pop(lf.typ))
 	}
 	if f.defForm().big {

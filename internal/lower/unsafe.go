@@ -127,7 +127,7 @@ func (f *function) stored(x operand) operand {
 	if x.typ == f32 {
 		nan, equal = constant(f32, nan32), wasm.F32Eq
 	}
-	f.push(x, nan, x, x).Op(equal, wasm.Select)
+	f.pushEither(x, nan, func() { f.push(x, x).Op(equal) })
 	return f.pop(x.typ)
 }
 

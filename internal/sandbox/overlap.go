@@ -107,10 +107,13 @@ func (c *Call) await(e *engine.Instance) error {
 		if err := cmp.Or(c.instance.finishedByAnother(), c.instance.refusal()); err != nil {
 			return err
 		}
-		if !resumes {
+		// Peers can end many conversations at once, and the goroutines that those leave must not pile up.
+		if !resumes || c.talk != nil {
 			if err := c.runDue(); err != nil {
 				return err
 			}
+		}
+		if !resumes {
 			continue
 		}
 		if err := c.reenter(resumption, e.Resume); !errors.Is(err, engine.ErrSuspended) {

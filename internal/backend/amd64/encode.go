@@ -201,9 +201,10 @@ func (e *encoder) modRM(r reg, p place) {
 	} else {
 		e.emit(mode | first | base)
 	}
-	if mode == 0x80 {
+	switch mode {
+	case 0x80:
 		e.emit32(p.disp)
-	} else if mode == 0x40 {
+	case 0x40:
 		e.emit(byte(p.disp))
 	}
 }

@@ -31,7 +31,7 @@ type code struct {
 	cleanup runtime.Cleanup
 	funcs   []function
 	enter   uint32
-	size    int
+	size    int // of all but the region
 
 	mu sync.Mutex
 	// entries has the places of the functions in order, and next is where there is room.
@@ -47,8 +47,8 @@ type function struct {
 
 // Compile implements [backend.Backend]. It only makes room.
 func (Backend) Compile(m *abi.Module, _ string) (backend.Code, error) {
-	// The first is far more than any code has been seen to take, and costs only addresses. The second is usual.
-	const mostPerWork, usualPerByte = 64, 2
+	// That is far more than any code has been seen to take, and costs only addresses.
+	const mostPerWork = 64
 	module := amd64.Parse(m.Wasm)
 	elements := 1 << bits.Len(uint(max(len(module.Elements), 1)-1))
 	slots := elements + module.Funcs()
@@ -58,7 +58,7 @@ func (Backend) Compile(m *abi.Module, _ string) (backend.Code, error) {
 	}
 	c := &code{module: module, region: r, funcs: make([]function, module.Funcs()), enter: module.Exports[abi.ExportEnter], next: r.text}
 	c.cleanup = runtime.AddCleanup(c, (*region).free, r)
-	c.size = page + int(r.text) + (1+usualPerByte)*len(m.Wasm) + 32*module.Funcs() + 4*m.Moves
+	c.size = page + len(m.Wasm) + 32*module.Funcs()
 	c.target = amd64.Target{Elements: elements, Shared: sharedOffset, Entry: func(f uint32) int32 { return c.funcs[f].place.Load() }}
 	c.layout = check.Layout{
 		Slots: int32(slots), Elements: int32(elements), Shared: sharedOffset, SharedEnd: sharedOffset + 8*int32(module.Globals+module.Overflow),
@@ -73,7 +73,11 @@ func (Backend) Compile(m *abi.Module, _ string) (backend.Code, error) {
 	return c, nil
 }
 
-func (c *code) Footprint() int { return c.size }
+func (c *code) Footprint() int {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.size + int(c.next)
+}
 
 func (c *code) Close() error {
 	if c.region != nil {

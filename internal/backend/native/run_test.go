@@ -18,6 +18,7 @@ import (
 
 	"github.com/cordon/cordon/internal/abi"
 	"github.com/cordon/cordon/internal/backend"
+	"github.com/cordon/cordon/internal/diag"
 	"github.com/cordon/cordon/internal/test/machine"
 	"github.com/cordon/cordon/internal/wasm"
 )
@@ -272,5 +273,23 @@ func TestStackKeepsAllThatItUses(t *testing.T) {
 		if collect(); tries == 1000 {
 			t.Fatal("the code is never freed")
 		}
+	}
+}
+
+func TestInstancesLeaveAddressesForTheHost(t *testing.T) {
+	code := summing(t, 1)
+	taken := mostInstances - 1 - instances.Load()
+	instances.Add(taken)
+	defer instances.Add(-taken)
+	for range 2 {
+		last, err := code.Instantiate(abi.PageSize)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if _, err := code.Instantiate(abi.PageSize); !errors.Is(err, diag.LimitMemory) {
+			t.Errorf("one too many: got %v", err)
+		}
+		last.Close()
+		last.Close()
 	}
 }
