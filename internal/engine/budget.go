@@ -48,9 +48,11 @@ func (r *Run) refuel() {
 	}
 	r.checkFuel()
 	r.Check()
-	if r.budget.Detached {
-		runtime.Gosched() // its caller may be waiting for this processor, to give up
+	// Its caller may be waiting for this processor, to give up. A short entry keeps it, since others may be waiting for the instance.
+	if r.budget.Detached && r.refueled {
+		runtime.Gosched()
 	}
+	r.refueled = true
 	r.slice(r.Fuel(), fuelSlice)
 }
 

@@ -145,7 +145,7 @@ func (in *Instance) enter(ctx context.Context) error {
 			return diag.Closed("instance")
 		case in.inside(ctx):
 			return Reentrant()
-		case !in.turn.lock(ctx, self):
+		case !in.turn.compete(ctx, self):
 			return diag.Canceled(ctx)
 		}
 	}

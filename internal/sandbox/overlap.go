@@ -136,7 +136,7 @@ func (c *Call) yield() {
 	c.instance.leave()
 }
 
-func (c *Call) retake() { c.instance.turn.lock(context.Background(), goroutine.Current()) }
+func (c *Call) retake() { c.instance.turn.compete(context.Background(), goroutine.Current()) }
 
 func (c *Call) sleep(pause engine.Pause) (resumes, expired bool) {
 	in := c.instance

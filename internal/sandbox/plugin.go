@@ -90,6 +90,9 @@ func (p *Plugin) NewInstance(ctx context.Context, opts InstanceOptions) (*Instan
 	}
 	if p.concurrent {
 		in.seats, in.due, in.ended = make(chan struct{}, p.Overlap()), make(chan struct{}, 1), make(chan struct{})
+		if p.serving != nil {
+			in.turn.freed = make(chan struct{}, 1)
+		}
 	}
 	c := &Call{instance: in}
 	c.open(ctx, p, &Options{Usage: opts.Usage})

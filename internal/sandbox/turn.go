@@ -15,6 +15,9 @@ type turn struct {
 	state atomic.Uintptr // 0 if it is free, and otherwise the holder's ID and perhaps turnWanted
 	mu    sync.Mutex
 	queue waitq.Queue[goroutine.ID]
+	// rivals counts those in compete, and freed wakes one. It is nil if no one may compete.
+	rivals atomic.Int32
+	freed  chan struct{}
 }
 
 const (
@@ -44,6 +47,28 @@ func (t *turn) lock(ctx context.Context, self goroutine.ID) bool {
 	return !t.queue.Leave(w)
 }
 
+// compete is lock, but first tries a few times out of order. A turn that goes in order goes to a
+// goroutine that is asleep, and with many short holders it would stand idle for half of the time.
+func (t *turn) compete(ctx context.Context, self goroutine.ID) bool {
+	const tries = 8
+	if t.freed == nil {
+		return t.lock(ctx, self)
+	}
+	t.rivals.Add(1)
+	defer t.rivals.Add(-1)
+	for range tries {
+		if t.tryLock(self) {
+			return true
+		}
+		select {
+		case <-t.freed:
+		case <-ctx.Done():
+			return false
+		}
+	}
+	return t.lock(ctx, self)
+}
+
 // join takes a place in the queue, or takes the turn and returns nil.
 func (t *turn) join(self goroutine.ID) *waitq.Waiter[goroutine.ID] {
 	t.mu.Lock()
@@ -66,9 +91,18 @@ func (t *turn) pass(to goroutine.ID) {
 }
 
 func (t *turn) unlock() {
-	if state := t.state.Load(); state&turnWanted == 0 && t.state.CompareAndSwap(state, 0) {
-		return
+	if state := t.state.Load(); state&turnWanted != 0 || !t.state.CompareAndSwap(state, 0) {
+		t.serveQueue()
 	}
+	if t.rivals.Load() > 0 {
+		select {
+		case t.freed <- struct{}{}:
+		default:
+		}
+	}
+}
+
+func (t *turn) serveQueue() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.queue.Len() == 0 {
