@@ -16,6 +16,7 @@ const (
 	// middleware is the program that is measured, with one of these behind it.
 	middleware = "headers"
 	proxied    = "reverse proxy"
+	oneWay     = "reverse proxy, with no change to the response"
 	inProcess  = "handler"
 	noNetwork  = "no network"
 
@@ -88,6 +89,9 @@ func (f front) exchange() exchange {
 	if f.Peer == traefikBare {
 		return untouched
 	}
+	if f.Subject == oneWay {
+		return exchange{rewritten.request, siteHeader}
+	}
 	return rewritten
 }
 
@@ -114,7 +118,7 @@ func caller(ctx context.Context, handler http.Handler) func() error {
 }
 
 func measureRequest(ctx context.Context, j job) ([]figure, error) {
-	handler, err := j.wrap(ctx, rewritten)
+	handler, err := j.wrap(ctx, rewrites, rewritten)
 	if err != nil {
 		return nil, err
 	}
@@ -141,10 +145,10 @@ func (r *report) http() {
 	if r.traefikVersion != "" {
 		caption += " For Traefik " + r.traefikVersion + ", the share is of those with no plugin."
 	}
-	r.table("HTTP", caption, "Peer", "As a reverse proxy", "Before a handler", "One request without the network", "Allocations")
+	r.table("HTTP", caption, "Peer", "As a reverse proxy", "The same, changing only the request", "Before a handler", "One request without the network", "Allocations")
 	row := func(peer, base string) {
 		cells := []string{peer}
-		for _, subject := range []string{proxied, inProcess} {
+		for _, subject := range []string{proxied, oneWay, inProcess} {
 			cell := "-"
 			if ns := r.get(peer, subject, opTime); !math.IsNaN(ns) {
 				cell = strconv.FormatFloat(math.Round(1e8/ns)*10, 'f', 0, 64)

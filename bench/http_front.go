@@ -26,15 +26,15 @@ type front struct {
 }
 
 // wrap puts the job's middleware before next: compiled in, or as a plugin with the default limits on a server.
-func (j job) wrap(ctx context.Context, next http.Handler) (http.Handler, error) {
+func (j job) wrap(ctx context.Context, config headers.Config, next http.Handler) (http.Handler, error) {
 	if j.Peer == native {
-		return headers.New(ctx, next, &rewrites, j.Program)
+		return headers.New(ctx, next, &config, j.Program)
 	}
 	pkg, err := peerNamed(j.Peer).source(j)
 	if err != nil {
 		return nil, err
 	}
-	settings, err := json.Marshal(rewrites)
+	settings, err := json.Marshal(config)
 	if err != nil {
 		return nil, err
 	}
@@ -57,8 +57,12 @@ func (j job) wrap(ctx context.Context, next http.Handler) (http.Handler, error) 
 func serveFronts(ctx context.Context, j job) ([]figure, error) {
 	var fronts []front
 	for _, j.Peer = range j.Fronts {
-		for subject, next := range map[string]http.Handler{proxied: newProxy(j.Upstream), inProcess: rewritten} {
-			handler, err := j.wrap(ctx, next)
+		for subject, next := range map[string]http.Handler{proxied: newProxy(j.Upstream), oneWay: newProxy(j.Upstream), inProcess: rewritten} {
+			config := rewrites
+			if subject == oneWay {
+				config.Response = headers.Changes{}
+			}
+			handler, err := j.wrap(ctx, config, next)
 			if err != nil {
 				return nil, err
 			}

@@ -26,7 +26,7 @@ func TestMiddlewareRewrites(t *testing.T) {
 			check(t, peerNamed(peer).prepare(bin, middleware))
 			j := job{Peer: peer, Program: middleware, Bin: bin}
 			for _, next := range []http.Handler{rewritten, newProxy(startServer(t, rewritten))} {
-				handler, err := j.wrap(t.Context(), next)
+				handler, err := j.wrap(t.Context(), rewrites, next)
 				check(t, err)
 				check(t, caller(t.Context(), handler)())
 				_, err = press(startServer(t, handler), rewritten, 0)

@@ -90,6 +90,7 @@ func (r results) targets() []target {
 		{"Parallel calls of " + poolFib.title + " on a pool, two callers over one", r.speedup(ours, poolFib), atLeast, 1.8, fmtRatio},
 		{"The same for the event filter", r.speedup(ours, filter), atLeast, 1.7, fmtRatio},
 		{"Requests a second through a plugin as a reverse proxy, of those compiled in", r.kept(ours, native, proxied), atLeast, 0.85, fmtPercent},
+		{"The same, changing only the request", r.kept(ours, native, oneWay), atLeast, 0.85, fmtPercent},
 		{"The same before a handler", r.kept(ours, native, inProcess), atLeast, 0.85, fmtPercent},
 		{"Warm `cordon build` of the JSON plugin over `go build`", over(plainWasm, "json", buildTime), atMost, 1.5, fmtRatio},
 	}

@@ -42,7 +42,10 @@ type rewriter struct {
 
 func (h *rewriter) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	h.config.Request.apply(r.Header)
-	h.next.ServeHTTP(&writer{ResponseWriter: w, changes: &h.config.Response}, r)
+	if changes := &h.config.Response; len(changes.Set)+len(changes.Remove) > 0 {
+		w = &writer{ResponseWriter: w, changes: changes}
+	}
+	h.next.ServeHTTP(w, r)
 }
 
 // A writer changes a response's header just before it is sent.
