@@ -123,3 +123,15 @@ func TestShortCallsEndLikeOthers(t *testing.T) {
 	_, err = square[0].Call(t.Context(), number{3})
 	wantError(t, err, cordon.ErrCallClosed)
 }
+
+func TestShortCallsLeaveWorkToTheBackground(t *testing.T) {
+	both := twins(t, "async", roomy, remote(func(_ context.Context, n int) (int, error) { return 2 * n, nil }))
+	begin, collect := twinOf[number, struct{}](t, both, "Begin"), twinOf[struct{}, number](t, both, "Collect")
+	many := twinOf[number, number](t, both, "Many")
+	for n := range 50 {
+		begin.call(t, number{n})
+		many.call(t, number{n % 5})
+		collect.call(t, struct{}{})
+	}
+	check(t, both[0].Err())
+}

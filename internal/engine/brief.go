@@ -23,7 +23,7 @@ type Brief struct {
 var ErrNotBrief = errors.New("engine: the call cannot be brief")
 
 // HasBriefCalls reports whether [Instance.CallBriefly] may be used.
-func (p *Program) HasBriefCalls() bool { return p.pauses && p.scheduler < 0 && p.opts.Profile == nil }
+func (p *Program) HasBriefCalls() bool { return p.pauses && !p.concurrent && p.opts.Profile == nil }
 
 // CallBriefly is [Instance.Call], with the same outcome and usage, of the structs at args and results.
 func (in *Instance) CallBriefly(r *Run, b *Brief, args, results unsafe.Pointer) (err error) {
@@ -47,8 +47,8 @@ func (in *Instance) CallBriefly(r *Run, b *Brief, args, results unsafe.Pointer) 
 	r.checkBudget()
 	out := tuples[at.Results-at.Args:]
 	if b.Results == nil || b.Failed >= 0 && out[b.Failed] != 0 {
-		return in.rest(b.Exchange.Take(r, at.Results))
+		return in.rest(r.end(b.Exchange.Take(r, at.Results)))
 	}
 	b.Results.Load(out, results)
-	return in.rest(nil)
+	return in.rest(r.end(nil))
 }

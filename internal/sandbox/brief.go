@@ -40,7 +40,7 @@ func (b *brief) begin(ctx context.Context) *Call {
 		return nil
 	}
 	c := in.spare
-	if c == nil || in.closed.Load() || in.err.Load() != nil || ctx.Err() != nil {
+	if c == nil || in.closed.Load() || in.err.Load() != nil || ctx.Err() != nil || c.plugin.hasBackground && in.Due() {
 		in.leave()
 		return nil
 	}
@@ -53,7 +53,7 @@ func (b *brief) run(c *Call, args, results unsafe.Pointer) error {
 	in := b.instance
 	e := in.engine.Load()
 	in.runs++
-	c.number, c.export, c.counts, in.entered, in.compacted = in.runs, b.Export, &in.counts, c, false
+	c.number, c.export, c.counts = in.runs, b.Export, &in.counts
 	c.engine.Reset(c.ctx, b.budget)
 	c.engine.Owner = c
 	returned := false
@@ -62,8 +62,10 @@ func (b *brief) run(c *Call, args, results unsafe.Pointer) error {
 			c.unwind()
 		}
 	}()
+	c.beginEntry()
 	err := e.CallBriefly(&c.engine, &b.Brief, args, results)
-	returned, in.entered = true, nil
+	c.endEntry(firstEntry, err)
+	returned = true
 	if err == engine.ErrNotBrief { //nolint:errorlint // it is never wrapped
 		in.runs--
 	} else if err != nil || c.shared {
