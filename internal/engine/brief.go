@@ -45,7 +45,7 @@ func (in *Instance) CallBriefly(r *Run, b *Brief, args, results unsafe.Pointer) 
 	}
 	in.threads.conclude()
 	r.checkBudget()
-	out := tuples[at.Results-at.Args:]
+	out := h.View(at.Results, int(at.Args+at.Size-at.Results))
 	if b.Results == nil || b.Failed >= 0 && out[b.Failed] != 0 {
 		return in.rest(r.end(b.Exchange.Take(r, at.Results)))
 	}

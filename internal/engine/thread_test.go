@@ -108,3 +108,46 @@ func TestAsync(t *testing.T) {
 	<-abandoned
 	wantFailure(t, start(t, coroutines, slow), ample, diag.KernelFatal, "Forge", 1)
 }
+
+func TestStacksOfFinishedCoroutinesServeAgain(t *testing.T) {
+	const text = `
+	export Churn = Churn
+	global total int
+	func allocating() int {
+		n = const 40
+		kept []int = makeslice n n
+		zero = const 0
+		p *int = indexaddr kept zero
+		store p n
+		garbage []int = makeslice n n
+		sum *int = global total
+		before = load sum
+		again = load p
+		after = add before again
+		store sum after
+		return zero
+	}
+	func Churn() int {
+		f func() int = closure allocating
+		id = spawn f
+		why = string "waiting"
+		resume id why
+		sum *int = global total
+		n = load sum
+		return n
+	}`
+	for _, opts := range []Options{{}, {StepAlways: true}, {CollectAlways: true}} {
+		in := instantiate(t, compile(t, opts, text), Config{Limits: limits})
+		stacks := map[Addr]bool{}
+		for n := range uint64(50) {
+			want(t, in, 40*(n+1), "Churn")
+			stacks[in.threads.spare[0].segments[0].base] = true
+		}
+		if opts == (Options{}) && len(stacks) > 1 {
+			t.Errorf("%d stacks served one coroutine at a time", len(stacks))
+		}
+		if err := in.Compact(NewRun(t.Context(), CompactBudget)); err != nil || len(in.threads.spare) > 0 {
+			t.Errorf("a collection left %d stacks, and %v", len(in.threads.spare), err)
+		}
+	}
+}

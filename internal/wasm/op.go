@@ -10,11 +10,12 @@ const (
 
 // Instructions that stand alone.
 const (
-	Unreachable     Op = 0x00
-	Else            Op = 0x05
-	Return          Op = 0x0f
-	Drop            Op = 0x1a
-	Select          Op = 0x1b
+	Unreachable Op = 0x00
+	Else        Op = 0x05
+	Return      Op = 0x0f
+	Drop        Op = 0x1a
+	Select      Op = 0x1b
+	// What these give for NaN, or a number out of range, is the back end's choice. Lowering replaces it.
 	I32TruncSatF64S Op = 0xfc02
 	I64TruncSatF64S Op = 0xfc06
 )
