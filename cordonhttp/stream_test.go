@@ -219,6 +219,9 @@ func TestClientsCostThePluginNothing(t *testing.T) {
 				t.Errorf("%s: %d bytes got %d", path, size, status)
 			}
 		}
+		if status := post("/buffer", 2<<20); status != http.StatusOK {
+			t.Errorf("after %s was refused, 2 MiB got %d", path, status)
+		}
 	}
 	var all sync.WaitGroup
 	for i := range 60 {

@@ -153,8 +153,9 @@ func (x *exchange) fits(room Room, bytes int64) bool {
 	if x.weigh(room) {
 		return !x.ended
 	}
-	// A collection is worth its fuel only if it may find something.
-	return room.Used-room.Live+freed >= room.Limit/(4*margin) && x.weigh(x.collect()) && !x.ended
+	// A collection is worth its fuel only if it may find something. One that ran beside
+	// a large body has kept the buffers which that outgrew, and may not have swept yet.
+	return room.Used-room.Live+freed+x.given-x.settled >= room.Limit/(4*margin) && x.weigh(x.collect()) && !x.ended
 }
 
 // fitsWhole reports whether the plugin may hear that a body has ended, and so set to work on all that it has kept.
