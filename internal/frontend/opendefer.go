@@ -50,24 +50,27 @@ func canOpenDefers(g *graph) bool {
 func (f *function) emitOpenDefer(instr *ssa.Defer) {
 	c, d := instr.Common(), openDefer{block: instr.Block()}
 	var operands []ir.Reg
+	// The access rules must find what a plugin names at the statement's line, and not at a return's.
+	ruled := !f.t.k.Packages[f.pkg].Library
 	switch fn := c.Value.(type) {
 	case *ssa.MakeClosure:
-		if f.isPlainCall(c) { // made where it is called, it needs no allocation
+		if f.isPlainCall(c) && (!ruled || fn.Fn.Parent() != nil) { // made where it is called, it needs no allocation
 			id := f.callee(fn.Fn.(*ssa.Function))
 			operands = f.bindings(fn)
 			d.postpone = func(captures []ir.Reg) ir.Reg { return f.closure(id, captures...) }
 		}
 	case *ssa.Function:
-		if f.isPlainCall(c) {
+		if f.isPlainCall(c) && (!ruled || fn.Parent() != nil) {
 			id := f.callee(fn)
 			d.postpone = func([]ir.Reg) ir.Reg { return f.closure(id) }
 		}
 	}
-	if d.postpone != nil {
-		d.call = func(captures []ir.Reg) { f.do(ir.OpCallValue, d.postpone(captures)) }
-	} else {
+	d.call = func(captures []ir.Reg) { f.do(ir.OpCallValue, d.postpone(captures)) }
+	if d.postpone == nil {
 		operands, d.postpone = f.postponement(c, "deferwrap")
-		d.call = func(operands []ir.Reg) { f.apply(c, operands) }
+		if !ruled {
+			d.call = func(operands []ir.Reg) { f.apply(c, operands) }
+		}
 	}
 	for _, x := range operands {
 		v := f.op(ir.OpVar, f.typeOf(x))

@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"github.com/cordon/cordon"
+	"github.com/cordon/cordon/internal/ir"
+	"github.com/cordon/cordon/internal/lower"
 )
 
 // A fuse is a context that acts at a chosen step of a load, whatever the machine's speed.
@@ -110,8 +112,13 @@ func TestLoadStopsAtAnyStep(t *testing.T) {
 			mustLoad(t.Context(), t, host, pkg)
 		}
 	}
-	if last < whole/2 { // only the native code is left
-		t.Errorf("the last look comes after %d bytes of %d", last, whole)
+	start = allocated()
+	k, _, err := ir.Decode(pkg)
+	if err == nil {
+		err = lower.Check(t.Context(), k)
+	}
+	if lowered := allocated() - start; err != nil || last < lowered*9/10 { // only the native code is left
+		t.Errorf("the last look comes after %d bytes, and lowering takes %d: %v", last, lowered, err)
 	}
 }
 
