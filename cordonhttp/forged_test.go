@@ -42,7 +42,7 @@ func Serve(w http.ResponseWriter, r *http.Request) { r.Body.Read(make([]byte, 1)
 		if x.r.URL.Path == "/feed" { // of a pass that never begins
 			return x.feed(&httpwire.Feed{Pass: 1}, new(httpwire.Demand))
 		}
-		in := &httpwire.Pass{Number: 1, Line: lineOf(x.r), Body: httpwire.PluginBody} // which it never feeds
+		in := &httpwire.Pass{Number: 1, Line: httpwire.LineOf(x.r), Body: httpwire.PluginBody} // which it never feeds
 		return x.next(in, new(httpwire.Event))
 	})
 	host, err := cordon.NewHost(cordon.WithBindings(bindings...))
@@ -237,7 +237,7 @@ func (f *forger) step() {
 	case 2, 3:
 		f.passes++
 		in := httpwire.Pass{
-			Number: f.number(f.passes), Output: f.output(), Line: lineOf(x.r), Header: f.fields(), Body: httpwire.Body(r.IntN(2)),
+			Number: f.number(f.passes), Output: f.output(), Line: httpwire.LineOf(x.r), Header: f.fields(), Body: httpwire.Body(r.IntN(2)),
 			Unread: pick(r, 0, -1, 5, 1<<40), Direct: r.IntN(3) == 0, Writer: f.fields(), Bypass: r.IntN(2) == 0,
 		}
 		if !in.Direct && r.IntN(2) == 0 || f.rarely() {

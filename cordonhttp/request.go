@@ -12,19 +12,11 @@ import (
 	"github.com/cordon/cordon/internal/httpwire"
 )
 
-func lineOf(r *http.Request) httpwire.Line {
-	u := r.URL
-	return httpwire.Line{
-		Method: r.Method, Host: r.Host, RemoteAddr: r.RemoteAddr, RequestURI: r.RequestURI, ContentLength: r.ContentLength,
-		Opaque: u.Opaque, Path: u.Path, RawPath: u.RawPath, RawQuery: u.RawQuery, ForceQuery: u.ForceQuery,
-	}
-}
-
 // describe returns what the plugin may know of the request.
 func (x *exchange) describe() httpwire.Request {
 	r := x.r
 	d := httpwire.Request{
-		Line: lineOf(r), Scheme: r.URL.Scheme, Authority: r.URL.Host, Proto: r.Proto, ProtoMajor: r.ProtoMajor, ProtoMinor: r.ProtoMinor,
+		Line: httpwire.LineOf(r), Scheme: r.URL.Scheme, Authority: r.URL.Host, Proto: r.Proto, ProtoMajor: r.ProtoMajor, ProtoMinor: r.ProtoMinor,
 		Pattern: r.Pattern, Close: r.Close, TransferEncoding: r.TransferEncoding,
 		Header: x.hidden.remove(httpwire.Flatten(r.Header)), ResponseHeader: x.hidden.remove(x.initial),
 	}
@@ -78,7 +70,7 @@ func describeTLS(s *tls.ConnectionState) *httpwire.TLS {
 // rebuild makes a clone of the request that of a pass, but for its body. Where a request goes is the host's
 // choice, so the URL keeps its scheme, user and host, and its path cannot run into them.
 func (x *exchange) rebuild(r *http.Request, in *httpwire.Pass) error {
-	was, l, changes := lineOf(x.r), &in.Line, x.hidden.remove(in.Header)
+	was, l, changes := httpwire.LineOf(x.r), &in.Line, x.hidden.remove(in.Header)
 	if err := x.hidden.checkRequestFields(changes); err != nil {
 		return err
 	}

@@ -11,6 +11,8 @@
 // A zero answer from the host says that the request has ended.
 package httpwire
 
+import "net/http"
+
 // ChunkSize bounds the bytes of a body that cross at a time.
 const ChunkSize = 16 << 10
 
@@ -21,6 +23,15 @@ type Line struct {
 	Opaque, Path, RawPath, RawQuery string
 	ForceQuery                      bool
 	ContentLength                   int64
+}
+
+// LineOf returns that of a request.
+func LineOf(r *http.Request) Line {
+	u := r.URL
+	return Line{
+		Method: r.Method, Host: r.Host, RemoteAddr: r.RemoteAddr, RequestURI: r.RequestURI, ContentLength: r.ContentLength,
+		Opaque: u.Opaque, Path: u.Path, RawPath: u.RawPath, RawQuery: u.RawQuery, ForceQuery: u.ForceQuery,
+	}
 }
 
 // A Body says what a request's body is.

@@ -44,7 +44,7 @@ func (next) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	x.passes++
 	x.settled = x.given
 	p := &pass{x: x, number: x.passes, w: w}
-	out := httpwire.Pass{Number: p.number, Line: lineOf(r), Header: httpwire.Changes(x.request.Header, r.Header)}
+	out := httpwire.Pass{Number: p.number, Line: httpwire.LineOf(r), Header: httpwire.Changes(x.request.Header, r.Header)}
 	if !p.chooseBody(r, &out) {
 		x.refuse(http.StatusServiceUnavailable)
 		return

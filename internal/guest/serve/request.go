@@ -71,12 +71,3 @@ func ParseCertificates() {
 		return chain
 	}
 }
-
-// lineOf returns what the next handler is to have of a request.
-func lineOf(r *http.Request) httpwire.Line {
-	u := r.URL
-	return httpwire.Line{
-		Method: r.Method, Host: r.Host, RemoteAddr: r.RemoteAddr, RequestURI: r.RequestURI, ContentLength: r.ContentLength,
-		Opaque: u.Opaque, Path: u.Path, RawPath: u.RawPath, RawQuery: u.RawQuery, ForceQuery: u.ForceQuery,
-	}
-}
