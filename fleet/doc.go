@@ -1,0 +1,2 @@
+// Package fleet keeps the same plugins running on many hosts, through NATS JetStream.
+package fleet
