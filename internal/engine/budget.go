@@ -18,6 +18,10 @@ const (
 	fuelSlice  = 1 << 18
 )
 
+// slicesInTurn is how long any run keeps its processor. Go's own preemption is not enough: each
+// collection starts a goroutine's turn anew, so one that makes the host allocate fast would never lose it.
+const slicesInTurn = 16
+
 // A Budget bounds one run. Zero allows nothing.
 type Budget struct {
 	Fuel      int64
@@ -49,10 +53,10 @@ func (r *Run) refuel() {
 	r.checkFuel()
 	r.Check()
 	// Its caller may be waiting for this processor, to give up. A short entry keeps it, since others may be waiting for the instance.
-	if r.budget.Detached && r.refueled {
+	r.slices++
+	if r.budget.Detached && r.slices > 1 || r.slices%slicesInTurn == 0 {
 		runtime.Gosched()
 	}
-	r.refueled = true
 	r.slice(r.Fuel(), fuelSlice)
 }
 

@@ -32,10 +32,10 @@ type Run struct {
 	usage  Usage
 	// reserve is the fuel that is not yet handed out. The heap has the slice.
 	reserve int64
-	// refueled says that the first slice of the present entry has ended.
-	refueled bool
-	started  time.Time
-	alarm    *alarm
+	// slices counts those of the present entry that have ended.
+	slices  uint32
+	started time.Time
+	alarm   *alarm
 	// excused is the time of compiling that its clock has stood for.
 	excused time.Duration
 	// allocated is the heap's count when the run began.
@@ -81,7 +81,7 @@ func (r *Run) begin(in *Instance) {
 // enter makes r the run that the kernel is entered for, until leave.
 func (r *Run) enter() {
 	in := r.in
-	in.entered, r.refueled = r, false
+	in.entered, r.slices = r, 0
 	r.attach()
 	r.profile = in.p.opts.Profile
 	if r.profile != nil {

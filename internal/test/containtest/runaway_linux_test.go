@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"runtime/metrics"
 	"slices"
 	"strings"
 	"testing"
@@ -166,6 +167,21 @@ func checkStopped(t *testing.T, plugin *cordon.Plugin, code cordon.Code, run fun
 	}
 }
 
+// awaitCollection returns once the collector has stopped the world and scanned every stack.
+// runtime.GC would also sweep, and give a busy goroutine a whole turn after each of thousands of spans.
+func awaitCollection() {
+	cycles := func() uint64 {
+		sample := []metrics.Sample{{Name: "/gc/cycles/total:gc-cycles"}}
+		metrics.Read(sample)
+		return sample[0].Value.Uint64()
+	}
+	before := cycles()
+	go runtime.GC()
+	for cycles() == before {
+		time.Sleep(time.Millisecond)
+	}
+}
+
 // With one processor, nothing else runs unless the plugin's code gives way. Only
 // the other goroutine, after a collection, can end a program that has no limit.
 func TestHostRunsBesideRunaways(t *testing.T) {
@@ -184,14 +200,15 @@ func TestHostRunsBesideRunaways(t *testing.T) {
 			defer in.Close()
 			ctx, cancel := context.WithCancel(t.Context())
 			worst := make(chan time.Duration)
+			started := cpuTime()
 			go func() {
-				var gap time.Duration
+				gap := cpuTime() - started
 				for range 2 {
 					before := cpuTime()
 					time.Sleep(time.Millisecond)
 					gap = max(gap, cpuTime()-before)
 				}
-				runtime.GC()
+				awaitCollection()
 				cancel()
 				worst <- gap
 			}()
