@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/cordon/cordon/internal/audit"
@@ -41,6 +42,8 @@ type AuditEvent struct {
 
 	Plugin                  string
 	PackageHash, PolicyHash string
+	// Signers are those of the package, as in its [Manifest].
+	Signers []Signer
 	// Export is the export that was called, "init" or "background".
 	Export string
 
@@ -65,7 +68,7 @@ func innerSink(sink AuditSink) audit.Sink {
 	return func(ctx context.Context, e audit.Event) error {
 		return sink.Record(ctx, AuditEvent{
 			RunID: e.RunID, Sequence: e.Sequence, Kind: AuditKind(e.Kind), Start: e.Start, Duration: e.Duration, Outcome: Outcome(e.Outcome),
-			Plugin: e.Plugin, PackageHash: e.PackageHash, PolicyHash: e.PolicyHash, Export: e.Export,
+			Plugin: e.Plugin, PackageHash: e.PackageHash, PolicyHash: e.PolicyHash, Signers: publishSigners(e.Signers), Export: e.Export,
 			Binding: e.Binding, Capability: e.Capability, Effects: Effects(e.Effects), Resource: e.Resource, Fields: e.Fields,
 			Code: Code(e.Code), Message: e.Message, Usage: Usage(e.Usage),
 		})
@@ -115,6 +118,17 @@ func SlogSink(logger *slog.Logger) AuditSink {
 	})
 }
 
+// fingerprints lists those of the signers that are trusted, or of the others.
+func (e *AuditEvent) fingerprints(trusted bool) string {
+	var list []string
+	for _, s := range e.Signers {
+		if s.Trusted == trusted {
+			list = append(list, s.Fingerprint)
+		}
+	}
+	return strings.Join(list, ",")
+}
+
 func (e *AuditEvent) attrs() []slog.Attr {
 	attrs := []slog.Attr{
 		slog.String("run", e.RunID), slog.Int64("seq", e.Sequence),
@@ -122,6 +136,7 @@ func (e *AuditEvent) attrs() []slog.Attr {
 	}
 	for _, text := range [][2]string{
 		{"plugin", e.Plugin}, {"package", e.PackageHash}, {"policy", e.PolicyHash}, {"export", e.Export},
+		{"trustedSigners", e.fingerprints(true)}, {"untrustedSigners", e.fingerprints(false)},
 		{"binding", e.Binding}, {"capability", e.Capability}, {"effects", e.Effects.String()},
 		{"resource", e.Resource}, {"code", string(e.Code)}, {"message", e.Message},
 	} {

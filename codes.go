@@ -42,6 +42,12 @@ const (
 	ErrLinkMismatch   Code = "link.mismatch"   // a binding that is not what the plugin was built against
 )
 
+// A signature or a key is refused. See [WithTrustedKeys].
+const (
+	ErrPackageSignature Code = "package.signature" // no trusted key signed the package, or a signature is false
+	ErrKeyInvalid       Code = "key.invalid"       // a key that cannot be used, or an empty list of trusted ones
+)
+
 // The policy refuses, at load or at a host call.
 const (
 	ErrPolicyDenied  Code = "policy.denied"  // a capability or effect that is not granted

@@ -61,7 +61,8 @@ func WithCacheSize(bytes int64) HostOption {
 //
 // Rules govern what a plugin's code names. They are not what confines it: a
 // forged package can pass off its code as the library's, and so gain computation
-// on its own memory. Only bindings and the policy give it more.
+// on its own memory. Only bindings and the policy give it more. To make the rules
+// binding, take only packages that a builder you trust has signed: see [WithTrustedKeys].
 func WithRules(text string) HostOption {
 	return HostOption{func(c *sandbox.Config) { c.Rules = append(c.Rules, text) }}
 }
@@ -126,7 +127,7 @@ func WithName(name string) LoadOption { return LoadOption(sandbox.WithName(name)
 // reason, as an [ErrorList].
 //
 // Bytes that the host has loaded before are not verified or compiled again.
-// They are linked and checked against the policy every time.
+// Their signatures, links and policy are checked every time.
 //
 // Once ctx ends, Load returns [ErrCallCanceled], and other loads of the same bytes go on.
 func (h *Host) Load(ctx context.Context, pkg []byte, policy Policy, opts ...LoadOption) (*Plugin, error) {

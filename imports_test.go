@@ -45,7 +45,7 @@ func TestHostLinksNoCompiler(t *testing.T) {
 // layers lists the folders of internal, and the root as ".". Each imports only itself and those before it.
 var layers = strings.Fields(`
 	diag bytesize goroutine jsondoc origin xattr outfile outlet redact spelling waitq wasm kv calendar httpwire montgomery
-	ir rules verify inspect
+	ir rules verify signature inspect
 	layout overlay abi typetable opt lower
 	backend
 	heap engine

@@ -6,7 +6,7 @@ import "github.com/cordon/cordon/internal/code"
 // from the verified code. The names in it are the author's, and untrusted.
 type Manifest struct {
 	Name         string // the plugin's import path
-	Hash         string // the SHA-256 of the package, in hexadecimal
+	Hash         string // the SHA-256 of the package's file, with any signatures, in hexadecimal
 	Exports      []Export
 	Bindings     []Requirement // in order of id
 	Capabilities []string      // in order
@@ -17,6 +17,10 @@ type Manifest struct {
 	Schedules []Schedule
 	// Concurrent says that it declares //cordon:concurrent, so its calls overlap on one instance.
 	Concurrent bool
+	// ContentHash is the Hash that the package had as it was built. No signature changes it.
+	ContentHash string
+	// Signers are the keys that signed it. The host has checked each signature.
+	Signers []Signer
 }
 
 // An Export is a function of a plugin's that a host may call.
@@ -80,6 +84,7 @@ func publishSchedule(s code.Schedule) Schedule { return Schedule{s.Export, Role(
 func publishManifest(m code.Manifest) Manifest {
 	return Manifest{
 		Name: m.Name, Hash: m.Hash, Capabilities: m.Capabilities, Effects: Effects(m.Effects), Concurrent: m.Concurrent,
+		ContentHash: m.ContentHash, Signers: publishSigners(m.Signers),
 		Exports: convertAll(m.Exports, func(e code.Export) Export {
 			return Export{e.Name, e.Extension, e.Receiver, e.Signature, Role(e.Role)}
 		}),

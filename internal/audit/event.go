@@ -12,6 +12,7 @@ import (
 
 	"github.com/cordon/cordon/internal/diag"
 	"github.com/cordon/cordon/internal/ir"
+	"github.com/cordon/cordon/internal/signature"
 )
 
 // A Sink is the host's. It may fail or panic.
@@ -40,7 +41,10 @@ type Event struct {
 }
 
 // A Subject identifies a plugin in its events.
-type Subject struct{ Plugin, PackageHash, PolicyHash string }
+type Subject struct {
+	Plugin, PackageHash, PolicyHash string
+	Signers                         []signature.Signer
+}
 
 // A Kind says what an event reports.
 type Kind string

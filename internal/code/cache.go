@@ -88,7 +88,7 @@ func Digest(pkg []byte) string {
 	return hex.EncodeToString(sum[:])
 }
 
-// Get returns the verified form of a package whose digest is hash. The caller must release it.
+// Get returns the verified form of an unsigned package whose digest is hash. The caller must release it.
 func (c *Cache) Get(ctx context.Context, pkg []byte, hash string, opts engine.Options) (*Code, error) {
 	key := cacheKey{sha256.Sum256(fmt.Append(nil, verify.Version, c.rules.Hash(), hash)), opts}
 	c.mu.Lock()

@@ -1,8 +1,8 @@
 // Package code holds packages that have been verified and compiled.
 //
 // [Cache.Get] verifies a package and [Cache.Compile] makes its native code, each
-// once for all who load the same bytes. A [Code] knows nothing of bindings or
-// policies. The bytes, and the names in them, are untrusted.
+// once for all who load the same bytes. A [Code] knows nothing of bindings,
+// policies or signers. The bytes, and the names in them, are untrusted.
 package code
 
 import (
@@ -41,10 +41,7 @@ type Code struct {
 	plans sync.Map // planKey to *marshal.Plan
 }
 
-// Hash returns the package's [Digest].
-func (c *Code) Hash() string { return c.hash }
-
-// File returns the package's bytes, which must not be changed.
+// File returns the unsigned package's bytes, which must not be changed.
 func (c *Code) File() []byte { return c.file }
 
 // Kernel returns the kernel, without the bodies of its functions.

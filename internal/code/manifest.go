@@ -7,6 +7,7 @@ import (
 
 	"github.com/cordon/cordon/internal/ir"
 	"github.com/cordon/cordon/internal/marshal"
+	"github.com/cordon/cordon/internal/signature"
 )
 
 // A Manifest says what a package offers and needs. The public one describes the fields of these types.
@@ -19,6 +20,8 @@ type Manifest struct {
 	Subscriptions []Subscription
 	Schedules     []Schedule
 	Concurrent    bool
+	ContentHash   string
+	Signers       []signature.Signer
 }
 
 // An Export is a function that a host may call.
@@ -48,10 +51,11 @@ type Schedule struct {
 	When   string
 }
 
-// Manifest derives the manifest from the verified kernel.
-func (c *Code) Manifest() Manifest {
+// Manifest derives the manifest from the verified kernel. The hash and the signers are those of
+// the file that the code came in: files that differ only in their signatures share one Code.
+func (c *Code) Manifest(hash string, signers []signature.Signer) Manifest {
 	k := c.kernel
-	m := Manifest{Name: k.Name, Hash: c.hash, Capabilities: ir.DeriveManifest(k).Capabilities}
+	m := Manifest{Name: k.Name, Hash: hash, ContentHash: c.hash, Signers: signers, Capabilities: ir.DeriveManifest(k).Capabilities}
 	for _, e := range k.Exports {
 		if e.Role.Schedules() {
 			m.Concurrent = e.Role == ir.RoleConcurrent

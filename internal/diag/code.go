@@ -27,6 +27,12 @@ const (
 	VerifyManifest Code = "verify.manifest" // the manifest is not what the code implies
 )
 
+// A signature or a key is refused.
+const (
+	PackageSignature Code = "package.signature" // no trusted key signed the package, or a signature is false
+	KeyInvalid       Code = "key.invalid"       // a key that cannot be used, or an empty list of trusted ones
+)
+
 // The kernel failed.
 const (
 	KernelPanic    Code = "kernel.panic"    // a panic that nothing recovered

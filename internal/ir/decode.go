@@ -9,6 +9,7 @@ import (
 
 // Decode reads a package file. It checks only that the file can be read: the
 // kernel and the manifest are untrusted until the verifier has passed them.
+// It passes over any signatures.
 //
 // It takes time and memory in proportion to len(data), and keeps no reference
 // to data. An error is a *FormatError.
@@ -45,7 +46,11 @@ func (f *File) WithBodies(ctx context.Context) (*Kernel, error) {
 
 // decode also fills in sizes, unless that is nil.
 func decode(ctx context.Context, data []byte, sizes *Sizes) (*File, error) {
-	body, err := Unframe(data)
+	content, _, err := Unwrap(data)
+	if err != nil {
+		return nil, err
+	}
+	body, err := Unframe(content)
 	if err != nil {
 		return nil, err
 	}

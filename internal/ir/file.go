@@ -57,8 +57,11 @@ func Frame(version uint16, body []byte) []byte {
 	return binary.LittleEndian.AppendUint32(b, crc32.ChecksumIEEE(b))
 }
 
-// Unframe checks a package file's frame and returns its body. An error is a *FormatError.
-func Unframe(data []byte) ([]byte, error) {
+// Unframe checks an unsigned package's frame and returns its body. An error is a *FormatError.
+func Unframe(data []byte) ([]byte, error) { return unframe(data, 0, FormatVersion, "format") }
+
+// unframe is [Unframe] for a named format, whose versions up to newest are written with a flag.
+func unframe(data []byte, flag, newest uint16, format string) ([]byte, error) {
 	switch n := min(len(data), len(magic)); {
 	case n == 0:
 		return nil, problem(Empty, "the package is empty")
@@ -71,13 +74,13 @@ func Unframe(data []byte) ([]byte, error) {
 	case len(data) < headerSize:
 		return nil, problem(Truncated, "the package is truncated: it ends in its header, after %d bytes", len(data))
 	}
-	version := binary.LittleEndian.Uint16(data[len(magic):])
+	version := binary.LittleEndian.Uint16(data[len(magic):]) &^ flag
 	size := int64(headerSize+checksumSize) + int64(binary.LittleEndian.Uint32(data[len(magic)+2:]))
 	end := len(data) - checksumSize
 	intact := size == int64(len(data)) && crc32.ChecksumIEEE(data[:end]) == binary.LittleEndian.Uint32(data[end:])
 	switch {
-	case version > FormatVersion:
-		err := problem(Newer, "the package has format version %d, which is newer than this Cordon's %d", version, FormatVersion)
+	case version > newest:
+		err := problem(Newer, "the package has %s version %d, which is newer than this Cordon's %d", format, version, newest)
 		if !intact {
 			err.Message += ", or else it is damaged"
 		}
@@ -89,7 +92,7 @@ func Unframe(data []byte) ([]byte, error) {
 	case !intact:
 		return nil, problem(Damaged, "the package is damaged: its checksum is wrong")
 	case version == 0:
-		return nil, problem(Damaged, "the package is damaged: there is no format version 0")
+		return nil, problem(Damaged, "the package is damaged: there is no %s version 0", format)
 	}
 	return data[headerSize:end], nil
 }

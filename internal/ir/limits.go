@@ -5,6 +5,7 @@ package ir
 // own memory, and the verifier all that do not depend on a file.
 const (
 	MaxPackageSize = 32 << 20  // bytes of a package file
+	MaxSignatures  = 16        // signatures of a package
 	MaxDecoded     = 224 << 20 // bytes of memory for all the decoded tables and code together
 	MaxText        = 64 << 20  // bytes of names and strings, counting each use of a shared one
 

@@ -26,6 +26,10 @@ type build struct {
 
 func newBuild(recorded, other []byte) (_ *build, err error) {
 	everything := rules.All()
+	// A recording holds no signatures, and they make no other build.
+	if content, _, err := ir.Unwrap(other); err == nil {
+		other = content
+	}
 	b := &build{changed: other != nil && !bytes.Equal(other, recorded), alike: map[[2]ir.TypeID]bool{}}
 	if b.recorded, _, err = verify.Package(recorded, everything); err != nil {
 		return nil, err

@@ -57,7 +57,7 @@ func parse(name, text string, known func() *catalog) (*Set, diag.List) {
 	s := new(Set)
 	var errs diag.List
 	taken := map[string]bool{}
-	for i, line := range strings.Split(lineEnds.Replace(decode(text)), "\n") {
+	for i, line := range strings.Split(lineEnds.Replace(DecodeText(text)), "\n") {
 		line, _, _ = strings.Cut(line, "#")
 		var err *diag.Error
 		line = strings.TrimSpace(line)
@@ -81,8 +81,8 @@ func sorted(patterns []pattern) []pattern {
 	return slices.CompactFunc(patterns, func(a, b pattern) bool { return a.text == b.text })
 }
 
-// decode gives the UTF-8 of a file that Notepad or PowerShell may have saved.
-func decode(text string) string {
+// DecodeText gives the UTF-8 of a file that Notepad or PowerShell may have saved.
+func DecodeText(text string) string {
 	for mark, order := range map[string]binary.ByteOrder{"\xff\xfe": binary.LittleEndian, "\xfe\xff": binary.BigEndian} {
 		if rest, ok := strings.CutPrefix(text, mark); ok {
 			units := make([]uint16, len(rest)/2)

@@ -2,6 +2,8 @@ package sandbox
 
 import (
 	"context"
+	"crypto/ed25519"
+	"encoding/hex"
 	"io"
 	"slices"
 
@@ -10,6 +12,7 @@ import (
 	"github.com/cordon/cordon/internal/diag"
 	"github.com/cordon/cordon/internal/engine"
 	"github.com/cordon/cordon/internal/rules"
+	"github.com/cordon/cordon/internal/signature"
 )
 
 // A Host loads plugins, and offers them a fixed set of bindings.
@@ -18,6 +21,7 @@ type Host struct {
 	sink     audit.Sink
 	public   func(error) *PublicText
 	backend  engine.Backend
+	trust    signature.Trust
 	cache    *code.Cache
 	plugins  children[*Plugin]
 }
@@ -35,6 +39,9 @@ type Config struct {
 	CacheSize      int64
 	CacheDir       string
 	Rules          []string // each is a whole file
+	// NeedsSignature says that one of TrustedKeys must have signed each package.
+	NeedsSignature bool
+	TrustedKeys    []ed25519.PublicKey
 }
 
 // PublicText is an error as a plugin reads it.
@@ -64,6 +71,11 @@ func NewHost(c Config) (*Host, error) {
 	set, ruleErrs := rules.ForHost(c.Rules, ids)
 	errs = append(errs, ruleErrs...)
 	var err *diag.Error
+	if c.NeedsSignature {
+		if h.trust, err = signature.NewTrust(c.TrustedKeys); err != nil {
+			errs = append(errs, err)
+		}
+	}
 	if h.cache, err = code.NewCache(c.CacheSize, set, c.CacheDir); err != nil {
 		errs = append(errs, err)
 	}
@@ -89,12 +101,28 @@ func (h *Host) register(desc Binding, dangerous []string) *diag.Error {
 
 // Inspect verifies a package and returns its manifest.
 func (h *Host) Inspect(ctx context.Context, pkg []byte) (code.Manifest, error) {
-	c, err := h.cache.Get(ctx, pkg, code.Digest(pkg), engine.Options{Backend: h.backend})
+	var file audit.Subject
+	c, err := h.admit(ctx, pkg, engine.Options{Backend: h.backend}, &file)
 	if err != nil {
 		return code.Manifest{}, err
 	}
 	defer h.cache.Release(c)
-	return c.Manifest(), nil
+	return c.Manifest(file.PackageHash, file.Signers), nil
+}
+
+// admit is the only way to the cache. It checks a file's signatures each time, and then returns its verified code,
+// which the caller must release. It notes the file's hash and signers in subject, even if it refuses.
+func (h *Host) admit(ctx context.Context, pkg []byte, opts engine.Options, subject *audit.Subject) (*code.Code, error) {
+	opened, err := h.trust.Open(pkg)
+	contentHash := hex.EncodeToString(opened.Digest[:])
+	subject.PackageHash, subject.Signers = contentHash, opened.Signers
+	if err != nil || len(opened.Signers) > 0 {
+		subject.PackageHash = Hash(pkg)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return h.cache.Get(ctx, opened.Content, contentHash, opts)
 }
 
 // CacheStats returns the counts so far.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/cordon/cordon/internal/code"
 	"github.com/cordon/cordon/internal/diag"
 	"github.com/cordon/cordon/internal/engine"
 	"github.com/cordon/cordon/internal/ir"
@@ -32,7 +31,6 @@ func Served(ledger *policy.Ledger) LoadOption {
 func (h *Host) Load(ctx context.Context, pkg []byte, pol policy.Policy, opts ...LoadOption) (*Plugin, error) {
 	p := &Plugin{host: h, id: lastPluginID.Add(1), policy: pol, budget: pol.Budget(), ledger: new(policy.Ledger)}
 	p.maxMemory, p.maxArguments, p.maxResults = pol.Limit(policy.Memory), pol.Limit(policy.ArgumentSize), pol.Limit(policy.ResultSize)
-	p.subject.PackageHash = code.Digest(pkg)
 	for _, opt := range opts {
 		if opt.apply != nil {
 			opt.apply(p)
@@ -52,9 +50,10 @@ func (h *Host) Load(ctx context.Context, pkg []byte, pol policy.Policy, opts ...
 // load returns, beside an error, the extern that each of its first reasons concerns.
 func (p *Plugin) load(ctx context.Context, pkg []byte) (about []*ir.Extern, err error) {
 	if err := p.policy.Validate(); err != nil {
+		p.subject.PackageHash = Hash(pkg)
 		return nil, err
 	}
-	if p.code, err = p.host.cache.Get(ctx, pkg, p.subject.PackageHash, p.engineOptions); err != nil {
+	if p.code, err = p.host.admit(ctx, pkg, p.engineOptions, &p.subject); err != nil {
 		return nil, err
 	}
 	p.named = p.name != ""

@@ -51,11 +51,13 @@ func (p *Plugin) Name() string { return p.name }
 // Named reports whether the host chose the name.
 func (p *Plugin) Named() bool { return p.named }
 
-// Hash returns the SHA-256 of the package.
-func (p *Plugin) Hash() string { return p.code.Hash() }
+// Hash returns the SHA-256 of the package's file, with any signatures.
+func (p *Plugin) Hash() string { return p.subject.PackageHash }
 
 // Manifest says what the plugin offers and what it needs.
-func (p *Plugin) Manifest() code.Manifest { return p.code.Manifest() }
+func (p *Plugin) Manifest() code.Manifest {
+	return p.code.Manifest(p.subject.PackageHash, p.subject.Signers)
+}
 
 // Revoke takes back a capability, which may end in a wildcard.
 func (p *Plugin) Revoke(capability string) error { return p.ledger.Revoke(capability) }

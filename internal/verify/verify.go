@@ -31,7 +31,7 @@ func Package(data []byte, set *rules.Set) (*ir.Kernel, *ir.Manifest, error) {
 func File(ctx context.Context, data []byte, set *rules.Set) (*ir.File, error) {
 	f, err := ir.DecodeFile(ctx, data)
 	if format, ok := errors.AsType[*ir.FormatError](err); ok {
-		return nil, diag.List{formatError(format)}
+		return nil, diag.List{FormatError(format)}
 	} else if err != nil {
 		return nil, err
 	}
@@ -83,7 +83,8 @@ const (
 	remedySmaller = "make the plugin smaller, or split it into several"
 )
 
-func formatError(err *ir.FormatError) *diag.Error {
+// FormatError gives a file that cannot be read its code and its remedy.
+func FormatError(err *ir.FormatError) *diag.Error {
 	e := &diag.Error{Code: diag.PackageFormat, Message: err.Error(), Remedy: "copy the file again, or " + remedyRebuild}
 	switch err.Problem {
 	case ir.Foreign:
