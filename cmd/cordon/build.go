@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cordon/cordon/internal/outfile"
+	"github.com/cordon/cordon/internal/signature"
 )
 
 func (a *app) buildCommand() *cobra.Command {
@@ -32,7 +33,7 @@ toolchain give the same bytes, in any directory.`,
 		if err != nil {
 			return err
 		}
-		data, err := a.obtainLoadable(cmd.Context(), args[0], access)
+		data, _, err := a.obtainLoadable(cmd.Context(), args[0], access, signature.Trust{})
 		if err != nil {
 			return err
 		}

@@ -57,7 +57,7 @@ func completerFor(placeholder string) cobra.CompletionFunc {
 		return cobra.FixedCompletions([]string{"cordon", "go"}, cobra.ShellCompDirectiveFilterFileExt)
 	case "SET":
 		return cobra.FixedCompletions(rules.SetNames, cobra.ShellCompDirectiveNoFileComp)
-	case "FILE", "COPY", "DATA", "RECORDING", "RULES":
+	case "FILE", "COPY", "DATA", "RECORDING", "RULES", "KEY":
 		return cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault)
 	case "DIR", "PACKAGE":
 		return cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs)

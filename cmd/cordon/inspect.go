@@ -12,6 +12,7 @@ import (
 	"github.com/cordon/cordon/internal/ir/irtext"
 	"github.com/cordon/cordon/internal/marshal"
 	"github.com/cordon/cordon/internal/rules"
+	"github.com/cordon/cordon/internal/signature"
 	"github.com/cordon/cordon/internal/stub"
 	"github.com/cordon/cordon/internal/verify"
 )
@@ -22,13 +23,16 @@ const jsonSymbols = 20
 // A description is what inspect prints.
 type description struct {
 	*ir.Manifest
-	Size   int              `json:"size"`
-	SHA256 string           `json:"sha256"`
-	Why    []inspect.Reason `json:"why"`
-	Space  inspect.Report   `json:"space"`
-	Policy leastPolicy      `json:"policy"`
-	Notes  []string         `json:"policyNotes,omitempty"`
-	IR     string           `json:"ir,omitempty"`
+	Size   int    `json:"size"`
+	SHA256 string `json:"sha256"`
+	// ContentSHA256 is that of the package without its signatures.
+	ContentSHA256 string             `json:"contentSha256"`
+	Signers       []signature.Signer `json:"signers"`
+	Why           []inspect.Reason   `json:"why"`
+	Space         inspect.Report     `json:"space"`
+	Policy        leastPolicy        `json:"policy"`
+	Notes         []string           `json:"policyNotes,omitempty"`
+	IR            string             `json:"ir,omitempty"`
 }
 
 // A view is the part of a description that a flag asks for.
@@ -45,11 +49,12 @@ const (
 
 func (a *app) inspectCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "inspect [--json] [--why | --size | --policy | --stub | --ir] TARGET",
+		Use:   "inspect [--json] [--trust FILE]... [--why | --size | --policy | --stub | --ir] TARGET",
 		Short: "Print what a package offers and needs, and why",
 		Long: `Inspect verifies a package and prints its exports and the bindings that its code
 needs. It says which code needs each capability, what takes the space, and what
-a policy must grant. It applies no access rules, and runs none of the code.`,
+a policy must grant. It lists the signers, and with --trust marks the trusted
+ones. It applies no access rules, and runs none of the code.`,
 		Example: `  cordon inspect score.cordon
   cordon inspect --why ./plugin
   cordon inspect --policy score.cordon > policy.json
@@ -57,6 +62,8 @@ a policy must grant. It applies no access rules, and runs none of the code.`,
 		Args: operands(1, 1),
 	}
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
+	var trust trustFlag
+	trust.register(cmd)
 	views := []struct {
 		view
 		usage string
@@ -79,17 +86,24 @@ a policy must grant. It applies no access rules, and runs none of the code.`,
 				chosen = v.view
 			}
 		}
+		if err := trust.read(); err != nil {
+			return err
+		}
 		data, err := a.obtain(cmd.Context(), args[0], "*")
 		if err != nil {
 			return err
 		}
-		return a.inspect(cmd.Context(), data, chosen, *asJSON)
+		return a.inspect(cmd.Context(), data, trust.Trust, chosen, *asJSON)
 	}
 	return cmd
 }
 
-func (a *app) inspect(ctx context.Context, data []byte, v view, asJSON bool) error {
-	k, manifest, err := verify.Package(data, rules.All())
+func (a *app) inspect(ctx context.Context, data []byte, trust signature.Trust, v view, asJSON bool) error {
+	opened, err := trust.Open(data)
+	if err != nil {
+		return err
+	}
+	k, manifest, err := verify.Package(opened.Content, rules.All())
 	if err != nil {
 		return err
 	}
@@ -110,6 +124,7 @@ func (a *app) inspect(ctx context.Context, data []byte, v view, asJSON bool) err
 		return a.print(irtext.Print(k))
 	}
 	d, err := describe(k, manifest, data)
+	d.ContentSHA256, d.Signers = fmt.Sprintf("%x", opened.Digest), append([]signature.Signer{}, opened.Signers...)
 	switch {
 	case err != nil:
 		return err

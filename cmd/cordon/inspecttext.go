@@ -29,8 +29,13 @@ func section(title string, lines []string) string {
 }
 
 func (d description) summary() string {
+	head := fmt.Sprintf("package %s\nsize %d bytes\nsha256 %s\n", diag.Escape(d.Name), d.Size, d.SHA256)
+	if len(d.Signers) > 0 {
+		head += "sha256 without signatures " + d.ContentSHA256 + "\n"
+	}
 	return strings.Join([]string{
-		fmt.Sprintf("package %s\nsize %d bytes\nsha256 %s\n", diag.Escape(d.Name), d.Size, d.SHA256),
+		head,
+		section("signers", signerLines(d.Signers)),
 		section("exports", d.exportLines()),
 		section("bindings", d.bindingLines()),
 		section("capabilities", d.Capabilities),

@@ -136,6 +136,7 @@ Exit status: 0 success, 1 the kernel failed, 2 wrong usage or an unreadable file
 	root.AddCommand(
 		a.initCommand(), a.buildCommand(), a.verifyCommand(), a.inspectCommand(), a.runCommand(), a.serveCommand(), a.testCommand(),
 		a.replayCommand(), a.storeCommand(), a.vetCommand(), a.genCommand(), a.rulesCommand(), a.versionCommand(), a.completionCommand(),
+		a.keygenCommand(), a.signCommand(),
 	)
 	root.InitDefaultHelpCmd()
 	for _, cmd := range append(root.Commands(), root) {

@@ -98,6 +98,10 @@ func damage(ts *testscript.TestScript, _ bool, args []string) {
 		body, err := ir.Unframe(data)
 		ts.Check(err)
 		data = ir.Frame(ir.FormatVersion+1, body)
+	case "forge": // the signatures of FROM, on the contents of TO
+		_, seals, err := ir.Unwrap(data)
+		ts.Check(err)
+		data = ir.Wrap([]byte(ts.ReadFile(args[2])), seals)
 	case "windows":
 		data = []byte("\uFEFF" + strings.ReplaceAll(string(data), "\n", "\r\n"))
 	default:

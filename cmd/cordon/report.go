@@ -27,7 +27,7 @@ const (
 
 // statuses gives the exit status of a code, or else of the word before its dot.
 var statuses = map[diag.Code]int{
-	"command": exitUsage, "call": exitUsage, "host": exitUsage, "rules": exitUsage, "settings": exitUsage, diag.PolicyInvalid: exitUsage, diag.ReplayFormat: exitUsage,
+	"command": exitUsage, "call": exitUsage, "host": exitUsage, "rules": exitUsage, "key": exitUsage, "settings": exitUsage, diag.PolicyInvalid: exitUsage, diag.ReplayFormat: exitUsage,
 	"build": exitRefused, "package": exitRefused, "verify": exitRefused, "link": exitRefused, "policy": exitRefused,
 	"limit":           exitLimit,
 	diag.CallCanceled: exitInterrupted,

@@ -20,6 +20,7 @@ type runFlags struct {
 	standard               standardFlags
 	profile                profiler
 	store                  storeFlags
+	trust                  trustFlag
 	readRules              func() (accessRules, error)
 	stub, record, settings string
 	// withoutHooks is for stubs that were written for the call alone.
@@ -62,6 +63,7 @@ A plugin that calls a host's services needs --stub, with a file of answers such 
 	f.standard.register(cmd)
 	f.store.register(cmd)
 	f.profile.register(cmd)
+	f.trust.register(cmd)
 	f.readRules = a.rulesFlag(cmd)
 	cmd.Flags().StringVar(&f.stub, "stub", "", "answer bindings from the JSON `FILE`")
 	cmd.Flags().StringVar(&f.settings, "settings", "", "give the plugin the settings in `FILE`, which is JSON or YAML")
@@ -110,7 +112,7 @@ func (a *app) run(cmd *cobra.Command, f *runFlags, args []string) error {
 		policy = policy.AllowAsync() // for the writes of a plugin whose calls overlap
 	}
 	bindings, policy := offerStubs(prepared.stubs, slices.Concat(f.standard.bindings, stored), policy)
-	host, err := cordon.NewHost(cordon.WithRules(access.set.ForAnyHost()), cordon.WithConsole(a.console()), cordon.WithBindings(bindings...))
+	host, err := cordon.NewHost(cordon.WithRules(access.set.ForAnyHost()), cordon.WithConsole(a.console()), cordon.WithBindings(bindings...), f.trust.hostOption())
 	if err != nil {
 		return err
 	}
@@ -147,6 +149,10 @@ type preparation struct {
 // prepare finds what mistakes it can before the build.
 func (a *app) prepare(cmd *cobra.Command, f *runFlags, target string, access accessRules) (p preparation, err error) {
 	given, inputs := cmd.Flags().Changed, []string{target, f.limits.file, f.stub, f.settings, cmd.Flag("rules").Value.String()}
+	inputs = append(inputs, f.trust.files...)
+	if err := f.trust.read(); err != nil {
+		return p, err
+	}
 	if given("store") {
 		if err := checkOutput(cmd, "store", "data.db", inputs...); err != nil {
 			return p, err
@@ -173,7 +179,11 @@ func (a *app) prepare(cmd *cobra.Command, f *runFlags, target string, access acc
 			return p, err
 		}
 	}
-	if p.pkg, err = a.obtain(cmd.Context(), target, access.text); err == nil && stubs != nil {
+	if p.pkg, err = a.obtain(cmd.Context(), target, access.text); err != nil || stubs == nil {
+		return p, err
+	}
+	// Binding the stubs decodes the package before any host has seen it.
+	if _, err = f.trust.Open(p.pkg); err == nil {
 		p.stubs, err = bindStubs(cmd.Context(), stubs, p.pkg, access)
 	}
 	return p, err

@@ -23,6 +23,7 @@ import (
 type serveFlags struct {
 	limits                  policyFlags
 	standard                standardFlags
+	trust                   trustFlag
 	readRules               func() (accessRules, error)
 	listen, upstream, store string
 	settings, hidden        []string
@@ -57,6 +58,7 @@ It logs to standard error, and shuts down on an interrupt or SIGTERM.`,
 	}
 	f.limits.registerLimits(cmd)
 	f.standard.register(cmd)
+	f.trust.register(cmd)
 	f.readRules = a.rulesFlag(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&f.listen, "listen", defaultAddress, "listen at `ADDR`, which is on loopback unless it has a host; port 0 picks a free one")
@@ -104,6 +106,9 @@ func (f *serveFlags) plan(cmd *cobra.Command, targets []string) (p servePlan, er
 	if p.access, err = f.readRules(); err != nil {
 		return p, err
 	}
+	if err := f.trust.read(); err != nil {
+		return p, err
+	}
 	if p.links, err = parseLinks(cmd, targets); err != nil {
 		return p, err
 	}
@@ -111,7 +116,7 @@ func (f *serveFlags) plan(cmd *cobra.Command, targets []string) (p servePlan, er
 		return p, err
 	}
 	if given("store") {
-		inputs := []string{f.limits.file, cmd.Flag("rules").Value.String()}
+		inputs := append([]string{f.limits.file, cmd.Flag("rules").Value.String()}, f.trust.files...)
 		for _, l := range p.links {
 			inputs = slices.Concat(inputs, l.source.files(), []string{l.target})
 		}
@@ -152,7 +157,7 @@ func (a *app) serve(cmd *cobra.Command, f *serveFlags, targets []string) error {
 		defer data.Close()
 		bindings, options = append(bindings, data.Bindings()...), append(options, cordon.WithScheduler(data))
 	}
-	host, err := cordon.NewHost(cordon.WithRules(plan.access.set.ForAnyHost()), cordon.WithBindings(bindings...),
+	host, err := cordon.NewHost(cordon.WithRules(plan.access.set.ForAnyHost()), cordon.WithBindings(bindings...), f.trust.hostOption(),
 		cordon.WithConsole(escaper{a.stdout}, lineLogger{log, slog.LevelInfo, "plugin output"}))
 	if err != nil {
 		return err

@@ -27,9 +27,9 @@ which it builds plugins. Please include it in a bug report.`,
 }
 
 func (a *app) printVersion() error {
-	return a.print(fmt.Sprintf("cordon %s %s %s/%s\npackage format: %d\nrecording format: %d\nbuilds plugins with: %s\n",
+	return a.print(fmt.Sprintf("cordon %s %s %s/%s\npackage format: %d\nsignature format: %d\nrecording format: %d\nbuilds plugins with: %s\n",
 		describeVersion(ownModule()), runtime.Version(), runtime.GOOS, runtime.GOARCH,
-		ir.FormatVersion, record.Version, strings.Join(load.TestedReleases(), ", ")))
+		ir.FormatVersion, ir.EnvelopeVersion, record.Version, strings.Join(load.TestedReleases(), ", ")))
 }
 
 // ownModule returns what the go command noted about the Cordon in this program.
