@@ -25,6 +25,15 @@ type Backend interface {
 	Close() error
 }
 
+// A Shared back end is one that several hosts use at once. Through it, a store tells the others when to look at a plugin's alarms.
+type Shared interface {
+	Backend
+	// Announce has the other hosts hear of a space soon. It does not wait, and may be lost: they also look once a minute.
+	Announce(space string)
+	// Listen sets the function that hears of spaces, until Close. It hears "" when it may have missed some.
+	Listen(hear func(space string))
+}
+
 // A Snapshot is one space at one moment. It and its values are good until the function that got it returns.
 type Snapshot interface {
 	Get(key string) (value []byte, found bool)

@@ -227,7 +227,7 @@ func (s *Store) apply(ctx, limit context.Context, t kv.Transaction) (sum int64, 
 	}
 	// Even after an error, since a write that was not waited for may yet be made.
 	if f == nil && slices.ContainsFunc(t.Writes, func(w kv.Write) bool { return w.Op.OnAlarm() }) {
-		s.wake(taskID{c.name, alarmTask})
+		s.alarmsChanged(c.name)
 	}
 	if err != nil || len(t.Writes) == 0 {
 		e := cordon.AuditEvent{Resource: "store", Start: start, Fields: map[string]string{"writes": strconv.Itoa(len(t.Writes))}}

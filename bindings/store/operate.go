@@ -180,6 +180,6 @@ func (s *Store) restore(ctx context.Context, plugin string, d Data, replace bool
 		}
 		return nil
 	})
-	s.wake(taskID{plugin, alarmTask})
+	s.alarmsChanged(plugin)
 	return err
 }

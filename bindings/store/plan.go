@@ -113,14 +113,29 @@ func (p *plan) has(task string) bool {
 	return false
 }
 
-// wake has the runners of a task look at it again.
-func (s *Store) wake(id taskID) {
+// alarmsChanged has every host look at a plugin's alarms again.
+func (s *Store) alarmsChanged(plugin string) {
+	s.hear(plugin)
+	if s.shared != nil {
+		s.shared.Announce(plugin)
+	}
+}
+
+// hear wakes the runners of a plugin's alarms, or with no name all runners.
+func (s *Store) hear(plugin string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for r := range s.runners[id.plugin] {
-		if r.id == id {
-			r.woken = true
-			r.timer.Reset(0)
+	for r := range s.runners[plugin] {
+		if r.rings() {
+			r.wake()
+		}
+	}
+	if plugin != "" {
+		return
+	}
+	for _, runners := range s.runners {
+		for r := range runners {
+			r.wake()
 		}
 	}
 }

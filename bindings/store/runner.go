@@ -13,7 +13,7 @@ import (
 const (
 	// lease is how long a task stays with a host that has died. One that lives renews it.
 	lease = 6 * time.Second
-	// longestSleep bounds how late a task is after what wakes no timer: the machine's clock is set, or another host sets an alarm.
+	// longestSleep bounds how late a task is after what wakes no timer: the machine's clock is set, or an announcement is lost.
 	longestSleep = time.Minute
 	// retry is the wait after the store has failed, or the server has refused a call.
 	retry = time.Second
@@ -47,6 +47,12 @@ func (r *runner) rings() bool { return r.id.task == alarmTask }
 
 // active reports whether the runner may make calls. The caller holds the store's mutex.
 func (r *runner) active() bool { return !r.store.closed && r.store.runners[r.id.plugin][r] }
+
+// wake has the runner look at its task again. The caller holds the store's mutex.
+func (r *runner) wake() {
+	r.woken = true
+	r.timer.Reset(0)
+}
 
 func (r *runner) step() {
 	if !r.begin() {

@@ -27,6 +27,7 @@ const maxName = 1 << 10
 // A Store holds the data of all of a host's plugins. It is safe for concurrent use.
 type Store struct {
 	backend Backend
+	shared  Shared // the back end, if other hosts use it
 
 	mu     sync.Mutex
 	closed bool
@@ -38,7 +39,12 @@ type Store struct {
 
 // New returns a store, which owns the back end.
 func New(backend Backend) *Store {
-	return &Store{backend: backend, runners: map[string]map[*runner]bool{}, running: map[taskID]bool{}}
+	s := &Store{backend: backend, runners: map[string]map[*runner]bool{}, running: map[taskID]bool{}}
+	if shared, ok := backend.(Shared); ok {
+		s.shared = shared
+		shared.Listen(s.hear)
+	}
+	return s
 }
 
 // Close waits for scheduled calls that have begun, and closes the back end. Shut the server down first, so that stop hooks can save.
