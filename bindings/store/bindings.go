@@ -88,8 +88,11 @@ func asError(f *kv.Failure) error {
 }
 
 // charge makes the plugin pay for what the host has looked at. If it cannot, its run ends.
-func (c caller) charge(space *kv.Space) error {
-	return c.call.ChargeFuel(space.Visited*recordCost + space.Bytes/16)
+// A back end may run the work again, which is not the plugin's doing, so what it has paid counts.
+func (c caller) charge(space *kv.Space, paid *int64) error {
+	more := max(space.Visited*recordCost+space.Bytes/16-*paid, 0)
+	*paid += more
+	return c.call.ChargeFuel(more)
 }
 
 func resource(key string, alarm bool) string {
@@ -132,13 +135,16 @@ func (s *Store) get(q query) answer {
 	if f == nil {
 		f = c.limits.CheckKey(q.key)
 	}
-	var a answer
+	var a struct {
+		answer
+		paid int64
+	}
 	err := asError(f)
 	if err == nil {
 		err = s.view(runContext{c.call}, c.name, func(space *kv.Space) error {
 			a.value, a.found = space.Get(q.key)
 			if !a.found && space.Visited > 0 {
-				return c.charge(space) // it has expired, so there are no results to pay for
+				return c.charge(space, &a.paid) // it has expired, so there are no results to pay for
 			}
 			return nil
 		})
@@ -146,7 +152,7 @@ func (s *Store) get(q query) answer {
 	if err != nil {
 		return answer{failure: c.done(cordon.AuditEvent{Resource: resource(q.key, false), Start: time.Now()}, err)}
 	}
-	return a
+	return a.answer
 }
 
 func (s *Store) read(ctx context.Context, r kv.Range, most int) (page kv.Page, _ kv.Failure) {
@@ -160,9 +166,10 @@ func (s *Store) read(ctx context.Context, r kv.Range, most int) (page kv.Page, _
 		err = c.call.ChargeFuel(quoteCost * int64(len(e.Resource)))
 	}
 	if err == nil {
+		var paid int64
 		err = s.view(runContext{c.call}, c.name, func(space *kv.Space) error {
 			page = space.Read(r, most)
-			return c.charge(space)
+			return c.charge(space, &paid)
 		})
 	}
 	if err != nil {
@@ -182,9 +189,10 @@ func (s *Store) check(ctx context.Context, since uint64, reads []kv.Read) kv.Fai
 	}
 	err := asError(f)
 	if err == nil {
+		var paid int64
 		err = s.view(runContext{c.call}, c.name, func(space *kv.Space) error {
 			f := space.Check(since, reads)
-			return errors.Join(c.charge(space), asError(f))
+			return errors.Join(c.charge(space, &paid), asError(f))
 		})
 	}
 	if err == nil {
@@ -220,9 +228,10 @@ func (s *Store) apply(ctx, limit context.Context, t kv.Transaction) (sum int64, 
 		err = c.call.ChargeFuel(fuel)
 	}
 	if err == nil {
+		var paid int64
 		err = s.update(limit, c.name, func(space *kv.Space) error {
 			sum, f = space.Commit(t, c.limits)
-			return errors.Join(c.charge(space), asError(f))
+			return errors.Join(c.charge(space, &paid), asError(f))
 		})
 	}
 	// Even after an error, since a write that was not waited for may yet be made.

@@ -143,7 +143,7 @@ func (s *Store) hear(plugin string) {
 // RingDue gives handle those of a plugin's alarms that are due, for a host that has no server. An alarm
 // whose handler fails is put off, and that error is returned. Those that are set meanwhile wait for another call.
 func (s *Store) RingDue(ctx context.Context, plugin string, handle func(cordon.Alarm) error) error {
-	for start := time.Now().UnixNano(); ; {
+	for start := s.now().UnixNano(); ; {
 		var a kv.Alarm
 		var due bool
 		err := s.update(ctx, plugin, func(space *kv.Space) error {

@@ -13,6 +13,11 @@ import (
 const (
 	// lease is how long a task stays with a host that has died. One that lives renews it.
 	lease = 6 * time.Second
+	// grace is how long a host watches a lease that has lapsed in a shared store, before it takes the task.
+	// Its own clock may be ahead, or the store may have been away, and then the holder renews meanwhile.
+	grace = 4 * time.Second
+	// skew is how far hosts' clocks may differ before one takes its own to have been set back.
+	skew = 5 * time.Second
 	// longestSleep bounds how late a task is after what wakes no timer: the machine's clock is set, or an announcement is lost.
 	longestSleep = time.Minute
 	// retry is the wait after the store has failed, or the server has refused a call.
@@ -30,6 +35,9 @@ type runner struct {
 	failures int               // of the store, in a row
 	// due is when its schedule was last known to be due, or 0. A host with another version may overwrite the store's record.
 	due int64
+	// lapsed is the end of a lease that it has found lapsed, and noticed is when.
+	lapsed  int64
+	noticed time.Time
 
 	// The store's mutex guards these.
 	timer *time.Timer
@@ -41,6 +49,10 @@ type claim struct {
 	holder uint64 // 0 if there is none
 	due    int64
 	alarm  kv.Alarm
+	// renewed is when its lease began.
+	renewed time.Time
+	// lapsed is the end of another's lease that is in its grace, if that is why there is none.
+	lapsed int64
 }
 
 func (r *runner) rings() bool { return r.id.task == alarmTask }
@@ -99,6 +111,9 @@ func (r *runner) end(wait time.Duration, called bool) {
 func (r *runner) attempt() (wait time.Duration, called bool) {
 	var c claim
 	err := r.update(func(space *kv.Space) { c, wait = r.claim(space) })
+	if err == nil && c.lapsed != r.lapsed {
+		r.lapsed, r.noticed = c.lapsed, time.Now()
+	}
 	if called = err == nil && c.holder != 0; called {
 		ran, failure := r.call(c)
 		err = r.update(func(space *kv.Space) { r.settle(space, c, ran, failure) })
@@ -118,13 +133,18 @@ func (r *runner) attempt() (wait time.Duration, called bool) {
 	}
 	r.table.Report(fmt.Errorf("scheduling %s of plugin %s: %w", r.wish.Export, r.id.plugin, err))
 	r.failures++
+	if r.store.shared != nil {
+		return min(retry*time.Duration(r.failures), grace), called // an outage is likelier to pass than a disk's fault
+	}
 	return retry << min(r.failures-1, 6), called
 }
 
 func (r *runner) update(work func(*kv.Space)) error {
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
+	due := r.due
 	return r.store.update(ctx, r.id.plugin, func(space *kv.Space) error {
+		r.due = due // an earlier run may have seen a state that was stale
 		work(space)
 		return nil
 	})
@@ -133,26 +153,34 @@ func (r *runner) update(work func(*kv.Space)) error {
 // task returns the task's state, fitted to this version's schedule and to a clock that was set back.
 func (r *runner) task(space *kv.Space) kv.Task {
 	t, now := space.Task(r.id.task), time.Unix(0, space.Now)
-	was, latest := t, now.Add(r.least)
-	if !r.rings() {
-		latest = r.calendar.Next(now, now)
-	}
+	was, latest := t, r.latest(now)
 	switch {
 	case r.rings() || t.When == r.when():
 	case r.due == 0:
-		t.When, t.Due = r.when(), kv.Nanos(latest)
+		t.When, t.Due = r.when(), latest
 		space.DropTasks(r.has)
 	case t.When == "":
-		t.When, t.Due = r.when(), kv.Nanos(latest)
+		t.When, t.Due = r.when(), latest
 	default:
 		t.When, t.Due = r.when(), r.due
 	}
-	t.Due, t.Lease = min(t.Due, kv.Nanos(latest)), min(t.Lease, space.Now+int64(2*lease))
+	if t.Due > r.latest(now.Add(skew)) {
+		t.Due = latest
+	}
+	t.Lease = min(t.Lease, space.Now+int64(lease+skew))
 	if t != was {
 		space.SetTask(r.id.task, t)
 	}
 	r.due = t.Due
 	return t
+}
+
+// latest returns when the task would next be due if it ran at some time.
+func (r *runner) latest(now time.Time) int64 {
+	if r.rings() {
+		return kv.Nanos(now.Add(r.least))
+	}
+	return kv.Nanos(r.calendar.Next(now, now))
 }
 
 // when spells the schedule for the task's record.
@@ -172,11 +200,19 @@ func (r *runner) claim(space *kv.Space) (c claim, wait time.Duration) {
 	if due > space.Now {
 		return c, time.Duration(due - space.Now)
 	}
+	if t.Holder != 0 && r.store.shared != nil {
+		if wait = grace; t.Lease == r.lapsed {
+			wait -= time.Since(r.noticed)
+		}
+		if wait > 0 {
+			return claim{lapsed: t.Lease}, wait
+		}
+	}
 	if r.rings() {
 		c.alarm, _ = space.Ring()
 		t.Due = kv.Nanos(time.Unix(0, space.Now).Add(r.least))
 	}
-	c.holder, c.due = space.NewHolder(), t.Due
+	c.holder, c.due, c.renewed = space.NewHolder(), t.Due, time.Now()
 	t.Holder, t.Lease = c.holder, space.Now+int64(lease)
 	space.SetTask(r.id.task, t)
 	return c, 0
@@ -184,6 +220,10 @@ func (r *runner) claim(space *kv.Space) (c claim, wait time.Duration) {
 
 // call calls the plugin, and renews the lease until it returns.
 func (r *runner) call(c claim) (ran bool, err error) {
+	// If the store was slow to answer, another host may have had the task since.
+	if time.Since(c.renewed) > lease/3 && !r.renew(c) {
+		return false, nil
+	}
 	returned, renewing := make(chan struct{}), make(chan struct{})
 	defer func() {
 		close(returned)
@@ -206,13 +246,16 @@ func (r *runner) call(c claim) (ran bool, err error) {
 	return r.table.Run(r.wish)
 }
 
-func (r *runner) renew(c claim) {
-	_ = r.update(func(space *kv.Space) { // if the store goes on failing, settling says so
-		if t := space.Task(r.id.task); t.Holder == c.holder {
+// renew reports whether the task is still held. If the store goes on failing, settling says so.
+func (r *runner) renew(c claim) (held bool) {
+	err := r.update(func(space *kv.Space) {
+		t := space.Task(r.id.task)
+		if held = t.Holder == c.holder; held {
 			t.Lease = space.Now + int64(lease)
 			space.SetTask(r.id.task, t)
 		}
 	})
+	return held && err == nil
 }
 
 // settle gives the task up. A schedule skips the times that passed during its call, and one that never had its turn stays due.

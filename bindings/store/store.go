@@ -28,6 +28,7 @@ const maxName = 1 << 10
 type Store struct {
 	backend Backend
 	shared  Shared // the back end, if other hosts use it
+	now     func() time.Time
 
 	mu     sync.Mutex
 	closed bool
@@ -39,7 +40,7 @@ type Store struct {
 
 // New returns a store, which owns the back end.
 func New(backend Backend) *Store {
-	s := &Store{backend: backend, runners: map[string]map[*runner]bool{}, running: map[taskID]bool{}}
+	s := &Store{backend: backend, now: time.Now, runners: map[string]map[*runner]bool{}, running: map[taskID]bool{}}
 	if shared, ok := backend.(Shared); ok {
 		s.shared = shared
 		shared.Listen(s.hear)
@@ -69,8 +70,8 @@ func checkName(plugin string) error {
 }
 
 // within runs work on a snapshot.
-func within(snapshot Snapshot, work func(*kv.Space) error) (*kv.Space, error) {
-	space := kv.Open(snapshot, time.Now().UnixNano())
+func (s *Store) within(snapshot Snapshot, work func(*kv.Space) error) (*kv.Space, error) {
+	space := kv.Open(snapshot, s.now().UnixNano())
 	err := work(&space)
 	if space.Damaged() {
 		err = fmt.Errorf("%w: a record is malformed; restore a backup", ErrDamaged)
@@ -84,7 +85,7 @@ func (s *Store) view(ctx context.Context, plugin string, work func(*kv.Space) er
 		return err
 	}
 	return s.backend.View(ctx, plugin, func(snapshot Snapshot) error {
-		_, err := within(snapshot, work)
+		_, err := s.within(snapshot, work)
 		return err
 	})
 }
@@ -94,7 +95,7 @@ func (s *Store) update(ctx context.Context, plugin string, work func(*kv.Space) 
 		return err
 	}
 	return s.backend.Update(ctx, plugin, func(snapshot Snapshot) (map[string][]byte, error) {
-		space, err := within(snapshot, work)
+		space, err := s.within(snapshot, work)
 		if err != nil {
 			return nil, err
 		}
