@@ -35,6 +35,10 @@ type tester struct {
 	rules    *rules.Set
 	policy   cordon.Policy
 	standard standardFlags
+
+	asJSON   bool
+	writeErr error              // the first in printing an event
+	blamed   map[[2]string]bool // the failed builds that have had their events, by id and text
 }
 
 func (a *app) testCommand() *cobra.Command {
@@ -52,7 +56,8 @@ Each top-level test has --fuel and --timeout to itself. A test that cannot be
 built for the sandbox is refused by name, and the others still run.`,
 		Example: `  cordon test
   cordon test -v -run 'TestScore/cold' ./plugin
-  cordon test --grant time.now --fuel 1000000 ./...`,
+  cordon test --grant time.now --fuel 1000000 ./...
+  cordon test -json ./... > events.json`,
 		DisableFlagParsing: true,
 	}
 	flags := cmd.Flags()
@@ -60,6 +65,7 @@ built for the sandbox is refused by name, and the others still run.`,
 	flags.StringVar(&t.skip, "skip", "", "leave out the tests that match `REGEXP`")
 	flags.StringVar(&t.list, "list", "", "list the tests that match `REGEXP`, and run none")
 	flags.BoolVarP(&t.Verbose, "verbose", "v", false, "show every test and its log")
+	flags.BoolVar(&t.asJSON, "json", false, "print a line of JSON for each event, as go test -json does")
 	flags.BoolVar(&t.Short, "short", false, "have testing.Short return true")
 	flags.BoolVar(&t.FailFast, "failfast", false, "start no test after one has failed")
 	flags.IntVar(&t.Count, "count", 1, "run each test `N` times")
@@ -84,11 +90,16 @@ built for the sandbox is refused by name, and the others still run.`,
 		if t.policy, err = limits.policy(cmd); err != nil {
 			return err
 		}
-		if t.policy, err = t.standard.open(cmd, t.policy, a.stderr); err != nil {
+		t.rules, t.out, t.local = access.set, plainText(a.stdout), len(patterns) == 0
+		logs := io.Writer(a.stderr)
+		if t.asJSON {
+			t.startJSON()
+			logs = t.Events
+		}
+		if t.policy, err = t.standard.open(cmd, t.policy, logs); err != nil {
 			return err
 		}
 		defer t.standard.close()
-		t.rules, t.out, t.local = access.set, plainText(a.stdout), len(patterns) == 0
 		if t.local {
 			patterns = []string{"."}
 		}
@@ -161,42 +172,39 @@ func (t *tester) testAll(ctx context.Context, patterns []string) error {
 			return diag.Errorf(diag.CallCanceled, "interrupted")
 		}
 		t.status = max(t.status, t.testPackage(ctx, subject))
-		if t.status != exitOK && t.FailFast {
+		if t.writeErr != nil || t.status != exitOK && t.FailFast {
 			break
 		}
 	}
-	if t.status != exitOK && !t.local {
+	if t.status != exitOK && !t.local && !t.asJSON {
 		fmt.Fprintln(t.out, "FAIL")
 	}
-	return nil
+	return t.writeErr
 }
 
 // testPackage prints the outcome for one package, and returns its exit status.
 func (t *tester) testPackage(ctx context.Context, subject *load.Subject) int {
-	unbuilt := func(err error) int {
-		t.report(t.firstReasons(details(err)))
-		fmt.Fprintf(t.out, "FAIL\t%s [build failed]\n", subject.Path)
-		return status(err)
-	}
 	suite, err := frontend.LoadSuite(subject)
 	switch {
 	case err != nil:
-		return unbuilt(err)
+		return t.unbuilt(subject, nil, err)
 	case suite == nil:
-		fmt.Fprintf(t.out, "?   \t%s\t[no test files]\n", subject.Path)
+		t.begin(subject)
+		t.conclude("skip", "?   \t%s\t[no test files]\n", subject.Path)
 		return exitOK
 	case t.listing != nil:
+		t.begin(subject)
 		for _, name := range suite.Names() {
 			if t.listing.MatchString(name) {
 				fmt.Fprintln(t.out, name)
 			}
 		}
-		fmt.Fprintf(t.out, "ok  \t%s\t0.000s\n", subject.Path)
+		t.conclude("pass", "ok  \t%s\t0.000s\n", subject.Path)
 		return exitOK
 	}
 	k, refusals, err := suite.Compile(ctx, t.rules, t.Selects)
 	if err != nil {
-		return unbuilt(err)
+		return t.unbuilt(subject, nil, err)
 	}
 
 	var held bytes.Buffer // the output, unless it is shown whatever the outcome
@@ -204,12 +212,14 @@ func (t *tester) testPackage(ctx context.Context, subject *load.Subject) int {
 	if t.local || t.Verbose {
 		out.w = t.out
 	}
-	t.Dir, t.Published = subject.Dir, subject.Published
+	loaded := false
+	t.Dir, t.Published, t.Loaded = subject.Dir, subject.Published, func() { loaded = true; t.begin(subject) }
 	result, err := testrun.Run(ctx, k, t.Options, t.policy, out,
 		cordon.WithRules(t.rules.ForTests().ForAnyHost()), cordon.WithBindings(t.standard.bindings...))
-	if err = forCommandLine(err); status(err) == exitRefused && held.Len() == 0 && !result.Ran {
-		t.report(t.refusalOf(refusals))
-		return unbuilt(err)
+	if err = forCommandLine(err); !loaded && status(err) == exitRefused {
+		return t.unbuilt(subject, refusals, err)
+	} else if !loaded {
+		t.begin(subject)
 	}
 	summary := fmt.Sprintf("%s\t%.3fs", subject.Path, time.Since(start).Seconds())
 	code := status(err)
@@ -222,20 +232,20 @@ func (t *tester) testPackage(ctx context.Context, subject *load.Subject) int {
 	if code != exitOK {
 		_, _ = held.WriteTo(t.out)
 	}
-	t.report(err)
+	t.stopped(err)
 	if t.local && result.Status != 0 {
 		fmt.Fprintln(t.out, "exit status", result.Status)
 	}
-	switch t.report(t.refusalOf(refusals)); {
+	switch t.refused(refusals); {
 	case len(refusals) > 0:
-		fmt.Fprintf(t.out, "FAIL\t%s [%d refused]\n", summary, len(refusals))
+		t.conclude("fail", "FAIL\t%s [%d refused]\n", summary, len(refusals))
 		return max(code, exitRefused)
 	case code != exitOK:
-		fmt.Fprintf(t.out, "FAIL\t%s\n", summary)
+		t.conclude("fail", "FAIL\t%s\n", summary)
 	case !result.Ran && !t.local:
-		fmt.Fprintf(t.out, "ok  \t%s [no tests to run]\n", summary)
+		t.conclude("pass", "ok  \t%s [no tests to run]\n", summary)
 	default:
-		fmt.Fprintf(t.out, "ok  \t%s\n", summary)
+		t.conclude("pass", "ok  \t%s\n", summary)
 	}
 	return code
 }

@@ -31,18 +31,27 @@ var (
 	goPosition = regexp.MustCompile(`\w+\.go:\d+(: test executed panic|: disallowed whitespace)`)
 )
 
-func TestTestPrintsWhatGoDoes(t *testing.T) {
-	t.Parallel()
-	archive, err := txtar.ParseFile("testdata/suite.txtar")
-	if err != nil {
-		t.Fatal(err)
+// suiteModule returns the directory of the module suite, which has the files of some archives in testdata.
+func suiteModule(t *testing.T, names ...string) string {
+	archive := &txtar.Archive{Files: []txtar.File{{Name: "go.mod", Data: []byte("module suite\n\ngo 1.26\n")}}}
+	for _, name := range names {
+		more, err := txtar.ParseFile("testdata/" + name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		archive.Files = append(archive.Files, more.Files...)
 	}
-	archive.Files = append(archive.Files, txtar.File{Name: "go.mod", Data: []byte("module suite\n\ngo 1.26\n")})
 	files, err := txtar.FS(archive)
 	root := t.TempDir()
 	if err = errors.Join(err, os.CopyFS(root, files)); err != nil {
 		t.Fatal(err)
 	}
+	return root
+}
+
+func TestTestPrintsWhatGoDoes(t *testing.T) {
+	t.Parallel()
+	root := suiteModule(t, "suite.txtar")
 	lines := []string{"calc: -v -short", ".: ./..."}
 	if os.Getenv("CORDON_LONG") != "" {
 		lines = append(lines,

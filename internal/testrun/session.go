@@ -79,10 +79,13 @@ func (s *session) report(ctx context.Context, id int, event, text string) {
 	switch {
 	case !affords(ctx, text):
 	case event == "focus":
-		s.focus = id
+		if s.focus = id; t != nil {
+			s.turnTo(t)
+		}
 	case event == "round":
 		clear(s.names)
 	case t == nil && id == 0 && (event == "pass" || event == "fail"):
+		s.turnTo(nil)
 		if !s.ran {
 			fmt.Fprintln(s.out, "testing: warning: no tests to run")
 		}
@@ -100,13 +103,15 @@ func (s *session) report(ctx context.Context, id int, event, text string) {
 	case event == "pause":
 		t.paused, t.elapsed = true, time.Since(t.since)
 		s.announce(t, "PAUSE", "")
+		s.turnTo(t.parent)
 	case event == "continue":
 		t.paused, t.since = false, time.Now()
 		s.announce(t, "CONT", "")
 	case event == "capture":
 		s.capture, t.printed = t, new(bytes.Buffer)
-	default:
+	case event == "pass" || event == "fail" || event == "skip":
 		s.conclude(id, strings.ToUpper(event))
+		s.turnTo(t.parent)
 	}
 }
 
@@ -130,6 +135,7 @@ func (s *session) compare(id int, want string, unordered bool) (passed bool) {
 	}
 	t.report.WriteString(complaint)
 	s.conclude(id, verdict)
+	s.turnTo(t.parent)
 	return complaint == ""
 }
 

@@ -24,6 +24,10 @@ type Options struct {
 	Run, Skip                Pattern
 	Short, Verbose, FailFast bool
 	Count                    int
+	// Events is not nil for -json. Verbose must then be set, and the output must lead to it.
+	Events *Events
+	// Loaded, if not nil, is called once the host has taken the kernel, before any of it runs.
+	Loaded func()
 }
 
 // A Result says how a kernel's tests ended.
@@ -39,7 +43,7 @@ type Result struct {
 // of the kernel, or what finished its instance.
 func Run(ctx context.Context, k *ir.Kernel, o Options, policy cordon.Policy, out io.Writer, hostOptions ...cordon.HostOption) (Result, error) {
 	s := &session{
-		Options: o, transcript: transcript{out: out, verbose: o.Verbose},
+		Options: o, transcript: transcript{out: out, verbose: o.Verbose, events: o.Events},
 		active: map[int]*test{}, names: names{}, parents: map[*test]bool{},
 	}
 	host, err := cordon.NewHost(append(hostOptions, cordon.WithConsole(s, out), cordon.WithBindings(s.bindings()...))...)
@@ -50,6 +54,9 @@ func Run(ctx context.Context, k *ir.Kernel, o Options, policy cordon.Policy, out
 	plugin, err := host.Load(ctx, ir.Encode(k, ir.DeriveManifest(k)), policy)
 	if err != nil {
 		return Result{}, apierr.Inward(err)
+	}
+	if o.Loaded != nil {
+		o.Loaded()
 	}
 	var r Result
 	instance, err := plugin.NewInstance(ctx)

@@ -30,14 +30,33 @@ type test struct {
 type transcript struct {
 	out     io.Writer
 	verbose bool
-	last    string // the test that the latest line was about
+	events  *Events // not nil for -json, and then out writes to it
+	last    string  // the test that the latest line was about
 }
 
 // announce prints a line such as "=== RUN   TestX" with -v.
 func (s *transcript) announce(t *test, event, detail string) {
-	if s.verbose {
-		s.last = t.name
-		fmt.Fprintf(s.out, "=== %-5s %s%s\n", event, t.name, detail)
+	if !s.verbose {
+		return
+	}
+	s.last = t.name
+	line := fmt.Sprintf("=== %-5s %s%s\n", event, t.name, detail)
+	if s.events == nil {
+		fmt.Fprint(s.out, line)
+		return
+	}
+	key, value, _ := strings.Cut(strings.TrimPrefix(detail, " "), " ")
+	s.events.announce(Event{Action: strings.ToLower(event), Test: t.name, Key: key, Value: value}, line)
+}
+
+// turnTo says that what is printed next is a test's, or with nil the package's. Only events show that.
+func (s *transcript) turnTo(t *test) {
+	switch {
+	case s.events == nil:
+	case t == nil:
+		s.events.turnTo("")
+	default:
+		s.events.turnTo(t.name)
 	}
 }
 
@@ -57,7 +76,7 @@ func (s *transcript) write(t *test, text string) {
 		out := io.Writer(&t.report)
 		if s.verbose {
 			out = s.out
-			if s.last != t.name {
+			if s.turnTo(t); s.events == nil && s.last != t.name {
 				s.announce(t, "NAME", "")
 			}
 		}
@@ -78,7 +97,14 @@ func (s *transcript) end(t *test, verdict string) {
 	if verdict != "FAIL" && !s.verbose {
 		return
 	}
-	text := fmt.Sprintf("--- %s: %s (%.2fs)\n%s", verdict, t.name, (t.elapsed + time.Since(t.since)).Seconds(), &t.report)
+	elapsed := seconds(t.elapsed+time.Since(t.since), 10*time.Millisecond)
+	text := fmt.Sprintf("--- %s: %s (%.2fs)\n", verdict, t.name, *elapsed)
+	if s.events != nil { // which tell of a subtest as soon as it ends
+		s.events.announce(Event{Action: strings.ToLower(verdict), Test: t.name, Elapsed: elapsed}, text)
+		_, _ = t.report.WriteTo(s.out)
+		return
+	}
+	text += t.report.String()
 	if t.parent == nil {
 		s.last = t.name
 		fmt.Fprint(s.out, text)
