@@ -60,7 +60,7 @@ func TestOnlyTrustedPackagesGetIn(t *testing.T) {
 	host := newHost(t, cordon.WithTrustedKeys(ourPublic))
 	server, err := cordon.NewServer(host, grantAll)
 	check(t, err)
-	defer server.Shutdown(ctx)
+	defer func() { check(t, server.Shutdown(ctx)) }()
 	// From here on the cache holds the very code that is to be refused.
 	check(t, server.Install(ctx, "p", good))
 	before := host.CacheStats()
@@ -129,7 +129,7 @@ func TestSignersAreShown(t *testing.T) {
 	host := newHost(t, cordon.WithTrustedKeys(ourPublic), cordon.WithAuditSink(sink))
 	server, err := cordon.NewServer(host, grantAll)
 	check(t, err)
-	defer server.Shutdown(ctx)
+	defer func() { check(t, server.Shutdown(ctx)) }()
 	review, err := server.Review(ctx, "p", pkg)
 	check(t, err)
 	wantSigners(t, review.Manifest.Signers, want...)
@@ -204,7 +204,7 @@ func TestFollowSeesSignaturesChange(t *testing.T) {
 	sink, plain := new(recorder), built("compute")
 	server, err := cordon.NewServer(newHost(t, cordon.WithTrustedKeys(ourPublic, theirPublic), cordon.WithAuditSink(sink)), grantAll)
 	check(t, err)
-	defer server.Shutdown(t.Context())
+	defer func() { check(t, server.Shutdown(t.Context())) }()
 	check(t, server.Follow(t.Context(), &scriptedSource{
 		packages: [][]byte{signed(t, plain, ourKey), signed(t, plain, theirKey), plain},
 		then:     func() { time.Sleep(1300 * time.Millisecond) }, // past the first retry, if there were one

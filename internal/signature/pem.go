@@ -80,6 +80,8 @@ type block struct {
 // sshKey matches a line of OpenSSH's public keys, or the start of its form for export.
 var sshKey = regexp.MustCompile(`^(ssh|ecdsa|sk)-\S+ AAAA|^---- BEGIN SSH2`)
 
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
 // blocksOf returns a file's blocks, which must be one or more with some label. Text around them is a comment.
 // It goes by lines because pem.Decode passes over a damaged block, which would drop a key in silence.
 func blocksOf(name string, data []byte, label string) (blocks []block, _ error) {
@@ -88,9 +90,9 @@ func blocksOf(name string, data []byte, label string) (blocks []block, _ error) 
 	damaged := func() error {
 		return keyError(place, "this PEM block is damaged").Fix("copy it again, with its BEGIN and END each on a line of its own")
 	}
-	for i, line := range strings.Split(rules.DecodeText(string(data)), "\n") {
+	for i, line := range strings.Split(lineEnds.Replace(rules.DecodeText(string(data))), "\n") {
 		// Files that were joined may each have had a byte order mark.
-		line = strings.Trim(line, " \t\r\ufeff")
+		line = strings.Trim(line, " \t\ufeff")
 		if open.Len() == 0 {
 			if place = fmt.Sprintf("%s:%d", name, i+1); name == "" {
 				place = fmt.Sprint("line ", i+1)

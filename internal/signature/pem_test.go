@@ -31,6 +31,7 @@ var savings = map[string]func(string) string{
 	"Notepad":         func(s string) string { return "\ufeff" + strings.ReplaceAll(s, "\n", "\r\n") },
 	"PowerShell":      func(s string) string { return "\xff\xfe" + strings.Join(strings.Split(s, ""), "\x00") + "\x00" },
 	"joined marks":    func(s string) string { return strings.ReplaceAll(s, "-----BEGIN", "\ufeff-----BEGIN") },
+	"old Mac":         func(s string) string { return strings.ReplaceAll(s, "\n", "\r") },
 	"no last newline": strings.TrimSpace,
 	"indented":        func(s string) string { return everyLine("\t  ", s) },
 	"double spaced":   func(s string) string { return strings.ReplaceAll(s, "\n", " \n\n") },
