@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -212,4 +213,38 @@ func TestFollowSeesSignaturesChange(t *testing.T) {
 	sink.take(t, cordon.KindRefusal)
 	m, _ := server.Plugin("p").Manifest()
 	wantSigners(t, m.Signers, signer(theirPublic, true))
+}
+
+// A meddlingContext calls a function whenever it is asked whether it has ended.
+type meddlingContext struct {
+	context.Context
+	meddle func()
+}
+
+func (c meddlingContext) Err() error {
+	c.meddle()
+	return c.Context.Err()
+}
+
+// The bytes of a mapped file, or of a buffer that is used again, can change while a load waits for its turn.
+func TestBytesThatChangeAfterTheCheckAreRefused(t *testing.T) {
+	plain := built("compute")
+	good := signed(t, plain, ourKey)
+	want, err := newHost(t).Inspect(t.Context(), plain)
+	check(t, err)
+	body, err := ir.Unframe(plain)
+	check(t, err)
+	other := ir.Frame(ir.FormatVersion, bytes.ReplaceAll(body, []byte("compute"), []byte("swapped")))
+
+	host, buffer := newHost(t, cordon.WithTrustedKeys(ourPublic)), slices.Clone(good)
+	swap := sync.OnceFunc(func() { copy(buffer[bytes.Index(good, plain):], other) })
+	if m, err := host.Inspect(meddlingContext{t.Context(), swap}, buffer); err == nil {
+		t.Errorf("the host took %s, as signed by %v", m.Name, m.Signers)
+	} else {
+		wantError(t, err, cordon.ErrPackageFormat, "changed while")
+	}
+	// Nor does the cache hold the other code under the signed package's hash.
+	got, err := host.Inspect(t.Context(), good)
+	check(t, err)
+	equal(t, got.Name, want.Name)
 }

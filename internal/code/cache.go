@@ -121,7 +121,10 @@ func (c *Cache) Get(ctx context.Context, pkg []byte, hash string, opts engine.Op
 }
 
 func (c *Cache) verify(ctx context.Context, e *Code, pkg []byte) error {
-	pkg = bytes.Clone(pkg)
+	// The bytes are the caller's, and have waited for a place since their hash and signatures were checked.
+	if pkg = bytes.Clone(pkg); Digest(pkg) != e.hash {
+		return diag.List{diag.Errorf(diag.PackageFormat, "the package changed while it was being loaded").Fix("load a copy that nothing else writes to")}
+	}
 	f, err := verify.File(ctx, pkg, c.rules)
 	if err != nil {
 		return err
