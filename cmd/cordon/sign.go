@@ -103,6 +103,13 @@ func fingerprintOf(key ed25519.PrivateKey) string {
 
 // sign changes one file, or leaves it untouched if its bytes would be the same.
 func (a *app) sign(ctx context.Context, s signing, path string) error {
+	unlock, err := outfile.Lock(ctx, path, func() { a.warn(fmt.Errorf("waiting for another process to unlock %s", path)) })
+	if ctx.Err() != nil && err != nil {
+		return diag.Canceled(ctx)
+	} else if err != nil {
+		return fileError("read", path, err)
+	}
+	defer unlock()
 	old, err := a.obtain(ctx, path, "")
 	if err != nil {
 		return err
