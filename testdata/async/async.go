@@ -12,7 +12,7 @@ func One(ctx context.Context, n int) (int, error) { return kernel.Host[api.Remot
 
 // Many sums the replies to 1 through n, each fetched by a goroutine of its own.
 func Many(ctx context.Context, n int) (sum int) {
-	replies := make(chan int)
+	replies := make(chan int, n) // so that no sender is left for the background
 	for i := range n {
 		go func() {
 			reply, _ := One(ctx, i+1)
