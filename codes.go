@@ -55,6 +55,7 @@ const (
 	ErrPolicyAsync   Code = "policy.async"   // an async binding that is not allowed
 	ErrPolicyExpired Code = "policy.expired" // a grant past its time
 	ErrPolicyRevoked Code = "policy.revoked" // a capability that was taken back
+	ErrPolicyCeiling Code = "policy.ceiling" // a source asks for more than its host allows
 	ErrPolicyQuota   Code = "policy.quota"   // a grant whose calls are used up
 )
 
@@ -101,6 +102,9 @@ const (
 	ErrServerQuarantined Code = "server.quarantined" // the plugin keeps failing
 	ErrServerMemory      Code = "server.memory"      // the server's memory ceiling is reached
 	ErrServerStart       Code = "server.start"       // the plugin's initialization or start hook failed
+	ErrServerProvider    Code = "server.provider"    // a service would have no provider that suits its user, or several
+	ErrServerVetoed      Code = "server.vetoed"      // a handler vetoed a chain
+	ErrServerRequired    Code = "server.required"    // a plugin that a chain requires failed
 	ErrSettingsInvalid   Code = "settings.invalid"   // settings that do not suit the plugin
 )
 

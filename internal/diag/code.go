@@ -79,6 +79,7 @@ const (
 	PolicyAsync   Code = "policy.async"   // an async binding that is not allowed
 	PolicyExpired Code = "policy.expired" // a grant past its time
 	PolicyRevoked Code = "policy.revoked" // a capability that was taken back
+	PolicyCeiling Code = "policy.ceiling" // a source asks for more than its host allows
 	PolicyQuota   Code = "policy.quota"   // a grant whose calls are used up
 )
 
@@ -104,6 +105,9 @@ const (
 	ServerQuarantined Code = "server.quarantined" // the plugin keeps failing
 	ServerMemory      Code = "server.memory"      // the server's memory ceiling is reached
 	ServerStart       Code = "server.start"       // the plugin's initialization or start hook failed
+	ServerProvider    Code = "server.provider"    // a service would have no provider that suits its user, or several
+	ServerVetoed      Code = "server.vetoed"      // a handler vetoed a chain
+	ServerRequired    Code = "server.required"    // a plugin that a chain requires failed
 	SettingsInvalid   Code = "settings.invalid"   // settings that do not suit the plugin
 )
 

@@ -21,6 +21,16 @@ import (
 
 // MarshalJSON writes the policy in the form that UnmarshalJSON reads, with every limit spelled out.
 func (p Policy) MarshalJSON() ([]byte, error) {
+	// A policy that says nothing of concurrent calls keeps the hash that audit logs have of it.
+	return p.marshal(func(l Limit) bool { return l != ConcurrentCalls || p.Limit(l) != limitTable[l].standard })
+}
+
+// MarshalAsSet is MarshalJSON with only the limits that have been set.
+func (p Policy) MarshalAsSet() ([]byte, error) {
+	return p.marshal(func(l Limit) bool { return p.set[l] })
+}
+
+func (p Policy) marshal(spells func(Limit) bool) ([]byte, error) {
 	if err := p.Validate(); err != nil {
 		return nil, err
 	}
@@ -41,6 +51,9 @@ func (p Policy) MarshalJSON() ([]byte, error) {
 		doc.Grants = append(doc.Grants, grantJSON{g.Capability, g.Effects.Names(), g.Params, g.Until, g.MaxCalls, g.Quota})
 	}
 	for l, info := range limitTable {
+		if !spells(Limit(l)) {
+			continue
+		}
 		switch n := p.Limit(Limit(l)); info.unit {
 		case unitBytes:
 			doc.Limits[info.key] = bytesize.Format(n)
@@ -49,10 +62,6 @@ func (p Policy) MarshalJSON() ([]byte, error) {
 		default:
 			doc.Limits[info.key] = n
 		}
-	}
-	// A policy that says nothing of it keeps the hash that audit logs have of it.
-	if info := limitTable[ConcurrentCalls]; p.Limit(ConcurrentCalls) == info.standard {
-		delete(doc.Limits, info.key)
 	}
 	return json.Marshal(doc)
 }
