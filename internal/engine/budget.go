@@ -123,18 +123,23 @@ func (r *Run) Check() {
 	}
 }
 
+// Stand takes time off the clock of the entered run. Blocked says that the kernel could not go on in that time.
+func (r *Run) Stand(d time.Duration, blocked bool) {
+	if !r.started.IsZero() {
+		r.started = r.started.Add(d)
+	}
+	if o := r.overlap; o != nil && blocked {
+		o.entered = o.entered.Add(d)
+	}
+}
+
 // excuse follows some time of compiling. A short budget must not fail only because its run is the first
 // to call a function, so the clock stands, but not for so long that the limit means nothing.
 func (r *Run) excuse(d time.Duration) {
 	const most = 250 * time.Millisecond
 	d = min(d, most-r.excused)
 	r.excused += d
-	if !r.started.IsZero() {
-		r.started = r.started.Add(d)
-	}
-	if o := r.overlap; o != nil {
-		o.entered = o.entered.Add(d)
-	}
+	r.Stand(d, true)
 	// Otherwise it looks at the time only where it would on any back end.
 	select {
 	case <-r.ctx.Done():

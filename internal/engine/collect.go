@@ -34,7 +34,7 @@ func (in *Instance) rest(outcome error) error {
 // forgetArguments follows arguments that were refused. If they made the heap search and
 // collect, which a replay does not repeat, it leaves the heap as if they had never come.
 func (in *Instance) forgetArguments() {
-	if in.run.guard.collected {
+	if in.run.guard.collections > 0 {
 		in.unchecked(in.heap.Compact)
 	}
 }

@@ -21,7 +21,11 @@ const (
 // Guarded is an exchange that cannot finish the instance by meeting a limit,
 // since no kernel code is running then. Arguments that do not fit are refused
 // with diag.CallArgument.
-type Guarded struct{ Exchange }
+type Guarded struct {
+	Exchange
+	// Light refuses heavy arguments too.
+	Light bool
+}
 
 // guard is the state of a guarded copy.
 type guard struct {
@@ -30,8 +34,8 @@ type guard struct {
 	bytes, fuel int64
 	// large is the part of bytes that comes in blocks too large for the usual holes.
 	large int64
-	// collected says that a collection followed the last allocation.
-	collected bool
+	// collections counts those that a replay must repeat.
+	collections int
 }
 
 // Expect says what the kernel will spend on an argument before the export's own code has it.
@@ -44,14 +48,14 @@ func (r *Run) Expect(bytes, fuel int64) {
 	}
 }
 
-// Collect collects garbage, for an exchange that has made all of its allocations.
+// Collect collects garbage, for an exchange that has made all of its allocations, or a reply that has made none.
 func (r *Run) Collect() {
-	r.guard.collected = true
+	r.guard.collections++
 	r.in.heap.Collect()
 }
 
-// Collected reports whether the arguments were followed by a collection, which a replay must repeat.
-func (r *Run) Collected() bool { return r.guard.collected }
+// Collections counts the calls of [Run.Collect], which a replay must repeat.
+func (r *Run) Collections() int { return r.guard.collections }
 
 // Put implements [Exchange].
 func (x *Guarded) Put(r *Run, args Addr) (err error) {
@@ -71,6 +75,10 @@ func (x *Guarded) Put(r *Run, args Addr) (err error) {
 	err = x.Exchange.Put(r, args)
 	if err == nil && r.in.heap.Requested() > smallArguments {
 		err = r.checkMargins()
+	}
+	if err == nil && x.Light && r.usage.Heavy {
+		err = diag.Errorf(diag.CallArgument, "the arguments take more than a quarter of the plugin's memory or of the call's fuel").
+			Fix("pass less, or raise that limit")
 	}
 	returned = true
 	return err
@@ -154,4 +162,25 @@ func (r *Run) checkMargins() error {
 	}
 	r.usage.Heavy = size > h.Limit()/heavyShare || r.budget.Fuel-left > r.budget.Fuel/heavyShare
 	return nil
+}
+
+// Affords reports whether a reply would leave the run the margins that arguments must.
+// Large is the part of its bytes that comes in large blocks. It may collect garbage.
+func (r *Run) Affords(bytes, large, fuel int64) bool {
+	if bytes <= smallArguments {
+		return true
+	}
+	h, b := &r.in.heap, &r.budget
+	need := uint64(bytes) + h.Limit()/memoryMargin
+	tight, toll := !h.Fits(need), h.Toll(uint64(bytes))
+	if tight {
+		toll = h.Toll(h.Limit())
+	}
+	if need > h.Limit() || r.Fuel()-toll-b.Fuel/budgetMargin < fuel || b.Allocated-b.Allocated/budgetMargin-r.allocatedSoFar() < bytes {
+		return false
+	}
+	if tight {
+		r.Collect()
+	}
+	return !tight || h.HasRoom(need, uint64(large))
 }

@@ -74,7 +74,7 @@ func (o *heapOwner) MoreRoots() bool {
 func (o *heapOwner) Exhausted(bytes uint64) {
 	r := o.in.run
 	if bytes <= o.in.heap.Limit() { // the heap gives up on nothing else before it has collected
-		r.guard.collected = true
+		r.guard.collections++
 	}
 	r.Stop(o.memoryError(bytes))
 }

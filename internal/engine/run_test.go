@@ -67,7 +67,7 @@ export S = S, role concurrent
 `)
 	synctest.Test(t, func(t *testing.T) {
 		in := instantiate(t, p, Config{Limits: limits})
-		err := in.Call(NewRun(t.Context(), ample), 0, &Guarded{nothing{func(r *Run) {
+		err := in.Call(NewRun(t.Context(), ample), 0, &Guarded{Exchange: nothing{func(r *Run) {
 			time.Sleep(ample.Time)
 			r.Heap().Charge(2 * fuelSlice)
 		}}})

@@ -13,6 +13,7 @@ import (
 // A Plan says how the values of one function cross.
 type Plan struct {
 	Args, Results *Codec
+	First         *Codec     // of the first parameter by itself, if there is one
 	Failure       *ErrorSlot // nil if the plugin's side has no error
 }
 
@@ -31,6 +32,9 @@ func (l *Linker) Plan(sig *ir.Type, params, results []reflect.StructField) (_ *P
 	}
 	if p.Args, err = l.Tuple(sig.Params, params, "parameter"); err != nil {
 		return nil, err
+	}
+	if len(params) > 0 {
+		p.First = l.codecs[pair{sig.Params[0], params[0].Type}]
 	}
 	p.Results, err = l.Tuple(sig.Results, results, "result")
 	return p, err

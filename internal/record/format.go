@@ -123,7 +123,7 @@ type Step struct {
 	Written Values `json:"written,omitzero"`
 	// Fuel is all that the step took, for copying, the binding's cost and collection.
 	Fuel int64 `json:"fuel,omitempty"`
-	// Collect says that garbage was collected after a Put.
+	// Collect says that garbage was collected: after the values of a Put were written, and before those of a reply.
 	Collect bool `json:"collect,omitempty"`
 	// Failed says that the run's error ended the step.
 	Failed bool `json:"failed,omitempty"`

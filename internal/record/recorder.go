@@ -147,6 +147,7 @@ func (r *Recorder) step(run *engine.Run, s *Step, read, written Tuple, do func()
 		s.Fuel = before - run.Fuel()
 		r.add(s)
 	}(run.Fuel())
+	collections := run.Collections()
 	err := do()
 	if err != nil {
 		written = Tuple{} // but what it allocated may stay in a living heap
@@ -155,7 +156,7 @@ func (r *Recorder) step(run *engine.Run, s *Step, read, written Tuple, do func()
 		s.Written, ok = r.types.encode(run, written, r.room)
 		return ok
 	})
-	s.Failed, s.Collect = err != nil, s.Kind == Put && run.Collected()
+	s.Failed, s.Collect = err != nil, run.Collections() > collections
 	return err
 }
 

@@ -159,6 +159,9 @@ func (p *player) apply(run *engine.Run, step *record.Step, written record.Tuple)
 		written = record.Tuple{}
 	}
 	before := run.Fuel()
+	if step.Collect && (step.Kind == record.Call || step.Kind == record.Finish) {
+		run.Collect()
+	}
 	if !p.Write(run, written, step.Written) {
 		run.Stop(record.Damaged("a value does not suit its type"))
 	}
