@@ -15,6 +15,8 @@ type Manifest struct {
 	Subscriptions []Subscription
 	// Schedules are the exports that a [Server] calls by the clock, in order of name.
 	Schedules []Schedule
+	// Provides has the ids of the services that it would provide to other plugins, in order: see [Service].
+	Provides []string
 	// Concurrent says that it declares //cordon:concurrent, so its calls overlap on one instance.
 	Concurrent bool
 	// ContentHash is the Hash that the package had as it was built. No signature changes it.
@@ -47,6 +49,7 @@ const (
 	RoleEvery    Role = "every"    // it runs at an interval
 	RoleCron     Role = "cron"     // it runs by the calendar
 	RoleAlarm    Role = "alarm"    // it hears the alarms that the plugin sets
+	RoleProvider Role = "provider" // it answers other plugins' calls of a [Service]
 
 	RoleMiddleware Role = "middleware" // it is given HTTP requests, which it may pass on: see package cordonhttp
 	RoleEndpoint   Role = "endpoint"   // it is given HTTP requests, and answers them all
@@ -83,7 +86,7 @@ func publishSchedule(s code.Schedule) Schedule { return Schedule{s.Export, Role(
 
 func publishManifest(m code.Manifest) Manifest {
 	return Manifest{
-		Name: m.Name, Hash: m.Hash, Capabilities: m.Capabilities, Effects: Effects(m.Effects), Concurrent: m.Concurrent,
+		Name: m.Name, Hash: m.Hash, Capabilities: m.Capabilities, Effects: Effects(m.Effects), Provides: m.Provides, Concurrent: m.Concurrent,
 		ContentHash: m.ContentHash, Signers: publishSigners(m.Signers),
 		Exports: convertAll(m.Exports, func(e code.Export) Export {
 			return Export{e.Name, e.Extension, e.Receiver, e.Signature, Role(e.Role)}

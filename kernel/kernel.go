@@ -10,11 +10,30 @@ import (
 	"errors"
 )
 
-// Host returns the host's service T, an interface marked //cordon:service.
+// Host returns the service T, an interface marked //cordon:service. It is the
+// host's own, or that of a plugin which the host lets provide it.
 //
 // Asking grants nothing. Each method of T that the plugin calls becomes a
 // binding in its manifest, which the host checks before any of its code runs.
 func Host[T any](ctx context.Context) T { return service[T](ctx) }
+
+// Caller returns the host's name for the plugin whose call of a provided service is
+// being served. It is empty in any other call, and in background work.
+func Caller(ctx context.Context) string { return caller(ctx) }
+
+// A Verdict is what the handler of a chain says of its event: [Pass], or the reason for a [Veto].
+type Verdict string
+
+// Pass lets the event go on to the next handler.
+const Pass Verdict = ""
+
+// Veto ends a chain, and tells the host why.
+func Veto(reason string) Verdict {
+	if reason == "" {
+		return "no reason was given"
+	}
+	return Verdict(reason)
+}
 
 // GoroutineID returns the number of the calling goroutine, as a deadlock's report
 // gives it. In the sandbox, calls from the host run on goroutine 1.

@@ -24,3 +24,8 @@ func service[T any](ctx context.Context) T {
 	}
 	return impl
 }
+
+func caller(ctx context.Context) string {
+	name, _ := ctx.Value(native.CallerKey{}).(string)
+	return name
+}

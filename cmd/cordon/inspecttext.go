@@ -73,6 +73,8 @@ func (d description) exportLines() (lines []string) {
 		lines = append(lines, name+strings.TrimPrefix(e.Signature, "func"))
 		if e.Role == ir.RoleHandler {
 			lines = append(lines, fmt.Sprintf("  handles %s, capability %s, priority %d", e.Event, e.Capability, e.Priority))
+		} else if e.Role == ir.RoleProvider {
+			lines = append(lines, fmt.Sprintf("  provides %s %d.%d", e.Binding, e.Major, e.Minor))
 		} else if e.Role.Repeats() {
 			lines = append(lines, fmt.Sprintf("  runs %s %s", e.Role, e.When))
 		} else if e.Role != "" {

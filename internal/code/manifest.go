@@ -19,6 +19,7 @@ type Manifest struct {
 	Effects       ir.Effects
 	Subscriptions []Subscription
 	Schedules     []Schedule
+	Provides      []string
 	Concurrent    bool
 	ContentHash   string
 	Signers       []signature.Signer
@@ -65,6 +66,9 @@ func (c *Code) Manifest(hash string, signers []signature.Signer) Manifest {
 		if e.Role == ir.RoleHandler {
 			m.Subscriptions = append(m.Subscriptions, Subscription{e.Event, e.Capability, e.Priority})
 		}
+		if e.Role == ir.RoleProvider {
+			m.Provides = append(m.Provides, e.Extension)
+		}
 		if e.Role.Timed() {
 			m.Schedules = append(m.Schedules, Schedule{e.FullName(), e.Role, e.When})
 		}
@@ -79,5 +83,10 @@ func (c *Code) Manifest(hash string, signers []signature.Signer) Manifest {
 	slices.SortFunc(m.Bindings, func(a, b Requirement) int { return cmp.Compare(a.ID, b.ID) })
 	slices.SortFunc(m.Subscriptions, func(a, b Subscription) int { return cmp.Compare(a.Topic, b.Topic) })
 	slices.SortFunc(m.Schedules, func(a, b Schedule) int { return cmp.Compare(a.Export, b.Export) })
+	slices.Sort(m.Provides)
+	m.Provides = slices.Compact(m.Provides)
 	return m
 }
+
+// ContentHash returns the SHA-256 of the package without its signatures.
+func (c *Code) ContentHash() string { return c.hash }

@@ -55,6 +55,9 @@ func isExternDirective(d load.Directive) bool { return d.Name == "extern" }
 // Only Cordon's own library has the directive, so a wrong one is a bug.
 func parseExtern(words []string, concurrent bool) boundary.Extern {
 	desc := boundary.Extern{ID: words[0], Major: 1, Capability: words[1], Async: len(words) > 3 && words[3] == "async"}
+	if desc.Capability == "none" {
+		desc.Capability = ""
+	}
 	if id, ok := strings.CutPrefix(words[len(words)-1], "concurrent="); ok && concurrent {
 		desc.ID, desc.Async = id, true
 	}

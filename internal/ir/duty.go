@@ -3,15 +3,19 @@ package ir
 // A Role says when a server calls an export of its own accord.
 type Role string
 
-// The roles. A kernel has at most one export in each, but one handler for each event, and [MaxSchedules] that repeat.
+// The roles. A kernel has at most one export in each, but one handler for each event, one provider
+// for each binding, and [MaxSchedules] that repeat.
 const (
-	RoleHandler  Role = "handler"  // func(Event), or func(Event) (Answer, bool); either may end in an error
+	RoleHandler  Role = "handler"  // func(Event), with no results or (Answer, bool), Event or (Event, Verdict); each may end in an error
 	RoleStart    Role = "start"    // func(), which may return an error
 	RoleStop     Role = "stop"     // likewise
 	RoleSettings Role = "settings" // func(Settings), which may return an error
 	RoleEvery    Role = "every"    // as RoleStart, at an interval
 	RoleCron     Role = "cron"     // as RoleStart, by the calendar
 	RoleAlarm    Role = "alarm"    // func(Alarm), which may return an error
+
+	// RoleProvider has the signature of a binding, ends in an error, and serves other plugins' calls of that. Its extension is the service's id.
+	RoleProvider Role = "provider"
 
 	// RoleMiddleware and RoleEndpoint are func(call, Room, Request) (Response, error), and serve HTTP. Only the first has a next handler.
 	RoleMiddleware Role = "middleware"
@@ -29,7 +33,9 @@ const (
 func (r Role) Schedules() bool { return r == RoleScheduler || r == RoleConcurrent }
 
 // Overlaps reports whether calls of an export with the role overlap in a concurrent kernel.
-func (r Role) Overlaps() bool { return r == "" || r == RoleHandler || r.Timed() || r.Serves() }
+func (r Role) Overlaps() bool {
+	return r == "" || r == RoleHandler || r == RoleProvider || r.Timed() || r.Serves()
+}
 
 // Serves reports whether the export answers HTTP requests.
 func (r Role) Serves() bool { return r == RoleMiddleware || r == RoleEndpoint }
@@ -73,6 +79,10 @@ type Duty struct {
 	Priority   int64  `json:"priority,omitempty"`
 	// When is only for a role that repeats: a duration, or five fields of cron and a zone.
 	When string `json:"when,omitempty"`
+	// These are only for a provider: the id of its binding, and the version that it was built against.
+	Binding string `json:"binding,omitempty"`
+	Major   uint32 `json:"major,omitempty"`
+	Minor   uint32 `json:"minor,omitempty"`
 }
 
 // Need returns what a policy must grant for the duty, which is nothing for most.
@@ -99,15 +109,23 @@ func (e *encoder) duty(d Duty) {
 	if d.Role.Repeats() {
 		e.string(d.When)
 	}
+	if d.Role == RoleProvider {
+		e.string(d.Binding)
+		e.uint(uint64(d.Major))
+		e.uint(uint64(d.Minor))
+	}
 }
 
 func (d *decoder) duty() Duty {
 	if !d.bool() {
 		return Duty{}
 	}
-	duty := Duty{Role(d.string()), d.string(), d.string(), d.int(), ""}
+	duty := Duty{Role: Role(d.string()), Event: d.string(), Capability: d.string(), Priority: d.int()}
 	if duty.Role.Repeats() {
 		duty.When = d.string()
+	}
+	if duty.Role == RoleProvider {
+		duty.Binding, duty.Major, duty.Minor = d.string(), d.uint32(), d.uint32()
 	}
 	if duty == (Duty{}) {
 		d.damaged("an export has an empty duty")

@@ -22,7 +22,9 @@ func (v *verifier) duty(e *ir.Export, taken map[ir.Duty]int) {
 	var fits bool
 	switch e.Role {
 	case ir.RoleHandler:
-		fits = takesStruct && (len(results) == 0 || len(results) == 2 && results[1] == ir.TBool)
+		fits = takesStruct && (len(results) == 0 || len(results) == 2 && results[1] == ir.TBool || passesOn(k, sig.Params[0], results))
+	case ir.RoleProvider:
+		fits = len(results) < len(sig.Results)
 	case ir.RoleMiddleware, ir.RoleEndpoint:
 		fits = len(sig.Params) == 3 && len(results) == 1
 	case ir.RoleSettings, ir.RoleConfig, ir.RoleAlarm:
@@ -38,7 +40,7 @@ func (v *verifier) duty(e *ir.Export, taken map[ir.Duty]int) {
 	if !fits {
 		v.fail("duty.signature", "its signature does not suit the role %v", string(e.Role))
 	}
-	if e.Role != ir.RoleHandler && e.Duty != (ir.Duty{Role: e.Role, When: e.When}) {
+	if e.Role != ir.RoleHandler && (e.Event != "" || e.Capability != "" || e.Priority != 0) {
 		v.fail("duty.parts", "only a handler has an event, a capability or a priority")
 	} else if e.Role == ir.RoleHandler && (!dotted(e.Event) || !dotted(e.Capability)) {
 		v.fail("duty.event", "%q and %q are not the names of an event and a capability", e.Event, e.Capability)
@@ -46,7 +48,10 @@ func (v *verifier) duty(e *ir.Export, taken map[ir.Duty]int) {
 	if e.Role.Repeats() != (e.When != "") || len(e.When) > ir.MaxWhen {
 		v.fail("duty.when", "an export has a schedule, of up to %d bytes, just if its role is every or cron", ir.MaxWhen)
 	}
-	key := ir.Duty{Role: e.Role, Event: e.Event}
+	if provides := e.Role == ir.RoleProvider; provides && (e.Extension == "" || !dotted(e.Binding)) || !provides && (e.Binding != "" || e.Major|e.Minor != 0) {
+		v.fail("duty.binding", "an export names a binding just if it is a provider, which belongs to an extension")
+	}
+	key := ir.Duty{Role: e.Role, Event: e.Event, Binding: e.Binding}
 	switch {
 	case e.Role.Schedules():
 		key.Role = ir.RoleScheduler
@@ -63,4 +68,9 @@ func (v *verifier) duty(e *ir.Export, taken map[ir.Duty]int) {
 	} else if taken[key] == ir.MaxSchedules+1 {
 		v.fail("duty.schedules", "more than %d exports have schedules", ir.MaxSchedules)
 	}
+}
+
+// passesOn reports whether a handler's results are those of a chain: its event, and perhaps a verdict.
+func passesOn(k *ir.Kernel, event ir.TypeID, results []ir.TypeID) bool {
+	return results[0] == event && (len(results) == 1 || len(results) == 2 && k.Kind(results[1]) == ir.String)
 }

@@ -74,7 +74,7 @@ func (s *size) tables(k *ir.Kernel) {
 		s.words(e.ID, e.Capability)
 	}
 	for _, e := range k.Exports {
-		s.words(e.Extension, e.Receiver, e.Name, string(e.Role), e.Event, e.Capability)
+		s.words(e.Extension, e.Receiver, e.Name, string(e.Role), e.Event, e.Capability, e.Binding)
 	}
 }
 

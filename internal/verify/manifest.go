@@ -66,6 +66,9 @@ func exportLines(m *ir.Manifest) []string {
 			lines[i] += fmt.Sprintf(" (role %s, event %s, capability %s, priority %d)",
 				field(string(e.Role), maxName), field(e.Event, maxName), field(e.Capability, maxName), e.Priority)
 		}
+		if e.Binding != "" || e.Major|e.Minor != 0 {
+			lines[i] += fmt.Sprintf(" for %s %d.%d", field(e.Binding, maxName), e.Major, e.Minor)
+		}
 		if e.When != "" {
 			lines[i] += " at " + field(e.When, ir.MaxWhen)
 		}

@@ -27,6 +27,11 @@ func WithService[T any](ctx context.Context, impl T) context.Context {
 	return context.WithValue(ctx, native.ServiceKey[T]{}, impl)
 }
 
+// WithCaller returns a context in which kernel.Caller returns the name of a plugin.
+func WithCaller(ctx context.Context, plugin string) context.Context {
+	return context.WithValue(ctx, native.CallerKey{}, plugin)
+}
+
 // A fieldKey is the key under which a context holds the service for fields of a type.
 type fieldKey struct{ typ reflect.Type }
 

@@ -1,6 +1,7 @@
 package boundary
 
 import (
+	"cmp"
 	"fmt"
 	"go/ast"
 	"go/types"
@@ -78,7 +79,7 @@ func (g *generator) export(e Export, callee string, sig contract.Signature) {
 	name := g.name(e.Name)
 	g.decl("func %s%s {\n%s\n}", name, g.wireSignature(sig.Params, sig), before+g.forward(toWire, callee+"("+strings.Join(args, ", ")+")"+after, sig))
 	i := len(g.entry.Exports)
-	e.Duty = g.dutyOf(sig.Func)
+	e.Duty = cmp.Or(e.Duty, g.dutyOf(sig.Func))
 	if g.entry.Scheduler == ir.RoleConcurrent && e.Duty.Role.Overlaps() {
 		name = g.overlap(name, sig)
 	}

@@ -62,6 +62,7 @@ func Generate(prog *load.Program) (*Entry, error) {
 	g.chooseScheduler(served != nil || g.traefik.isMiddleware())
 	g.exportFunctions()
 	g.exportExtensions()
+	g.exportProviders()
 	g.exportSettings(g.exportMarked(served))
 	g.exportTraefik()
 	g.listMethods()

@@ -48,13 +48,15 @@ func (s *Set) Service(t types.Type) *Service {
 
 // A Service is an interface that a host implements and plugins call.
 type Service struct {
-	Type    *types.TypeName
-	Methods []*Method
+	Type *types.TypeName
+	// ID is its namespace and its name.
+	ID string
+	// Provided says that a plugin may implement it in the host's place.
+	Provided bool
+	Methods  []*Method
 	// Bindings has an entry for each method that reaches the host, those of
 	// sub-services included.
 	Bindings []*Binding
-
-	prefix string // of its binding ids
 }
 
 // A Method is one method of a service.

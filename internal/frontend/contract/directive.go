@@ -44,7 +44,8 @@ type form struct {
 const aboveMethod = "a method of a service interface"
 
 var forms = map[string]form{
-	"service":    {onInterface, "an interface type", 0, 0, ""},
+	"service":    {onInterface, "an interface type", 0, 1, "[provided]"},
+	"provide":    {onVar, "a package-level variable whose type is a service", 0, 0, ""},
 	"client":     {onInterface, "an interface type", 0, 1, "[EXTENSION]"},
 	"extension":  {onStruct, "a struct type", 1, 1, "NAME"},
 	"expose":     {onStruct | onOtherType, "a type that is not an interface", 0, 0, ""},
@@ -59,6 +60,7 @@ var forms = map[string]form{
 	"cost":       {onMethod, aboveMethod, 1, 4, "[fixed=N] [in=N] [out=N] [calls=N]"},
 	"resource":   {onMethod, aboveMethod, 1, 1, "KIND:{PARAMETER}"},
 	"event":      {onStruct, "a struct type", 1, 2, "CAPABILITY [ANSWER]"},
+	"chain":      {onStruct, "a struct type", 1, 1, "CAPABILITY"},
 	"on":         {onFunc, "a function or a method", 0, 1, "[priority=N]"},
 	"start":      {onFunc, "a function or a method", 0, 0, ""},
 	"stop":       {onFunc, "a function or a method", 0, 0, ""},

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/cordon/cordon/internal/guest"
 	"github.com/cordon/cordon/internal/ir"
 )
 
@@ -17,12 +18,14 @@ type Event struct {
 	ID, Capability string
 	// Answer is what a result hook's handlers may answer. It is nil for a plain event.
 	Answer *types.TypeName
+	// Chain says that each handler passes the event on to the next.
+	Chain bool
 }
 
 // A Duty is a function or a variable of a plugin's that a server uses of its own accord.
 type Duty struct {
 	ir.Duty
-	// Object is a variable for [ir.RoleSettings] and some that serve HTTP, and otherwise a function or a method.
+	// Object is a variable for [ir.RoleSettings], [ir.RoleProvider] and some that serve HTTP, and otherwise a function or a method.
 	Object types.Object
 	Pos    token.Pos // of its directive
 
@@ -35,7 +38,7 @@ type Duty struct {
 // roles gives the role that each directive stands for.
 var roles = map[string]ir.Role{
 	"on": ir.RoleHandler, "start": ir.RoleStart, "stop": ir.RoleStop, "settings": ir.RoleSettings,
-	"every": ir.RoleEvery, "cron": ir.RoleCron, "alarm": ir.RoleAlarm, "http": ir.RoleEndpoint,
+	"every": ir.RoleEvery, "cron": ir.RoleCron, "alarm": ir.RoleAlarm, "http": ir.RoleEndpoint, "provide": ir.RoleProvider,
 }
 
 // collectDuties takes the directives of a declaration of a function or of variables.
@@ -77,12 +80,15 @@ func (r *reader) collectDuties(pkg Package, pending map[*ast.Comment]*directive,
 
 // declareEvent reads the directives of a type that is, or wrongly has the id of, an event.
 func (r *reader) declareEvent(t markedType) {
-	name, d := t.obj.Name(), t.ds["event"]
+	name, d := t.obj.Name(), cmp.Or(t.ds["chain"], t.ds["event"])
 	if d == nil {
 		r.Errorf(t.ds["id"].pos, "//cordon:id is for events and bindings, and %s is not one", name).Fix("add //cordon:event CAPABILITY")
 		return
 	}
-	e := &Event{Type: t.obj, ID: t.namespace + "." + name, Capability: r.dotted(d, "capability")}
+	e := &Event{Type: t.obj, ID: t.namespace + "." + name, Capability: r.dotted(d, "capability"), Chain: d.name == "chain"}
+	if e.Chain && t.ds["event"] != nil {
+		r.Errorf(d.pos, "%s is both an event and a chain", name).Fix("keep one directive")
+	}
 	if e.Capability == "none" {
 		r.Errorf(d.pos, "subscribing to %s must need a capability", name).Fix("name one in place of none")
 	}
@@ -142,6 +148,8 @@ func (r *reader) readDuties() {
 			r.readSchedule(d)
 		case ir.RoleEndpoint:
 			r.readHTTP(d)
+		case ir.RoleProvider:
+			r.readProvider(d)
 		case ir.RoleAlarm:
 			r.readAlarm(d)
 		case ir.RoleSettings:
@@ -175,8 +183,13 @@ func (r *reader) readHandler(d *Duty) {
 	switch {
 	case event == nil:
 		r.Errorf(d.Pos, "the handler %s does not take an event", name).
-			Fix("after any context, take one value of a struct that is marked //cordon:event")
+			Fix("after any context, take one value of a struct that is marked //cordon:event or //cordon:chain")
 		return
+	case event.Chain:
+		if !passesOn(sig, event) {
+			r.Errorf(d.Pos, "the handler %s has the wrong results for the chain %s", name, event.Type.Name()).
+				Fix("return the %s, then a kernel.Verdict if it may veto, and an error if you like", TypeString(event.Type.Type()))
+		}
 	case event.Answer == nil && len(sig.Results) > 0:
 		r.Errorf(d.Pos, "the handler %s has results, but %s takes no answer", name, event.Type.Name()).Fix("return at most an error")
 	case event.Answer != nil && (len(sig.Results) != 2 || !types.Identical(sig.Results[0].Type(), event.Answer.Type()) ||
@@ -185,4 +198,13 @@ func (r *reader) readHandler(d *Duty) {
 			Fix("return (%s, bool), with true to answer, and an error if you like", TypeString(event.Answer.Type()))
 	}
 	d.Event, d.Capability = event.ID, event.Capability
+}
+
+// passesOn reports whether a handler's results suit a chain.
+func passesOn(sig Signature, chain *Event) bool {
+	results := sig.Results
+	if len(results) == 2 && types.TypeString(types.Unalias(results[1].Type()), nil) == guest.SDKPath+".Verdict" {
+		results = results[:1]
+	}
+	return len(results) == 1 && types.Identical(results[0].Type(), chain.Type.Type())
 }

@@ -164,11 +164,12 @@ func (r *reader) declare(t markedType) {
 		r.Errorf(t.obj.Pos(), "%s is a constraint", name).Fix("give it only methods")
 		return
 	}
-	if t.ds["service"] != nil {
+	if d := t.ds["service"]; d != nil {
+		provided := len(d.args) > 0 && r.choice(d, []string{"provided"}) != ""
 		if d := t.ds["namespace"]; d != nil {
 			t.namespace = r.dotted(d, "namespace")
 		}
-		r.set.Services = append(r.set.Services, &Service{Type: t.obj, prefix: "host." + t.namespace + "." + name})
+		r.set.Services = append(r.set.Services, &Service{Type: t.obj, ID: t.namespace + "." + name, Provided: provided})
 	} else if d := cmp.Or(t.ds["namespace"], t.ds["version"]); d != nil {
 		r.Errorf(d.pos, "//cordon:%s is for services, and %s is not one", d.name, name).Fix("add //cordon:service")
 	}
@@ -184,7 +185,7 @@ func (r *reader) declare(t markedType) {
 		}
 		r.set.Extensions = append(r.set.Extensions, ext)
 	}
-	if t.ds["event"] != nil || t.ds["id"] != nil {
+	if t.ds["event"] != nil || t.ds["chain"] != nil || t.ds["id"] != nil {
 		r.declareEvent(t)
 	}
 	if t.ds["expose"] != nil {

@@ -182,7 +182,7 @@ func (r *reader) cost(d *directive) Cost {
 func (r *reader) flatten() {
 	ids := map[string]*Binding{}
 	for _, svc := range r.set.Services {
-		svc.Bindings = r.bindings(svc, svc.prefix, nil, []*Service{svc})
+		svc.Bindings = r.bindings(svc, "host."+svc.ID, nil, []*Service{svc})
 		for _, b := range svc.Bindings {
 			other := ids[b.ID]
 			if other == nil {
@@ -199,6 +199,7 @@ func (r *reader) flatten() {
 	}
 	for _, svc := range r.set.Services {
 		r.resolveResources(svc)
+		r.checkProvided(svc)
 	}
 }
 

@@ -320,8 +320,10 @@ func (p *parser) export(*decl) {
 			e.When = p.word()
 		case "priority":
 			e.Priority = int64(p.integer())
+		case "binding":
+			e.Binding, e.Major, e.Minor = p.word(), uint32(p.integer()), uint32(p.integer())
 		default:
-			p.failf("found %s, and expected role, event, capability, when or priority", word)
+			p.failf("found %s, and expected role, event, capability, when, priority or binding", word)
 		}
 	}
 	push(&p.k.Exports, e)

@@ -398,6 +398,9 @@ func (p *printer) exports() {
 		if e.Priority != 0 {
 			p.printf(", priority %d", e.Priority)
 		}
+		if e.Binding != "" || e.Major != 0 || e.Minor != 0 {
+			p.printf(", binding %s %d %d", quote(e.Binding), e.Major, e.Minor)
+		}
 		p.printf("\n")
 	}
 	if p.k.Init != ir.NoFunc {

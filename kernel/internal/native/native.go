@@ -9,3 +9,6 @@ type MountKey string
 
 // TransportKey is the key under which a context holds the http.RoundTripper that answers requests.
 type TransportKey struct{}
+
+// CallerKey is the key under which a context holds the name of the plugin that is calling.
+type CallerKey struct{}

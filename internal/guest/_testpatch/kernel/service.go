@@ -15,3 +15,8 @@ func service[T any](ctx context.Context) T {
 	}
 	return fake
 }
+
+func caller(ctx context.Context) string {
+	name, _ := ctx.Value(native.CallerKey{}).(string)
+	return name
+}
