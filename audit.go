@@ -46,6 +46,9 @@ type AuditEvent struct {
 	Signers []Signer
 	// Export is the export that was called, "init" or "background".
 	Export string
+	// Caller is set in each event of a run that serves another plugin's call of a [Service].
+	// Provider is set in that plugin's own event of the call.
+	Caller, Provider string
 
 	// These are set if the event concerns one binding.
 	Binding, Capability string
@@ -70,7 +73,7 @@ func innerSink(sink AuditSink) audit.Sink {
 			RunID: e.RunID, Sequence: e.Sequence, Kind: AuditKind(e.Kind), Start: e.Start, Duration: e.Duration, Outcome: Outcome(e.Outcome),
 			Plugin: e.Plugin, PackageHash: e.PackageHash, PolicyHash: e.PolicyHash, Signers: publishSigners(e.Signers), Export: e.Export,
 			Binding: e.Binding, Capability: e.Capability, Effects: Effects(e.Effects), Resource: e.Resource, Fields: e.Fields,
-			Code: Code(e.Code), Message: e.Message, Usage: Usage(e.Usage),
+			Caller: e.Caller, Provider: e.Provider, Code: Code(e.Code), Message: e.Message, Usage: Usage(e.Usage),
 		})
 	}
 }
@@ -138,7 +141,7 @@ func (e *AuditEvent) attrs() []slog.Attr {
 		{"plugin", e.Plugin}, {"package", e.PackageHash}, {"policy", e.PolicyHash}, {"export", e.Export},
 		{"trustedSigners", e.fingerprints(true)}, {"untrustedSigners", e.fingerprints(false)},
 		{"binding", e.Binding}, {"capability", e.Capability}, {"effects", e.Effects.String()},
-		{"resource", e.Resource}, {"code", string(e.Code)}, {"message", e.Message},
+		{"caller", e.Caller}, {"provider", e.Provider}, {"resource", e.Resource}, {"code", string(e.Code)}, {"message", e.Message},
 	} {
 		if text[1] != "" {
 			attrs = append(attrs, slog.String(text[0], text[1]))

@@ -38,6 +38,7 @@ type CallOption struct {
 	budget  Budget
 	usage   *Usage
 	results []any
+	scope   *string
 }
 
 // WithBudget replaces parts of the policy's budget for one call, by more or by
@@ -61,6 +62,9 @@ func sumOptions(opts []CallOption) (o sandbox.Options, results []any, err error)
 		o.Usage = cmp.Or((*audit.Usage)(opt.usage), o.Usage)
 		if opt.results != nil {
 			results = opt.results
+		}
+		if opt.scope != nil {
+			err = errorf(ErrCallArgument, "InScope is only for events")
 		}
 	}
 	if o.Usage != nil {

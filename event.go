@@ -9,7 +9,7 @@ import (
 )
 
 // A Topic describes a kind of event that a host publishes. "cordon gen" writes
-// one for each struct that is marked //cordon:event.
+// one for each struct that is marked //cordon:event or //cordon:chain.
 type Topic struct {
 	// ID is a dotted name, such as "world.Chat".
 	ID string
@@ -19,6 +19,8 @@ type Topic struct {
 	Event reflect.Type
 	// Answer is what handlers answer if this is a result hook, and otherwise nil.
 	Answer reflect.Type
+	// Chain says that handlers pass the event on: see [Chain].
+	Chain bool
 }
 
 // A Delivery says what became of an event.
@@ -27,7 +29,8 @@ type Delivery struct {
 	Handled int
 	// Failures has the others in order, those that the event never reached included.
 	Failures []DeliveryFailure
-	// Deferred names the plugins whose own calls published the event. Each gets it once that call has ended.
+	// Deferred names the plugins whose own calls published the event. It also has any that were
+	// waiting for such a call. Each gets it once that call has ended.
 	Deferred []string
 	// AnsweredBy is the plugin that answered a result hook, or empty if none did.
 	AnsweredBy string
@@ -46,7 +49,7 @@ func publishDelivery(d server.Delivery) Delivery {
 
 // Publish gives each subscriber its own copy of an event, one after another: by
 // falling rank, then by falling priority, and then by name. Each call has its own
-// budget, and [WithUsage] stores their sum.
+// budget, and [WithUsage] stores their sum. [InScope] keeps it to some of them.
 //
 // If ctx has a deadline, the next subscriber waits for at most half of the time
 // that is left, and a slow one goes on beside it.
@@ -57,7 +60,7 @@ func publishDelivery(d server.Delivery) Delivery {
 // A plugin's failure is in the Delivery, and does not stop the others. The error
 // is for the caller's own: an undeclared event, a closed server or an ended context.
 func Publish[E any](ctx context.Context, s *Server, event E, opts ...CallOption) (Delivery, error) {
-	o, err := typedOptions(opts)
+	o, err := eventOptions(opts)
 	if err != nil {
 		return Delivery{}, err
 	}
@@ -69,7 +72,7 @@ func Publish[E any](ctx context.Context, s *Server, event E, opts ...CallOption)
 // If none does, the answer is zero and [Delivery.AnsweredBy] is empty. The answer
 // of a slow plugin still comes before a later one's, if it comes by the deadline.
 func Ask[A, E any](ctx context.Context, s *Server, event E, opts ...CallOption) (A, Delivery, error) {
-	o, err := typedOptions(opts)
+	o, err := eventOptions(opts)
 	if err != nil {
 		return *new(A), Delivery{}, err
 	}

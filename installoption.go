@@ -76,7 +76,7 @@ func WithDetachedInstances(on bool) InstallOption {
 // rank. An author's priority orders only plugins of one rank. The default is 0.
 func WithRank(rank int) InstallOption {
 	return InstallOption{func(c *server.Config) error {
-		c.Rank = rank
+		c.Rank, c.Ranked = rank, true
 		return nil
 	}}
 }

@@ -26,7 +26,10 @@ type CallInfo struct {
 	// Export is empty if the plugin has none of the name that the caller gave.
 	Plugin, Export string
 	// Topic is the id of a [Topic], if an event is being delivered.
-	Topic string
+	// Scope is that of [InScope], if it was given.
+	Topic, Scope string
+	// Caller is the plugin that is calling, if this one provides it a [Service].
+	Caller string
 	// Lifecycle marks work that belongs to no call, and that [PluginUsage.Calls]
 	// leaves out. Export is then "(start)", "(stop)", "(settings)" or "(background)".
 	Lifecycle bool
@@ -63,6 +66,7 @@ const (
 	NoticeInstalled      NoticeKind = "installed"
 	NoticeReplaced       NoticeKind = "replaced"
 	NoticeConfigured     NoticeKind = "configured"
+	NoticeRearranged     NoticeKind = "rearranged"  // its scopes, its other [Terms] or its signatures changed, and it kept its state
 	NoticeUninstalled    NoticeKind = "uninstalled" // and freed, so its usage is final
 	NoticeStateLost      NoticeKind = "state-lost"  // an instance was finished, and a later call will start another
 	NoticeQuarantined    NoticeKind = "quarantined"

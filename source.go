@@ -32,6 +32,8 @@ type SourceChange struct {
 	Package []byte
 	// Settings is JSON, as for [Server.Configure], or nil if the source has none.
 	Settings []byte
+	// Terms is nil if the source has none. The server copies them.
+	Terms *Terms
 	// Err says that the source could not read what it has. The plugin stays as it
 	// is, and it is for the source to try again.
 	Err error
@@ -44,10 +46,16 @@ type SourceChange struct {
 //
 // A change that cannot be made, such as a half-copied package, leaves the plugin
 // as it was, and is a [NoticeRejected]. If the cause may pass, as when a start hook
-// fails, the change is tried again after a second, and then ever less often.
+// fails, the change is tried again after a second, and then ever less often. One that lacks
+// a provider is made as soon as that has come, so a source may report them in any order.
+//
+// New [Terms] keep a plugin's state, unless its policy changes. If that takes something
+// away, and the package which is running cannot do without, the plugin is uninstalled.
 func (s *Server) Follow(ctx context.Context, source Source, opts ...InstallOption) error {
 	watch := func(ctx context.Context, names []string, receive func(server.Change)) error {
-		apply := func(c SourceChange) { receive(server.Change(c)) }
+		apply := func(c SourceChange) {
+			receive(server.Change{Name: c.Name, Removed: c.Removed, Package: c.Package, Settings: c.Settings, Terms: c.Terms.inner(), Err: c.Err})
+		}
 		if resumable, ok := source.(ResumableSource); ok && len(names) > 0 {
 			return resumable.Resume(ctx, names, apply)
 		}

@@ -2,6 +2,7 @@ package cordon
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"github.com/cordon/cordon/internal/diag"
@@ -18,7 +19,11 @@ type PluginStatus struct {
 	Instances, Running, Queued int
 	// QuarantinedUntil is zero unless it is in quarantine.
 	QuarantinedUntil time.Time
-	Usage            PluginUsage
+	// These are as its options or its [Terms] have them. Scopes is in order.
+	Scopes              []string
+	AllScopes, Required bool
+	Rank                int
+	Usage               PluginUsage
 }
 
 // PluginUsage is what a plugin has used under its name, in all of its versions.
@@ -52,6 +57,7 @@ func publishStatus(s server.Status) PluginStatus {
 	return PluginStatus{
 		Name: s.Name, Hash: s.Hash, Version: s.Version,
 		Instances: s.Instances, Running: s.Running, Queued: s.Queued, QuarantinedUntil: s.QuarantinedUntil,
+		Scopes: slices.Clone(s.Placement.Scopes), AllScopes: s.Placement.AllScopes, Required: s.Placement.Required, Rank: s.Placement.Rank,
 		Usage: PluginUsage{
 			Calls: u.Calls, Failures: publishCounts(u.Failures), Refusals: publishCounts(u.Refusals),
 			Fuel: u.Fuel, HostCalls: u.HostCalls, Allocated: u.Allocated, Output: u.Output, Recording: u.Recording,

@@ -3,7 +3,8 @@
 //	err := server.Follow(ctx, dirsource.New("/etc/game/plugins"))
 //
 // The file NAME.cordon is the plugin NAME, and NAME.json beside it, if there is
-// one, holds its settings. Other files, hidden files and subdirectories are
+// one, holds its settings. NAME.terms is the operator's, and holds its
+// [cordon.Terms] as JSON. Other files, hidden files and subdirectories are
 // ignored. Whoever can write to the directory can install plugins.
 //
 // The source compares what it has reported with what the path now leads to. It

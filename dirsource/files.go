@@ -8,6 +8,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/cordon/cordon"
 	"github.com/cordon/cordon/internal/bytesize"
 	"github.com/cordon/cordon/internal/ir"
 )
@@ -15,6 +16,8 @@ import (
 const (
 	packageSuffix  = ".cordon"
 	settingsSuffix = ".json"
+	// termsSuffix does not end in settingsSuffix, so that no plugin's settings can be another's terms.
+	termsSuffix = ".terms"
 )
 
 // list returns the names of the plugins in a directory.
@@ -55,15 +58,30 @@ func (a stamp) equal(b stamp) bool {
 	return os.SameFile(a.info, b.info) && a.info.Size() == b.info.Size() && a.info.ModTime().Equal(b.info.ModTime())
 }
 
-// A pair is the stamps of one plugin's files.
-type pair struct{ pkg, settings stamp }
+// A set is the stamps of one plugin's files.
+type set struct{ pkg, settings, terms stamp }
 
-// pairOf takes the path of the files without their suffixes.
-func pairOf(stem string) pair {
-	return pair{stampOf(stem + packageSuffix), stampOf(stem + settingsSuffix)}
+// setOf takes the path of the files without their suffixes.
+func setOf(stem string) set {
+	return set{stampOf(stem + packageSuffix), stampOf(stem + settingsSuffix), stampOf(stem + termsSuffix)}
 }
 
-func (a pair) equal(b pair) bool { return a.pkg.equal(b.pkg) && a.settings.equal(b.settings) }
+func (a set) equal(b set) bool {
+	return a.pkg.equal(b.pkg) && a.settings.equal(b.settings) && a.terms.equal(b.terms)
+}
+
+// readTerms also returns the text.
+func readTerms(path string) (*cordon.Terms, []byte, error) {
+	text, err := read(path)
+	if err != nil {
+		return nil, nil, err
+	}
+	terms, err := cordon.ParseTerms(text)
+	if err != nil {
+		return nil, text, fmt.Errorf("%s: %w", path, err)
+	}
+	return &terms, text, nil
+}
 
 // read refuses what could block or fill memory.
 func read(path string) ([]byte, error) {

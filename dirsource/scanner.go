@@ -19,8 +19,8 @@ const (
 	// quiet is how long a plugin's files must stay as they are, so that a copy, or
 	// an editor's delete and rename, is one change.
 	quiet = 100 * time.Millisecond
-	// grace is how long the rest of a deployment may take to follow: the settings
-	// after a package, or a new directory after the old one.
+	// grace is how long the rest of a deployment may take to follow: the settings or the
+	// terms after a package, or a new directory after the old one.
 	grace = 2 * time.Second
 	// patience is the longest that a change waits, however busy the directory is.
 	patience = 30 * time.Second
@@ -35,28 +35,29 @@ type scanner struct {
 	plugins map[string]*plugin
 
 	started      bool
+	hasTerms     bool      // whether any plugin has had them
 	changed      time.Time // when any plugin's files were last seen to change
 	failingSince time.Time // zero while the directory can be read
 }
 
 // A plugin is what a scanner knows about one name.
 type plugin struct {
-	seen    pair
+	seen    set
 	touched bool // by an event since the last scan
 	// first and last are when the changes that await a report were seen. They are zero if there are none.
 	first, last time.Time
 
 	// The rest concerns the last report.
 	known    bool // whether there has been one
-	reported pair
+	reported set
 	content  content
 	readAt   time.Time
 }
 
 // A content stands for what reading a plugin's files gave.
 type content struct {
-	pkg, settings [sha256.Size]byte
-	failure       string
+	pkg, settings, terms [sha256.Size]byte
+	failure              string
 }
 
 // newScanner takes the names that have been reported before.
@@ -72,7 +73,7 @@ func newScanner(dir string, names []string, apply func(cordon.SourceChange)) *sc
 func (s *scanner) touch(file string) {
 	suffix := filepath.Ext(file)
 	p := s.plugins[strings.TrimSuffix(file, suffix)]
-	if p != nil && (suffix == packageSuffix || suffix == settingsSuffix) {
+	if p != nil && (suffix == packageSuffix || suffix == settingsSuffix || suffix == termsSuffix) {
 		p.touched = true
 	}
 }
@@ -138,9 +139,9 @@ func (s *scanner) observe(listed map[string]bool, when time.Time) {
 		}
 	}
 	for name, p := range s.plugins {
-		var current pair
+		var current set
 		if listed[name] {
-			current = pairOf(filepath.Join(s.dir, name))
+			current = setOf(filepath.Join(s.dir, name))
 		}
 		if !p.touched && current.equal(p.seen) {
 			continue
@@ -150,6 +151,7 @@ func (s *scanner) observe(listed map[string]bool, when time.Time) {
 		}
 		p.seen, p.touched = current, false
 		p.last, s.changed = when, when
+		s.hasTerms = s.hasTerms || current.terms.present
 	}
 }
 
@@ -162,21 +164,21 @@ func (s *scanner) settled(p *plugin, now time.Time) bool {
 		return false
 	case now.Sub(p.first) >= patience:
 		return true
-	case p.awaitsSettings():
+	case p.awaits(p.seen.settings, p.reported.settings), s.hasTerms && p.awaits(p.seen.terms, p.reported.terms):
 		return now.Sub(s.changed) >= grace
 	}
 	return now.Sub(p.last) >= quiet
 }
 
-// awaitsSettings reports whether a package has come without new settings, or has lost its own.
-func (p *plugin) awaitsSettings() bool {
+// awaits reports whether a package has come without a new version of a file that goes with it, or has lost that.
+func (p *plugin) awaits(seen, reported stamp) bool {
 	switch {
 	case !p.seen.pkg.present:
 		return false
-	case p.seen.settings.equal(p.reported.settings):
+	case seen.equal(reported):
 		return !p.seen.pkg.equal(p.reported.pkg)
 	}
-	return !p.seen.settings.present
+	return !seen.present
 }
 
 // inDoubt reports whether files that look the same should be read again.
@@ -188,14 +190,20 @@ func (p *plugin) inDoubt(now time.Time) bool {
 func (s *scanner) report(name string, p *plugin, now time.Time) {
 	stem := filepath.Join(s.dir, name)
 	c := cordon.SourceChange{Name: name}
-	c.Package, c.Err = read(stem + packageSuffix)
+	var terms []byte
+	if p.seen.terms.present {
+		c.Terms, terms, c.Err = readTerms(stem + termsSuffix)
+	}
+	if c.Err == nil {
+		c.Package, c.Err = read(stem + packageSuffix)
+	}
 	if c.Err == nil && p.seen.settings.present {
 		c.Settings, c.Err = read(stem + settingsSuffix)
 	}
-	if !pairOf(stem).equal(p.seen) {
-		return // the two may be of different releases; the next scan sees the change
+	if !setOf(stem).equal(p.seen) {
+		return // they may be of different releases; the next scan sees the change
 	}
-	found := content{pkg: sha256.Sum256(c.Package), settings: sha256.Sum256(c.Settings)}
+	found := content{pkg: sha256.Sum256(c.Package), settings: sha256.Sum256(c.Settings), terms: sha256.Sum256(terms)}
 	if c.Err != nil {
 		found.failure = c.Err.Error()
 	}

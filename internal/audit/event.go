@@ -28,7 +28,8 @@ type Event struct {
 	Outcome  Outcome
 
 	Subject
-	Export string
+	Export           string
+	Caller, Provider string
 
 	Binding, Capability string
 	Effects             ir.Effects

@@ -13,6 +13,9 @@ import (
 
 // A Trail is the events of one run. Once it is open, any goroutine may record.
 type Trail struct {
+	// Caller is the plugin that the run serves, if there is one. Set it before any goroutine records.
+	Caller string
+
 	sink       Sink
 	ctx        context.Context
 	subject    *Subject
@@ -38,7 +41,7 @@ func (t *Trail) Start() time.Time { return t.start }
 
 // Record completes an event, makes its text safe, and gives it to the sink.
 func (t *Trail) Record(e *Event) (err error) {
-	e.RunID, e.Sequence, e.Subject, e.Export = t.id, t.sequence.Add(1), *t.subject, t.export
+	e.RunID, e.Sequence, e.Subject, e.Export, e.Caller = t.id, t.sequence.Add(1), *t.subject, t.export, t.Caller
 	if e.Resource != "" || e.Message != "" {
 		e.Resource, e.Message = redact.Text(e.Resource), redact.Text(e.Message)
 	}

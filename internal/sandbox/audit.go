@@ -25,7 +25,10 @@ func (c *Call) openTrail() {
 	} else if c.export != initExport {
 		export = redact.Name(p.code.Kernel().Exports[c.export].FullName())
 	}
-	c.trail.Open(c.ctx, p.host.sink, &p.subject, c.id(), export)
+	c.trail.Open(c.ctx, p.host.sink, p.file(), c.id(), export)
+	if c.caller != "" {
+		c.trail.Caller = redact.Name(c.caller)
+	}
 }
 
 // auditBinding writes an event of a binding's call.
@@ -54,6 +57,9 @@ func (c *Call) auditOutcome(l *link, o *outcome) {
 		return
 	}
 	var e audit.Event
+	if o.provider != "" {
+		e.Provider = redact.Name(o.provider)
+	}
 	if l.audited {
 		e.Resource, e.Start, e.Duration = o.resource, c.trail.Start().Add(o.start), time.Since(c.trail.Start())-o.start
 	}

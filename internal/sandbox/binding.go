@@ -91,6 +91,7 @@ type binding struct {
 	major, minor uint32
 	fn           *function
 	resource     resourceTemplate
+	service      string // the id of that which a plugin provides it for, or empty if it is the host's
 }
 
 var versionSyntax = regexp.MustCompile(`^v?(\d{1,9})\.(\d{1,9})(\.\d+([-+][\w.+-]+)?)?$`)

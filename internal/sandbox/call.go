@@ -82,6 +82,7 @@ type Call struct {
 	seated  bool          // it counts among the instance's concurrent calls
 	isHook  bool          // so it waits for none of those to end
 	talk    *conversation // usually nil
+	caller  string        // the plugin whose relay it serves, if there is one
 
 	ctx    context.Context // the caller's
 	budget policy.Budget
@@ -110,6 +111,7 @@ type Call struct {
 	// The deadline of bindings is firstDeadline, and as much later as the clock has stood since.
 	firstDeadline time.Time
 	postponed     atomic.Int64
+	relayed       relayClock
 	trail         audit.Trail
 	refused       *link // the binding whose call ended the run
 	output        atomic.Int64

@@ -114,7 +114,7 @@ func (d *Dialogue[In, Out]) Call(ctx context.Context, peer Peer, args *In) (*Out
 	}
 	x := new(openingExchange[In, Out])
 	x.peer, x.args.Value = peer, *args
-	x.plannedExchange = plannedExchange{c.plugin, entry.plan, unsafe.Pointer(&x.args), unsafe.Pointer(&x.results)}
+	x.plannedExchange = plannedExchange{plugin: c.plugin, plan: entry.plan, args: unsafe.Pointer(&x.args), results: unsafe.Pointer(&x.results)}
 	c.talk, c.detaches, c.told = &x.conversation, false, c.hangUp != Ignore
 	if !c.told {
 		c.ctx = context.WithoutCancel(c.ctx)
@@ -279,6 +279,7 @@ func (t *conversation) grow(excused time.Duration) {
 		t.maxOutput.Store(earn(t.maxOutput.Load(), t.first.Output, 0))
 		ran = time.Duration(earn(0, int64(t.first.WallTime), t.answers*int64(answerTime)))
 		t.answers, t.bytes = 0, 0
+		c.relayed.stood -= min(ran, c.relayed.stood)
 		c.engine.Revise(c.engineBudget(), c.engine.Late())
 	}
 	if excused > 0 || ran > 0 {

@@ -14,7 +14,8 @@
 //
 // A [Target] is an instance, or anything that leases instances to calls, as a
 // server does. On the way out, each extern passes a link, which asks its permit,
-// copies the arguments, calls the binding with a [HostCall] and audits that.
+// copies the arguments, calls the binding with a [HostCall] and audits that. A binding
+// that another plugin provides is a call of that one instead (service.go, relay.go).
 //
 // Bindings, policies and sinks are trusted. Packages, and all that is read from an
 // instance's memory, are not.

@@ -15,6 +15,8 @@ type plannedExchange struct {
 	plugin        *Plugin
 	plan          *marshal.Plan
 	args, results unsafe.Pointer
+	// taken is the bytes of the Go values of the results.
+	taken int64
 }
 
 func (x *plannedExchange) Put(run *engine.Run, args engine.Addr) error {
@@ -35,6 +37,7 @@ func (x *plannedExchange) Take(run *engine.Run, results engine.Addr) error {
 	if err := c.Load(x.plan.Results, results, x.results); err != nil {
 		return resultError(&c, err)
 	}
+	x.taken = c.Size
 	return nil
 }
 

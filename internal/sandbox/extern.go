@@ -176,6 +176,7 @@ type outcome struct {
 	public   *PublicText // what the plugin may know of that
 	size     int64       // of its arguments
 	resource string
+	provider string        // the plugin that answered in the host's place
 	start    time.Duration // since the call's, if it is audited
 }
 
@@ -245,7 +246,11 @@ func (c *Call) reply(l *link, run *engine.Run, results engine.Addr, f *frame, o 
 		// The other results stay zero: beside an error they may be half made, or secret.
 		c.shareWithBinding(run)
 		c.remember(o.failure)
-		run.Heap().Charge(failureFuel + auditFuel(o.size))
+		fuel := failureFuel + auditFuel(o.size)
+		if l.service != "" { // another plugin chooses when to fail, so that takes none of the last half
+			fuel = min(fuel, max(run.Fuel()-c.budget.Fuel/2, 0))
+		}
+		run.Heap().Charge(fuel)
 		code, message := string(o.failure.Code), failedMessage
 		if o.public != nil {
 			code, message = cmp.Or(o.public.Code, code), o.public.Message

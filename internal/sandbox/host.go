@@ -17,13 +17,14 @@ import (
 
 // A Host loads plugins, and offers them a fixed set of bindings.
 type Host struct {
-	bindings map[string]*binding
-	sink     audit.Sink
-	public   func(error) *PublicText
-	backend  engine.Backend
-	trust    signature.Trust
-	cache    *code.Cache
-	plugins  children[*Plugin]
+	bindings  map[string]*binding
+	dangerous []string
+	sink      audit.Sink
+	public    func(error) *PublicText
+	backend   engine.Backend
+	trust     signature.Trust
+	cache     *code.Cache
+	plugins   children[*Plugin]
 }
 
 // Config describes a host.
@@ -49,19 +50,19 @@ type PublicText struct{ Code, Message string }
 
 // NewHost returns a host, or a list of all that is wrong with c.
 func NewHost(c Config) (*Host, error) {
-	h := &Host{bindings: map[string]*binding{}, sink: c.Sink, public: c.Public, backend: c.Backend}
+	h := &Host{bindings: map[string]*binding{}, dangerous: c.Dangerous, sink: c.Sink, public: c.Public, backend: c.Backend}
 	var errs diag.List
 	if err := c.Backend.Check(); err != nil {
 		errs = append(errs, err)
 	}
-	all := c.Bindings
-	if !slices.ContainsFunc(all, func(b Binding) bool { return b.ID == consoleID && b.isRaw() }) {
-		all = append([]Binding{(&console{stdout: c.Stdout, stderr: c.Stderr}).binding()}, all...)
-	}
+	builtIn := slices.DeleteFunc([]Binding{(&console{stdout: c.Stdout, stderr: c.Stderr}).binding(), callerBinding()}, func(own Binding) bool {
+		return slices.ContainsFunc(c.Bindings, func(b Binding) bool { return b.ID == own.ID && b.isRaw() })
+	})
+	all := append(builtIn, c.Bindings...)
 	var ids []string
 	for _, desc := range all {
 		ids = append(ids, desc.ID)
-		if err := h.register(desc, c.Dangerous); err != nil {
+		if err := h.register(desc); err != nil {
 			errs = append(errs, err)
 		}
 	}
@@ -85,14 +86,14 @@ func NewHost(c Config) (*Host, error) {
 	return h, nil
 }
 
-func (h *Host) register(desc Binding, dangerous []string) *diag.Error {
+func (h *Host) register(desc Binding) *diag.Error {
 	b := &binding{Binding: desc}
 	switch err := b.prepare(); {
 	case err != nil:
 		return diag.Errorf(diag.BindingInvalid, "binding %q: %v", b.ID, err)
 	case h.bindings[b.ID] != nil:
 		return diag.Errorf(diag.BindingInvalid, "binding %q is registered twice", b.ID).Fix("give each binding an id of its own")
-	case b.Safety == Dangerous && !slices.Contains(dangerous, b.ID):
+	case b.Safety == Dangerous && !slices.Contains(h.dangerous, b.ID):
 		return diag.Errorf(diag.BindingInvalid, "binding %q is dangerous", b.ID).Fix("consent to it with WithDangerous(%q)", b.ID)
 	}
 	h.bindings[b.ID] = b

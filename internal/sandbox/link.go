@@ -40,6 +40,9 @@ func (p *Plugin) link() (about []*ir.Extern, err error) {
 	for i := 0; i < len(k.Externs) && len(errs) < MaxRefusals; i++ {
 		e := &k.Externs[i]
 		l := &link{binding: p.host.bindings[e.ID], index: i}
+		if l.binding == nil && p.catalog != nil {
+			l.binding = p.catalog.bindings[e.ID]
+		}
 		problems := l.match(linker, k, e)
 		if len(problems) == 0 {
 			problems = l.authorize(p)
@@ -51,12 +54,18 @@ func (p *Plugin) link() (about []*ir.Extern, err error) {
 			p.links, p.externs = append(p.links, l), append(p.externs, l.extern(p.host.sink != nil))
 		}
 	}
-	return about, append(errs, p.subscribe()...).Err()
+	if errs = append(errs, p.subscribe()...); len(errs) == 0 && p.catalog != nil {
+		p.ties, errs = p.catalog.tie(p.code)
+	}
+	return about, errs.Err()
 }
 
 func (l *link) extern(hasSink bool) engine.Extern {
 	l.audited = hasSink && l.Audit >= AuditCalls
 	l.counted = l.Cost.MaxCalls > 0 || hasSink && l.Audit == AuditSummary || l.permit.Bounded()
+	if l.service != "" {
+		return l.relayExtern()
+	}
 	if raw, ok := l.Func.(RawFunc); ok {
 		return l.rawExtern(raw)
 	}
@@ -99,7 +108,7 @@ func (l *link) rawExtern(raw RawFunc) engine.Extern {
 // match compares what the plugin was built against with what the host offers.
 func (l *link) match(linker *marshal.Linker, k *ir.Kernel, e *ir.Extern) (errs diag.List) {
 	if l.binding == nil {
-		remedy := "register it with WithBindings"
+		remedy := "register it with WithBindings, or with WithServices if a plugin provides it"
 		if e.Capability == ir.ServeCapability {
 			remedy = "register those of package cordonhttp with WithBindings"
 		}

@@ -1,7 +1,9 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
+	"encoding/hex"
 	"math"
 	"sync"
 	"sync/atomic"
@@ -21,6 +23,7 @@ type Plugin struct {
 	name          string
 	named, served bool
 	subject       audit.Subject
+	resigned      atomic.Pointer[audit.Subject] // in its place, usually nil
 	engineOptions engine.Options
 
 	policy                              policy.Policy
@@ -34,6 +37,10 @@ type Plugin struct {
 	subscriptions []*Subscription
 	timed         []*Timed
 	serving       *duty // nil unless it serves HTTP
+	// These are nil unless it was loaded with services.
+	catalog *Catalog
+	board   Switchboard
+	ties    *Ties
 	// hasBackground says that work can outlive its calls, and concurrent that they overlap.
 	hasBackground, concurrent bool
 
@@ -52,11 +59,29 @@ func (p *Plugin) Name() string { return p.name }
 func (p *Plugin) Named() bool { return p.named }
 
 // Hash returns the SHA-256 of the package's file, with any signatures.
-func (p *Plugin) Hash() string { return p.subject.PackageHash }
+func (p *Plugin) Hash() string { return p.file().PackageHash }
+
+// ContentHash is Hash without the signatures.
+func (p *Plugin) ContentHash() string { return p.code.ContentHash() }
+
+func (p *Plugin) file() *audit.Subject { return cmp.Or(p.resigned.Load(), &p.subject) }
+
+// Resign takes the hash and the signers of another file, if the host trusts that, and it has the same contents.
+func (p *Plugin) Resign(pkg []byte) (same bool) {
+	opened, err := p.host.trust.Open(pkg)
+	if err != nil || hex.EncodeToString(opened.Digest[:]) != p.ContentHash() {
+		return false
+	}
+	file := p.subject
+	file.PackageHash, file.Signers = Hash(pkg), opened.Signers
+	p.resigned.Store(&file)
+	return true
+}
 
 // Manifest says what the plugin offers and what it needs.
 func (p *Plugin) Manifest() code.Manifest {
-	return p.code.Manifest(p.subject.PackageHash, p.subject.Signers)
+	file := p.file()
+	return p.code.Manifest(file.PackageHash, file.Signers)
 }
 
 // Revoke takes back a capability, which may end in a wildcard.

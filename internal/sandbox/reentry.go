@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"context"
+	"iter"
 
 	"github.com/cordon/cordon/internal/diag"
 	"github.com/cordon/cordon/internal/goroutine"
@@ -28,7 +29,7 @@ type Enclosure struct {
 // Inside reports whether the caller is inside a run of one of the plugin's instances.
 func (p *Plugin) Inside(ctx context.Context) (_ Enclosure, inside bool) {
 	if c := enclosing(ctx, func(c *Call) bool { return c.plugin == p }); c != nil {
-		return Enclosure{c.sponsor, c.export == backgroundExport}, true
+		return c.enclosure(), true
 	}
 	in, inside := p.instances.find((*Instance).onGoroutine)
 	if !inside || in.entered == nil {
@@ -46,12 +47,33 @@ func (in *Instance) inside(ctx context.Context) bool {
 func enclosing(ctx context.Context, match func(*Call) bool) *Call {
 	for h := HostCallFrom(ctx); h != nil; h = HostCallFrom(h.call.ctx) {
 		// An async binding of a concurrent plugin holds no turn.
-		if c := h.call; !c.ended.Load() && match(c) && (h.own == nil || !c.plugin.concurrent) {
+		if c := h.call; !c.ended.Load() && (h.own == nil || !c.plugin.concurrent) && match(c) {
 			return c
 		}
 	}
 	return nil
 }
+
+// A Holder is a run that keeps its instance while it waits for host code.
+type Holder struct {
+	Enclosure
+	Instance *Instance
+	// Board is that of its plugin, or nil.
+	Board Switchboard
+	call  *Call
+}
+
+// Waits reports whether the run still lasts.
+func (h *Holder) Waits() bool { return !h.call.ended.Load() }
+
+// Holders yields the runs that the code with a context is inside, innermost first.
+func Holders(ctx context.Context) iter.Seq[Holder] {
+	return func(yield func(Holder) bool) {
+		enclosing(ctx, func(c *Call) bool { return !yield(Holder{c.enclosure(), c.instance, c.plugin.board, c}) })
+	}
+}
+
+func (c *Call) enclosure() Enclosure { return Enclosure{c.sponsor, c.export == backgroundExport} }
 
 // onGoroutine reports whether this goroutine is running the instance's call.
 func (in *Instance) onGoroutine() bool {

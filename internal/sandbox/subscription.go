@@ -5,6 +5,7 @@ import (
 
 	"github.com/cordon/cordon/internal/code"
 	"github.com/cordon/cordon/internal/diag"
+	"github.com/cordon/cordon/internal/ir"
 	"github.com/cordon/cordon/internal/policy"
 )
 
@@ -76,6 +77,16 @@ func (p *Plugin) subscribe() (errs diag.List) {
 // Entry links the export to the structs of its parameters and its results.
 func (d *duty) Entry(in, out reflect.Type) (Entry, error) {
 	return d.plugin.entry(d.export, in, out)
+}
+
+// NumResults counts those of the export, apart from an error.
+func (d *duty) NumResults() int {
+	k := d.plugin.code.Kernel()
+	results := k.Under(d.plugin.code.Signature(d.export)).Results
+	if n := len(results); n > 0 && k.Wire(results[n-1]) == ir.WireError {
+		return n - 1
+	}
+	return len(results)
 }
 
 // Allow checks the permit for one call, which counts toward its quota.

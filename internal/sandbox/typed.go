@@ -137,7 +137,7 @@ type typedExchange[In, Out any] struct {
 }
 
 func (x *typedExchange[In, Out]) link(p *Plugin, entry *Entry) {
-	x.plannedExchange = plannedExchange{p, entry.plan, unsafe.Pointer(&x.args), unsafe.Pointer(&x.results)}
+	x.plannedExchange = plannedExchange{plugin: p, plan: entry.plan, args: unsafe.Pointer(&x.args), results: unsafe.Pointer(&x.results)}
 }
 
 func (x *typedExchange[In, Out]) run(c *Call, entry *Entry, args In) (results Out, err error) {

@@ -10,8 +10,8 @@ import (
 // A claim says that a plugin came from a source. It outlasts the call of Follow.
 type claim struct {
 	follower *follower
-	// These are digests. That of the settings is empty if the source had none.
-	hash, settings string
+	// These are digests. Those of the settings and the terms are empty if the source had none.
+	hash, settings, terms string
 }
 
 // A claimTable holds a server's claims, by the name of the plugin.

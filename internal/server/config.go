@@ -3,6 +3,7 @@ package server
 import (
 	"time"
 
+	"github.com/cordon/cordon/internal/diag"
 	"github.com/cordon/cordon/internal/policy"
 	"github.com/cordon/cordon/internal/sandbox"
 )
@@ -10,12 +11,13 @@ import (
 // A Config says how one plugin is served. The public options describe its fields.
 type Config struct {
 	Policy   policy.Policy
+	Ceiling  *policy.Ceiling // for a source's terms; nil if that is Policy
 	Settings *sandbox.Settings
+	Placement
 
 	Concurrency    int
 	Fresh          bool
 	HangUp         sandbox.HangUp
-	Rank           int
 	Queue          int
 	QueueWait      time.Duration
 	FuelRate       int64
@@ -49,4 +51,20 @@ func (c Config) with(opts []Option) (Config, error) {
 		}
 	}
 	return c, c.Policy.Validate()
+}
+
+// configure returns what options make of a version's configuration as it is now, or of the defaults if there is no version.
+func (s *Server) configure(v *version, opts []Option) (Config, error) {
+	c := s.defaults
+	if v != nil {
+		c = v.config
+		c.Settings, c.Placement = v.settings.Load(), v.member.Load().Placement
+	}
+	c, err := c.with(opts)
+	for service := range c.Provides {
+		if err == nil && !s.catalog.Has(service) {
+			err = diag.Errorf(diag.HostConfig, "a plugin is to provide %q, which is not a service of the server's", service).Fix("declare it with WithServices")
+		}
+	}
+	return c, err
 }

@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"reflect"
@@ -26,14 +27,21 @@ type Failure struct {
 	Err    error
 }
 
+// EventOptions configure the calls of one event.
+type EventOptions struct {
+	sandbox.Options
+	// Scope is empty for an event that goes to every subscriber.
+	Scope string
+}
+
 // Publish gives each subscriber its own copy of an event, in order.
-func Publish[E any](ctx context.Context, s *Server, event E, opts sandbox.Options) (Delivery, error) {
+func Publish[E any](ctx context.Context, s *Server, event E, opts EventOptions) (Delivery, error) {
 	_, d, err := deliver(ctx, s, event, nil, opts, func(struct{}) bool { return false })
 	return d, err
 }
 
 // Ask is [Publish] for a result hook: it stops at the first plugin that answers.
-func Ask[A, E any](ctx context.Context, s *Server, event E, opts sandbox.Options) (A, Delivery, error) {
+func Ask[A, E any](ctx context.Context, s *Server, event E, opts EventOptions) (A, Delivery, error) {
 	out, d, err := deliver(ctx, s, event, reflect.TypeFor[A](), opts, func(out answer[A]) bool { return out.ok })
 	return out.value, d, err
 }
@@ -44,22 +52,20 @@ type answer[A any] struct {
 	ok    bool
 }
 
-func deliver[E, Out any](ctx context.Context, s *Server, event E, answer reflect.Type, opts sandbox.Options, final func(Out) bool) (none Out, d Delivery, err error) {
-	topic := s.byType[reflect.TypeFor[E]()]
-	switch {
-	case topic == nil:
-		return none, d, diag.Errorf(diag.CallArgument, "the server has no topic for events of type %v", reflect.TypeFor[E]()).Fix("declare it with WithTopics")
-	case topic.Answer == nil && answer != nil:
-		return none, d, diag.Errorf(diag.CallSignature, "event %s takes no answer", topic.ID).Fix("use Publish")
-	case topic.Answer != answer:
-		return none, d, diag.Errorf(diag.CallSignature, "event %s is a result hook", topic.ID).Fix("use Ask[%v]", topic.Answer)
+func deliver[E, Out any](ctx context.Context, s *Server, event E, answer reflect.Type, opts EventOptions, final func(Out) bool) (none Out, d Delivery, err error) {
+	topic, err := s.topicFor(reflect.TypeFor[E](), answer, false)
+	if err == nil {
+		err = s.gate.enter(ctx)
 	}
-	if err := s.gate.enter(ctx); err != nil {
+	if err != nil {
 		return none, d, err
 	}
 	defer s.gate.leave()
-	p := publication[E, Out]{topic: topic, event: event, budget: opts.Budget, final: final}
-	out := p.run(ctx)
+	s.mu.RLock()
+	subscribers := topic.of(opts.Scope)
+	s.mu.RUnlock()
+	p := publication[E, Out]{occasion: occasion{topic: topic, scope: opts.Scope, budget: opts.Budget}, event: event, final: final}
+	out := p.run(ctx, subscribers)
 	if opts.Usage != nil {
 		*opts.Usage = p.used
 	}
@@ -69,22 +75,29 @@ func deliver[E, Out any](ctx context.Context, s *Server, event E, answer reflect
 	return out, p.Delivery, nil
 }
 
+// An occasion is what the calls of one event have in common.
+type occasion struct {
+	topic   *topic
+	scope   string
+	budget  policy.Budget
+	cascade cascade
+}
+
 // A publication is one event on its way to the subscribers.
 type publication[E, Out any] struct {
 	Delivery
-	topic  *topic
+	occasion
 	event  E
-	budget policy.Budget
 	final  func(Out) bool // whether a handler's results are an answer
 	used   audit.Usage
 	answer Out
-	chain  chain
 }
 
 // An offer is the event's call of one subscriber.
 type offer[Out any] struct {
 	subscriber
 	done          chan struct{} // nil if it is made on the publisher's goroutine
+	entry         sandbox.Entry // that of the handler, if it ran
 	out           Out
 	used          audit.Usage
 	ran, deferred bool
@@ -94,8 +107,7 @@ type offer[Out any] struct {
 // shareOf returns how long a publisher waits for one subscriber before it turns to the next.
 func shareOf(left time.Duration) time.Duration { return left / 2 }
 
-func (p *publication[E, Out]) run(ctx context.Context) Out {
-	subscribers := *p.topic.subscribers.Load()
+func (p *publication[E, Out]) run(ctx context.Context, subscribers []subscriber) Out {
 	deadline, limited := ctx.Deadline()
 	// open holds the offers from the earliest that has not ended.
 	var open []*offer[Out]
@@ -138,29 +150,42 @@ func (p *publication[E, Out]) begin(ctx context.Context, o *offer[Out], share ti
 	}
 }
 
-func (p *publication[E, Out]) call(ctx context.Context, o *offer[Out]) error {
-	t := o.tenant
-	if p.topic.Answer == nil {
-		var err error
+func (p *publication[E, Out]) call(ctx context.Context, o *offer[Out]) (err error) {
+	canWait := p.topic.Answer == nil
+	if canWait {
 		if o.deferred, err = p.echo(ctx, o.subscriber); o.deferred || err != nil {
 			return err
 		}
 	}
+	err = o.make(ctx, &p.occasion, func(c *sandbox.Call, entry sandbox.Entry) (Out, error) {
+		return sandbox.Invoke[E, Out](c, entry, p.event)
+	})
+	if canWait && !o.ran && errors.Is(err, errDeadlock) {
+		o.deferred, err = p.yield(ctx, o.subscriber, err)
+	}
+	return err
+}
+
+// make runs the handler of whichever version the subscriber has when its turn comes.
+func (o *offer[Out]) make(ctx context.Context, at *occasion, invoke func(*sandbox.Call, sandbox.Entry) (Out, error)) error {
+	t := o.tenant
 	t.server.gate.share()
-	j, err := t.begin(ctx, CallInfo{Plugin: t.name, Export: o.export, Topic: p.topic.ID}, sandbox.Options{Budget: p.budget, Usage: &o.used}, p.chain)
+	info := CallInfo{Plugin: t.name, Export: o.export, Topic: at.topic.ID, Scope: at.scope}
+	j, err := t.begin(ctx, info, sandbox.Options{Budget: at.budget, Usage: &o.used}, arrival{fromEvent, at.cascade})
 	if err != nil {
 		return err
 	}
 	defer j.call.End()
-	h := j.version.handlers[p.topic]
-	if h == nil {
-		return nil // a new version has unsubscribed
+	m := j.version.member.Load()
+	h := m.handlers[at.topic]
+	if h == nil || !m.hears(at.scope) {
+		return nil // it has unsubscribed, or left the scope
 	}
 	if err := h.Allow(); err != nil {
 		return j.call.Refuse(err)
 	}
-	o.ran = true
-	o.out, err = sandbox.Invoke[E, Out](&j.call, h.entry, p.event)
+	o.ran, o.entry = true, h.entry
+	o.out, err = invoke(&j.call, h.entry)
 	return err
 }
 
@@ -183,13 +208,13 @@ func (p *publication[E, Out]) settle(o *offer[Out]) {
 	switch {
 	case diag.CodeOf(o.err) == diag.ServerUnknown: // it has been uninstalled meanwhile
 	case o.err != nil:
-		p.Failures = append(p.Failures, Failure{o.tenant.name, o.err})
+		p.Failures = append(p.Failures, Failure{o.name, o.err})
 	case o.deferred:
-		p.Deferred = append(p.Deferred, o.tenant.name)
+		p.Deferred = append(p.Deferred, o.name)
 	case o.ran:
 		p.Handled++
 	}
 	if p.AnsweredBy == "" && p.answers(o) {
-		p.AnsweredBy, p.answer = o.tenant.name, o.out
+		p.AnsweredBy, p.answer = o.name, o.out
 	}
 }

@@ -3,6 +3,7 @@
 // A tenant is a name, from its first installation until it is uninstalled. It admits,
 // queues and bills calls. Each installation is a version, whose instances are its
 // workers. A change installs or configures a version; those of one name take turns.
+// A member is a version as the others meet it: its scopes, its handlers and its services.
 // A job is one call: a [sandbox.Call], and the slot that leases it a worker.
 //
 // The server reaches plugins only through package sandbox. It has no goroutines

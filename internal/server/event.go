@@ -1,10 +1,7 @@
 package server
 
 import (
-	"cmp"
-	"slices"
-	"sync/atomic"
-
+	"fmt"
 	"reflect"
 
 	"github.com/cordon/cordon/internal/diag"
@@ -16,20 +13,15 @@ import (
 type Topic struct {
 	ID, Capability string
 	Event, Answer  reflect.Type
+	Chain          bool
 }
 
 type topic struct {
 	Topic
-	in, out reflect.Type // a handler's frames
-	// subscribers is in order of delivery. It is replaced whole, under the server's mutex.
-	subscribers atomic.Pointer[[]subscriber]
-}
-
-type subscriber struct {
-	tenant   *tenant
-	rank     int
-	priority int64
-	export   string
+	// in is the frame of a handler's parameters, and outs has those that its results may have.
+	in   reflect.Type
+	outs []reflect.Type
+	audience
 }
 
 // A handler is a subscription that has been linked to its topic.
@@ -57,6 +49,8 @@ func (s *Server) declare(topics []Topic) error {
 			invalid("its id and its capability %q must be dotted names", desc.Capability)
 		case desc.Event == nil || desc.Event.Kind() != reflect.Struct:
 			invalid("its event must be a struct, and is %v", desc.Event)
+		case desc.Chain && desc.Answer != nil:
+			invalid("a chain takes no answer")
 		case err != nil:
 			invalid("%v", err)
 		case s.topics[desc.ID] != nil || s.byType[desc.Event] != nil:
@@ -70,12 +64,19 @@ func (s *Server) declare(topics []Topic) error {
 }
 
 func newTopic(desc Topic) *topic {
-	var results []reflect.StructField
-	if desc.Answer != nil {
-		results = []reflect.StructField{{Name: "Answer", Type: desc.Answer}, {Name: "OK", Type: reflect.TypeFor[bool]()}}
+	frame := func(types ...reflect.Type) reflect.Type {
+		fields := make([]reflect.StructField, len(types))
+		for i, t := range types {
+			fields[i] = reflect.StructField{Name: fmt.Sprint("V", i), Type: t}
+		}
+		return reflect.StructOf(fields)
 	}
-	t := &topic{Topic: desc, in: reflect.StructOf([]reflect.StructField{{Name: "Event", Type: desc.Event}}), out: reflect.StructOf(results)}
-	t.subscribers.Store(new([]subscriber))
+	t := &topic{Topic: desc, in: frame(desc.Event), outs: []reflect.Type{frame()}, audience: audience{byScope: map[string][]subscriber{}}}
+	if desc.Chain {
+		t.outs = []reflect.Type{frame(desc.Event), frame(desc.Event, reflect.TypeFor[string]())}
+	} else if desc.Answer != nil {
+		t.outs[0] = frame(desc.Answer, reflect.TypeFor[bool]())
+	}
 	return t
 }
 
@@ -95,7 +96,7 @@ func (s *Server) subscribe(p *sandbox.Plugin) (map[*topic]*handler, error) {
 			errs = append(errs, diag.Errorf(diag.LinkMismatch, "event %s: capability mismatch: %q in the plugin and %q in the host", t.ID, sub.Capability, t.Capability).
 				Fix(rebuild))
 		default:
-			entry, err := sub.Entry(t.in, t.out)
+			entry, err := sub.Entry(t.in, t.outs[min(max(sub.NumResults()-1, 0), len(t.outs)-1)])
 			handlers[t] = &handler{sub, entry}
 			if err != nil {
 				mismatch := diag.Recode(err, diag.LinkMismatch, "event "+t.ID+": signature mismatch: ").Fix(rebuild)
@@ -106,29 +107,18 @@ func (s *Server) subscribe(p *sandbox.Plugin) (map[*topic]*handler, error) {
 	return handlers, errs.Err()
 }
 
-// reindex moves a tenant's subscriptions from one version to another. Either may
-// be nil. Each topic changes in one step. The caller holds s.mu.
-func (s *Server) reindex(t *tenant, from, to *version) {
-	var old, next map[*topic]*handler
-	if from != nil {
-		old = from.handlers
-	}
-	if to != nil {
-		next = to.handlers
-	}
-	for _, topic := range s.topics {
-		h := next[topic]
-		if h == nil && old[topic] == nil {
-			continue
-		}
-		list := slices.DeleteFunc(slices.Clone(*topic.subscribers.Load()), func(sub subscriber) bool { return sub.tenant == t })
-		if h != nil {
-			sub := subscriber{t, to.config.Rank, h.Priority, h.Export}
-			i, _ := slices.BinarySearchFunc(list, sub, func(a, b subscriber) int {
-				return cmp.Or(cmp.Compare(b.rank, a.rank), cmp.Compare(b.priority, a.priority), cmp.Compare(a.tenant.name, b.tenant.name))
-			})
-			list = slices.Insert(list, i, sub)
-		}
-		topic.subscribers.Store(&list)
+// topicFor returns the topic of an event, if that takes such an answer, and is a chain just if one is meant.
+func (s *Server) topicFor(event, answer reflect.Type, chain bool) (*topic, error) {
+	switch t := s.byType[event]; {
+	case t == nil:
+		return nil, diag.Errorf(diag.CallArgument, "the server has no topic for events of type %v", event).Fix("declare it with WithTopics")
+	case t.Chain == chain && t.Answer == answer:
+		return t, nil
+	case t.Chain:
+		return nil, diag.Errorf(diag.CallSignature, "event %s is a chain", t.ID).Fix("use Chain")
+	case t.Answer == nil:
+		return nil, diag.Errorf(diag.CallSignature, "event %s takes no answer", t.ID).Fix("use Publish")
+	default:
+		return nil, diag.Errorf(diag.CallSignature, "event %s is a result hook", t.ID).Fix("use Ask[%v]", t.Answer)
 	}
 }

@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"sync"
 	"sync/atomic"
 
 	"github.com/cordon/cordon/internal/diag"
@@ -12,6 +13,7 @@ import (
 type gate struct {
 	state atomic.Int64  // the count, and gateClosed
 	empty chan struct{} // closes when the gate is closed and the count is zero
+	once  sync.Once
 }
 
 const gateClosed = 1 << 62
@@ -30,17 +32,17 @@ func (g *gate) enter(ctx context.Context) error {
 	}
 }
 
-// share admits more work on behalf of some that has not left yet.
+// share admits more work on behalf of some that has not left yet, or of a plugin that has not been freed.
 func (g *gate) share() { g.state.Add(1) }
 
 func (g *gate) leave() {
 	if g.state.Add(-1) == gateClosed {
-		close(g.empty)
+		g.once.Do(func() { close(g.empty) })
 	}
 }
 
 func (g *gate) close() {
 	if g.state.Or(gateClosed) == 0 {
-		close(g.empty)
+		g.once.Do(func() { close(g.empty) })
 	}
 }

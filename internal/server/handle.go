@@ -46,7 +46,7 @@ func (h *Handle) Begin(ctx context.Context, name sandbox.Name, opts sandbox.Opti
 	if name.Unchecked && len(s.observers) > 0 && !t.latest().plugin.HasExport(name.Export) {
 		info.Export = ""
 	}
-	j, err := t.begin(ctx, info, opts, chain{})
+	j, err := t.begin(ctx, info, opts, arrival{})
 	if err != nil {
 		return nil, err
 	}

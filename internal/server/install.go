@@ -7,11 +7,12 @@ import (
 	"strings"
 
 	"github.com/cordon/cordon/internal/diag"
-	"github.com/cordon/cordon/internal/sandbox"
 )
 
-// maxPluginName bounds the bytes of a plugin's name.
-const maxPluginName = 256
+// maxName bounds the bytes of the name of a plugin or a scope.
+const maxName = 256
+
+func isName(name string) bool { return name != "" && len(name) <= maxName && diag.Escape(name) == name }
 
 // Install loads a package, starts an instance of it and makes it the plugin of
 // that name. If any step fails, the name keeps what it had.
@@ -25,8 +26,8 @@ func (s *Server) Install(ctx context.Context, name string, pkg []byte, opts []Op
 
 // install returns the old version if it had no calls, and so is retiring already.
 func (s *Server) install(ctx context.Context, name string, pkg []byte, opts []Option) (idle *version, err error) {
-	if name == "" || len(name) > maxPluginName || diag.Escape(name) != name {
-		return nil, diag.Errorf(diag.CallArgument, "%.60q is not a plugin's name", name).Fix("use 1 to %d bytes of printable text", maxPluginName)
+	if !isName(name) {
+		return nil, diag.Errorf(diag.CallArgument, "%.60q is not a plugin's name", name).Fix("use 1 to %d bytes of printable text", maxName)
 	}
 	c, err := s.beginChange(ctx, name, true)
 	if err != nil {
@@ -60,26 +61,29 @@ func (s *Server) install(ctx context.Context, name string, pkg []byte, opts []Op
 
 // load makes the version that is to come, which has no instance yet.
 func (c *change) load(pkg []byte, opts []Option) error {
-	s, config := c.server, c.server.defaults
+	s := c.server
 	var t *tenant
 	if c.old == nil {
 		t = s.newTenant(c.name)
 		c.founded = t
 	} else {
-		t, config = c.old.tenant, c.old.config
-		config.Settings = c.old.settings.Load()
+		t = c.old.tenant
 	}
-	config, err := config.with(opts)
+	config, err := s.configure(c.old, opts)
 	if err != nil {
 		return err
 	}
-	plugin, err := s.host.Load(c.ctx, pkg, config.Policy, sandbox.WithName(t.name), sandbox.Served(&t.ledger))
+	v, err := loadVersion(c.ctx, t, pkg, config)
 	if err != nil {
 		return err
 	}
-	v := newVersion(t, plugin, config)
 	c.next = v
-	if v.handlers, err = s.subscribe(plugin); err != nil {
+	m := &member{name: t.name, tenant: t, Placement: config.Placement, ties: v.plugin.Ties()}
+	if m.handlers, err = s.subscribe(v.plugin); err != nil {
+		return err
+	}
+	v.member.Store(m)
+	if err := s.tryWiring(m); err != nil {
 		return err
 	}
 	if err := v.planTimed(); err != nil {
@@ -151,16 +155,19 @@ func (c *change) promote() error {
 	t := v.tenant
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	t.mu.Lock()
-	defer t.mu.Unlock()
 	if c.ctx.Err() != nil {
 		return diag.Canceled(c.ctx)
 	}
-	// A client may have been made while the version was starting.
+	// Other plugins may have changed while the version was starting, and a client may have been made.
+	if err := s.checkWiring(v.member.Load()); err != nil {
+		return err
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	if err := t.checkClients(v); err != nil {
 		return err
 	}
-	if old != nil && old.plugin.Hash() == v.plugin.Hash() {
+	if old != nil && old.plugin.ContentHash() == v.plugin.ContentHash() {
 		v.fuel = old.fuel // a debt belongs to the code that ran it up
 	}
 	if old != nil && old.running == 0 {
@@ -170,7 +177,7 @@ func (c *change) promote() error {
 	t.current, c.promoted = v, true
 	t.installs++
 	t.dispatch()
-	s.reindex(t, old, v)
+	s.reindex(s.members[t.name], v.member.Load())
 	s.replan(old, v)
 	return nil
 }
@@ -186,7 +193,7 @@ func (s *Server) Uninstall(ctx context.Context, name string) error {
 	return diag.Canceled(ctx)
 }
 
-// withdraw is Uninstall without the wait. It returns no tenant if there was only a first installation to cancel.
+// withdraw is Uninstall without the wait. It returns no tenant if there was only a first installation to cancel, or one that had failed.
 func (s *Server) withdraw(ctx context.Context, name string) (*tenant, error) {
 	if err := s.gate.enter(ctx); err != nil {
 		return nil, err
@@ -194,7 +201,8 @@ func (s *Server) withdraw(ctx context.Context, name string) (*tenant, error) {
 	defer s.gate.leave()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	installing := false
+	_, installing := s.absent[name]
+	delete(s.absent, name)
 	for _, c := range s.changes[name] {
 		installing = installing || c.installs && c.ctx.Err() == nil
 		c.cancel(errWithdrawn)
@@ -217,7 +225,7 @@ func (s *Server) remove(t *tenant) {
 	}
 	t.removed = true
 	delete(s.installed, t.name)
-	s.reindex(t, t.current, nil)
+	s.reindex(s.members[t.name], nil)
 	s.replan(t.current, nil)
 	t.current.retireIfDone()
 }

@@ -17,10 +17,11 @@ type job struct {
 	tenant   *tenant
 	parent   context.Context // the caller's, before the observers
 	observed observation
-	chain    chain
-	talks    bool // it is a conversation
-	start    time.Time
-	result   Report
+	arrival
+	waits  []*wait // of the instances that wait for it
+	talks  bool    // it is a conversation
+	start  time.Time
+	result Report
 	// fault is a failure that counts toward quarantine.
 	fault   error
 	notices []Notice
@@ -32,13 +33,28 @@ type job struct {
 	echoes  []echo
 }
 
+// An arrival says how a job came about. That of the host's own call is zero.
+type arrival struct {
+	origin  origin
+	cascade cascade
+}
+
+type origin int
+
+const (
+	fromHost origin = iota
+	fromEvent
+	fromPlugin    // through a service
+	fromGoroutine // through an async one, so that one instance may have many at a time
+)
+
 // errUnwound is the outcome of work whose goroutine unwinds.
 var errUnwound = sandbox.ErrGoexit
 
 // begin admits a call that has passed the server's gate, which the job leaves when it ends.
 // The caller must end the call of the job that it returns.
-func (t *tenant) begin(ctx context.Context, info CallInfo, opts sandbox.Options, chain chain) (_ *job, err error) {
-	j := &job{tenant: t, parent: ctx, chain: chain, talks: opts.Peer != nil, start: time.Now()}
+func (t *tenant) begin(ctx context.Context, info CallInfo, opts sandbox.Options, how arrival) (_ *job, err error) {
+	j := &job{tenant: t, parent: ctx, arrival: how, talks: opts.Peer != nil, start: time.Now()}
 	err = errUnwound
 	defer func() {
 		if err != nil {
@@ -50,7 +66,10 @@ func (t *tenant) begin(ctx context.Context, info CallInfo, opts sandbox.Options,
 	if ctx.Err() != nil {
 		return nil, diag.Canceled(ctx)
 	}
-	slot, waited, refusal := t.admit(ctx, j.start, info.Topic != "")
+	if err := t.server.waiting.enter(ctx, j); err != nil {
+		return nil, err
+	}
+	slot, waited, refusal := t.admit(ctx, j.start, j.origin)
 	if waited {
 		j.result.Waited = time.Since(j.start)
 	}
@@ -216,6 +235,7 @@ func (j *job) End(err error) {
 	defer j.deliverEchoes()
 	defer j.report()
 	defer j.release()
+	defer j.tenant.server.waiting.leave(j)
 	if used := j.call.Background(); used != (audit.Usage{}) {
 		_ = j.billBackground(func(context.Context) (audit.Usage, error) { return used, nil })
 	}

@@ -19,7 +19,8 @@ type Observer struct {
 // CallInfo identifies a call.
 type CallInfo struct {
 	Plugin, Export string
-	Topic          string
+	Topic, Scope   string
+	Caller         string
 	Lifecycle      bool
 }
 
@@ -47,6 +48,7 @@ const (
 	Installed      NoticeKind = "installed"
 	Replaced       NoticeKind = "replaced"
 	Configured     NoticeKind = "configured"
+	Rearranged     NoticeKind = "rearranged"
 	Uninstalled    NoticeKind = "uninstalled"
 	StateLost      NoticeKind = "state-lost"
 	Quarantined    NoticeKind = "quarantined"

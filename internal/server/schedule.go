@@ -106,7 +106,7 @@ func runTask[In any](t *tenant, key taskKey, export string, args In) (ran bool, 
 	if err := t.server.gate.enter(ctx); err != nil {
 		return false, err
 	}
-	j, err := t.begin(ctx, CallInfo{Plugin: t.name, Export: export}, sandbox.Options{}, chain{})
+	j, err := t.begin(ctx, CallInfo{Plugin: t.name, Export: export}, sandbox.Options{}, arrival{})
 	if err != nil {
 		return false, err
 	}

@@ -22,12 +22,14 @@ type Server struct {
 	scheduler Scheduler
 	topics    map[string]*topic // by id
 	byType    map[reflect.Type]*topic
+	catalog   *sandbox.Catalog
 
 	ceiling  int64
 	memory   atomic.Int64
 	squeezed squeezeClock
 
 	followed claimTable
+	waiting  waitTable
 
 	gate gate
 	// closing ends when Shutdown begins, and aborted when its deadline passes.
@@ -39,8 +41,12 @@ type Server struct {
 	// Lock mu before any tenant's mutex.
 	mu        sync.RWMutex
 	installed map[string]*tenant
-	live      map[string][]*tenant // those, the uninstalled that are still draining, and any that is being installed
-	changes   map[string][]*change // by name; the first is under way, and the rest wait
+	live      map[string][]*tenant          // those, the uninstalled that are still draining, and any that is being installed
+	changes   map[string][]*change          // by name; the first is under way, and the rest wait
+	members   map[string]*member            // of those that are installed
+	providers map[string]map[string]*member // by service, and then by scope
+	// absent has the plugins that a source requires, and that could not be installed.
+	absent map[string]*standing
 }
 
 // Options describe a server.
@@ -49,6 +55,7 @@ type Options struct {
 	Defaults  []Option // for every plugin
 	Observers []Observer
 	Topics    []Topic
+	Services  []sandbox.Service
 	Scheduler Scheduler // may be nil
 	Ceiling   int64     // the bytes of all instances together
 }
@@ -58,14 +65,22 @@ func New(host *sandbox.Host, o Options) (*Server, error) {
 	if o.Ceiling < 0 {
 		return nil, diag.Errorf(diag.HostConfig, "the memory ceiling is negative")
 	}
-	defaults, err := standardConfig(o.Policy).with(o.Defaults)
+	catalog, err := host.NewCatalog(o.Services)
 	if err != nil {
 		return nil, err
 	}
 	s := &Server{
-		host: host, defaults: defaults, observers: o.Observers, scheduler: o.Scheduler, ceiling: o.Ceiling,
+		host: host, defaults: standardConfig(o.Policy), catalog: catalog, observers: o.Observers, scheduler: o.Scheduler, ceiling: o.Ceiling,
 		gate: gate{empty: make(chan struct{})}, done: make(chan struct{}),
 		installed: map[string]*tenant{}, live: map[string][]*tenant{}, changes: map[string][]*change{},
+		members: map[string]*member{}, providers: map[string]map[string]*member{}, absent: map[string]*standing{},
+		waiting: waitTable{waits: map[*tenant]map[*wait]bool{}},
+	}
+	if s.defaults, err = s.configure(nil, o.Defaults); err != nil {
+		return nil, err
+	}
+	for _, service := range o.Services {
+		s.providers[service.ID] = map[string]*member{}
 	}
 	if err := s.declare(o.Topics); err != nil {
 		return nil, err
@@ -112,17 +127,22 @@ func (s *Server) Shutdown(ctx context.Context) error {
 func (s *Server) drain() {
 	s.stopPlans()
 	<-s.gate.empty
-	tenants := s.tenants()
-	for _, t := range tenants {
-		if s.aborted.Err() != nil {
-			t.interrupt()
-		}
+	// Users go before their providers, which their stop hooks may call.
+	for tenants := s.tenants(); len(tenants) > 0; tenants = s.tenants() {
 		s.mu.Lock()
-		s.remove(t)
+		tenants = s.unneeded(tenants)
 		s.mu.Unlock()
-	}
-	for _, t := range tenants {
-		<-t.gone
+		for _, t := range tenants {
+			if s.aborted.Err() != nil {
+				t.interrupt()
+			}
+			s.mu.Lock()
+			s.remove(t)
+			s.mu.Unlock()
+		}
+		for _, t := range tenants {
+			<-t.gone
+		}
 	}
 	close(s.done)
 }

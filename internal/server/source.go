@@ -1,9 +1,9 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -25,12 +25,13 @@ type Change struct {
 	Removed  bool
 	Package  []byte
 	Settings []byte
+	Terms    *Terms
 	Err      error
 }
 
 // Follow installs, replaces, configures and uninstalls plugins as a source changes.
 func (s *Server) Follow(ctx context.Context, source Source, opts []Option) error {
-	config, err := s.defaults.with(opts)
+	base, err := s.configure(nil, opts)
 	if err != nil {
 		return err
 	}
@@ -38,10 +39,7 @@ func (s *Server) Follow(ctx context.Context, source Source, opts []Option) error
 	watching, stop := context.WithCancel(ctx)
 	defer stop()
 	defer context.AfterFunc(s.closing, stop)()
-	f := &follower{
-		server: s, ctx: ctx, source: source, opts: slices.Clip(opts),
-		fallback: config.Settings.Text(), retries: map[string]*retry{},
-	}
+	f := &follower{server: s, ctx: ctx, source: source, opts: slices.Clip(opts), base: base, retries: map[string]*retry{}}
 	if f.stopping() {
 		return nil
 	}
@@ -54,144 +52,145 @@ func (s *Server) Follow(ctx context.Context, source Source, opts []Option) error
 	return err
 }
 
-// The first and the longest wait before a rejected change is tried again.
-const (
-	firstRetry   = time.Second
-	longestRetry = 5 * time.Minute
-)
-
 // A follower is one call of Follow.
 type follower struct {
-	server   *Server
-	ctx      context.Context
-	source   Source
-	opts     []Option
-	fallback []byte // the settings of a plugin for which the source has none
+	server *Server
+	ctx    context.Context
+	source Source
+	opts   []Option
+	base   Config // what those make of the defaults
 
-	mu      sync.Mutex        // held throughout a change
-	retries map[string]*retry // nil once Follow has returned
+	mu       sync.Mutex        // held throughout a change
+	retries  map[string]*retry // nil once Follow has returned
+	received time.Time         // when the source's latest change ended
 }
 
-// A retry is a rejected change that waits to be tried again.
-type retry struct {
-	change Change
-	wait   time.Duration
-	timer  *time.Timer
-	code   diag.Code // of the last rejection
-	// hash and version are the plugin's at that time. Others mean that the host has stepped in.
-	hash    string
-	version int
+// An order is a change whose terms have been laid over the follower's options.
+type order struct {
+	Change
+	terms standing
+	// digest is that of the terms, or empty if the source has none.
+	digest string
 }
 
 // stopping asks the server itself, since the watch hears of a shutdown a moment later.
 func (f *follower) stopping() bool { return f.ctx.Err() != nil || f.server.closing.Err() != nil }
 
-// end waits for a retry that is under way, and drops the others.
-func (f *follower) end() {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	for _, r := range f.retries {
-		r.timer.Stop()
-	}
-	f.retries = nil
-}
-
 // receive takes a change from the source, in place of any that awaits a retry.
 func (f *follower) receive(c Change) {
+	o := order{Change: c, terms: standing{f.base.Policy, f.base.Placement}}
+	if c.Terms != nil && !c.Removed {
+		text, err := c.Terms.Encode()
+		terms, refusal := c.Terms.over(&f.base)
+		o.terms, o.digest, o.Err, o.Terms = terms, sandbox.Hash(text), cmp.Or(c.Err, err, refusal), nil
+	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if earlier := f.retries[c.Name]; earlier != nil {
-		earlier.timer.Stop()
-		delete(f.retries, c.Name)
-	}
-	f.attempt(c, nil)
+	f.dropRetry(c.Name)
+	f.attempt(o, nil)
+	f.repeatWired()
+	f.received = time.Now()
 }
 
-func (f *follower) repeat(r *retry) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	name := r.change.Name
-	if f.retries[name] != r {
-		return
-	}
-	delete(f.retries, name)
-	if status, _ := f.server.statusOf(name); status.Hash == r.hash && status.Version == r.version {
-		f.attempt(r.change, r)
-	}
-}
-
-// attempt makes a change, or else reports it and plans a retry. A retry that
-// fails as the last attempt did is not reported again.
-func (f *follower) attempt(c Change, last *retry) {
-	if f.retries == nil || f.stopping() {
-		return
-	}
-	err := f.apply(c)
-	if err == nil || f.stopping() {
-		return
-	}
-	status, _ := f.server.statusOf(c.Name)
-	status.Name = c.Name
-	if c.Err == nil && mayPass(err) {
-		next := &retry{change: c, wait: firstRetry, code: diag.CodeOf(err), hash: status.Hash, version: status.Version}
-		if last == nil {
-			// The source may use its buffers again.
-			next.change.Package, next.change.Settings = slices.Clone(c.Package), slices.Clone(c.Settings)
-		} else {
-			next.wait = min(2*last.wait, longestRetry)
-		}
-		next.timer = time.AfterFunc(next.wait, func() { f.repeat(next) })
-		f.retries[c.Name] = next
-	}
-	if last == nil || last.code != diag.CodeOf(err) {
-		f.server.notify(Notice{Kind: Rejected, Status: status, Err: err})
-	}
-}
-
-// mayPass reports whether the same change could succeed later. Settings could,
-// since a plugin may ask a binding about them.
-func mayPass(err error) bool {
-	code := diag.CodeOf(err)
-	family, _, _ := strings.Cut(string(code), ".")
-	switch family {
-	case "package", "verify", "link", "policy":
-		return false
-	}
-	return code != diag.CallArgument && code != diag.CallClosed
-}
-
-func (f *follower) apply(c Change) error {
+func (f *follower) apply(o order) error {
 	switch {
-	case c.Err != nil:
-		return c.Err
-	case c.Removed:
-		return f.remove(c.Name)
+	case o.Err != nil:
+		return o.Err
+	case o.Removed:
+		return f.remove(o.Name)
 	}
 	s := f.server
-	status, installed := s.statusOf(c.Name)
-	had := s.followed.lookup(c.Name)
-	has := claim{follower: f, hash: sandbox.Hash(c.Package)}
-	text := c.Settings
+	status, installed := s.statusOf(o.Name)
+	had := s.followed.lookup(o.Name)
+	has := claim{follower: f, hash: sandbox.Hash(o.Package), terms: o.digest}
+	text := o.Settings
 	if text != nil {
 		has.settings = sandbox.Hash(text)
 	} else if had.settings != "" {
-		text = f.fallback
+		text = f.base.Settings.Text()
 	}
-	var err error
-	switch {
-	case !installed || status.Hash != has.hash:
+	if !installed || status.Hash != has.hash && !f.resign(o) {
 		opts := f.opts
+		if has.terms != "" || had.terms != "" {
+			opts = append(opts, o.terms.apply)
+		}
 		if text != nil {
 			opts = append(opts, WithSettings(text))
 		}
-		_, err = s.install(f.ctx, c.Name, c.Package, opts)
-	case has.settings != had.settings:
-		err = s.Configure(f.ctx, c.Name, text)
+		if _, err := s.install(f.ctx, o.Name, o.Package, opts); err != nil {
+			return err
+		}
+		s.followed.record(o.Name, has)
+		return nil
 	}
-	if err == nil {
-		s.followed.record(c.Name, has)
+	// The terms come first, so that no settings can hold them up.
+	if has.terms != had.terms {
+		if err := f.impose(o); err != nil {
+			return err
+		}
+		s.followed.record(o.Name, claim{f, has.hash, had.settings, has.terms})
 	}
-	return err
+	if has.settings != had.settings {
+		if err := s.Configure(f.ctx, o.Name, text); err != nil {
+			return err
+		}
+	}
+	s.followed.record(o.Name, has)
+	return nil
+}
+
+// resign reports whether a package differs from the installed one only in its signatures, which it then takes.
+// So keys can be rotated without a restart of each plugin.
+func (f *follower) resign(o order) bool {
+	c, err := f.server.beginChange(f.ctx, o.Name, false)
+	if err != nil {
+		return false
+	}
+	defer c.end()
+	if c.old == nil || !c.old.plugin.Resign(o.Package) {
+		return false
+	}
+	had := f.server.followed.lookup(o.Name)
+	had.follower, had.hash = f, c.old.plugin.Hash()
+	f.server.followed.record(o.Name, had)
+	c.announce(Rearranged, c.old.tenant, nil)
+	return true
+}
+
+// impose gives new terms to the package that is installed.
+func (f *follower) impose(o order) error {
+	s := f.server
+	t, err := s.find(o.Name)
+	if err != nil {
+		return err
+	}
+	old, next := t.latest().config.Policy, o.terms.policy
+	if old.Hash() == next.Hash() {
+		return s.Rearrange(f.ctx, o.Name, o.terms.apply)
+	}
+	_, err = s.install(f.ctx, o.Name, o.Package, []Option{o.terms.apply})
+	if err == nil || f.stopping() || next.Allows(old) {
+		return err
+	}
+	// Otherwise a plugin would keep what its operator has taken away, just by failing without it.
+	_, _ = s.withdraw(f.ctx, o.Name)
+	return diag.Recode(err, diag.CodeOf(err), "plugin "+o.Name+" cannot run under its new policy, and is uninstalled: ")
+}
+
+// noteAbsence keeps chains from going on without a plugin that they require, after a change to it has failed.
+func (f *follower) noteAbsence(o order) {
+	s := f.server
+	s.mu.Lock()
+	absent := s.installed[o.Name] == nil && o.terms.Required && !o.Removed
+	if absent {
+		s.absent[o.Name] = &o.terms
+	} else if o.digest != "" {
+		delete(s.absent, o.Name)
+	}
+	s.mu.Unlock()
+	if absent {
+		s.followed.record(o.Name, claim{follower: f})
+	}
 }
 
 // remove uninstalls a plugin, if it is the source's.

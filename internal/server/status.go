@@ -14,6 +14,7 @@ type Status struct {
 	Version                    int
 	Instances, Running, Queued int
 	QuarantinedUntil           time.Time
+	Placement                  Placement
 	Usage                      Usage
 }
 
@@ -77,6 +78,7 @@ func (t *tenant) status() Status {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	s := Status{Name: t.name, Hash: t.current.plugin.Hash(), Version: t.installs, Queued: t.queue.Len(), Usage: t.usage}
+	s.Placement = t.current.member.Load().Placement
 	for _, v := range t.versions {
 		s.Instances += len(v.workers)
 		s.Running += v.running

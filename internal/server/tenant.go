@@ -60,20 +60,20 @@ func (t *tenant) latest() *version {
 }
 
 // admit returns a slot, and whether it had to wait, or else a refusal.
-func (t *tenant) admit(ctx context.Context, now time.Time, event bool) (_ slot, waited bool, err error) {
+func (t *tenant) admit(ctx context.Context, now time.Time, from origin) (_ slot, waited bool, err error) {
 	t.mu.Lock()
 	v := t.current
 	if t.removed {
 		err = errNotInstalled(t.name)
-	} else {
-		err = t.refusal(now)
+	} else if err = t.refusal(now); err == nil && from >= fromPlugin {
+		err = t.reserve(now, from)
 	}
 	switch {
 	case err != nil:
 	case t.hasRoom():
 		defer t.mu.Unlock()
 		return v.take(), false, nil
-	case event && v.tooLateFor(ctx, now):
+	case from == fromEvent && v.tooLateFor(ctx, now):
 		err = diag.Errorf(diag.ServerBusy, "plugin %s is still handling an event whose deadline has passed", t.name).
 			Fix("have its handler return sooner, or when its context ends")
 	case t.queue.Len() >= v.config.Queue && t.pause == nil && v.configuring == 0:
@@ -105,6 +105,20 @@ func (t *tenant) refusal(now time.Time) error {
 	}
 	if wait := v.fuel.debt(now, v.config.FuelRate); wait > 0 {
 		return retryAfter(wait, diag.Errorf(diag.ServerThrottled, "plugin %s has spent more than its %d fuel a second", t.name, v.config.FuelRate))
+	}
+	return nil
+}
+
+// reserve refuses another plugin the half of the fuel rate and of the queue that is kept for the host's calls and events.
+// The caller holds t.mu.
+func (t *tenant) reserve(now time.Time, from origin) error {
+	v := t.current
+	if wait := v.fuel.excess(now, v.config.FuelRate, v.config.FuelRate/2); wait > 0 {
+		return retryAfter(wait, diag.Errorf(diag.ServerThrottled, "plugin %s has spent what other plugins may use of its %d fuel a second", t.name, v.config.FuelRate))
+	}
+	if from == fromGoroutine && t.queue.Len() >= v.config.Queue/2 && t.pause == nil && !t.hasRoom() {
+		return diag.Errorf(diag.ServerBusy, "plugin %s is busy, and other plugins may fill only half of its queue of %d", t.name, v.config.Queue).
+			Fix("make fewer calls at a time, or allow more with WithPooledInstances or WithQueue")
 	}
 	return nil
 }

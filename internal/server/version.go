@@ -18,8 +18,8 @@ type version struct {
 	tenant   *tenant
 	plugin   *sandbox.Plugin
 	config   Config
-	overlap  int // the most jobs of one worker
-	handlers map[*topic]*handler
+	overlap  int                    // the most jobs of one worker
+	member   atomic.Pointer[member] // whose placement overrides that of config
 	timed    map[taskKey]*task
 	plan     Plan // nil if timed is empty
 	settings atomic.Pointer[sandbox.Settings]
@@ -77,13 +77,18 @@ type worker struct {
 	freeing bool
 }
 
-func newVersion(t *tenant, plugin *sandbox.Plugin, config Config) *version {
-	v := &version{tenant: t, plugin: plugin, config: config, closed: make(chan struct{}), gone: make(chan struct{}), fuel: new(bucket)}
+func loadVersion(ctx context.Context, t *tenant, pkg []byte, config Config) (v *version, err error) {
+	v = &version{tenant: t, config: config, closed: make(chan struct{}), gone: make(chan struct{}), fuel: new(bucket)}
+	s := t.server
+	v.plugin, err = s.host.Load(ctx, pkg, config.Policy, sandbox.WithName(t.name), sandbox.Served(&t.ledger), sandbox.WithServices(s.catalog, v))
+	if err != nil {
+		return nil, err
+	}
 	v.settings.Store(config.Settings)
 	if !config.Fresh {
-		v.overlap = plugin.Overlap()
+		v.overlap = v.plugin.Overlap()
 	}
-	return v
+	return v, nil
 }
 
 // tooLateFor reports whether every instance is taken by an overdue handler that has

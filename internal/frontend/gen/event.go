@@ -27,20 +27,26 @@ func (w *writer) events(all []*contract.Event) {
 		if e.Answer != nil {
 			w.line("Answer: %s[%s](),", typeFor, e.Answer.Name())
 		}
+		if e.Chain {
+			w.line("Chain: true,")
+		}
 		w.line("},")
 	}
 	w.line("}\n}")
 
 	for _, e := range events {
-		verb, does, results, typeArgs := "Publish", "delivers an event to every plugin that handles it", "", ""
+		verb, does, results, typeArgs := "Publish", "delivers an event to every plugin that handles it", w.host("Delivery"), ""
 		if e.Answer != nil {
 			verb, does = "Ask", "offers an event to the plugins that handle it, until one answers"
-			results, typeArgs = e.Answer.Name()+", ", "["+e.Answer.Name()+"]"
+			results, typeArgs = e.Answer.Name()+", "+results, "["+e.Answer.Name()+"]"
+		} else if e.Chain {
+			verb, does = "Chain", "passes an event through the plugins that handle it, each of which may change or veto it"
+			results = e.Type.Name() + ", " + w.host("Passage") + "[" + e.Type.Name() + "]"
 		}
 		name := w.declare(verb+e.Type.Name(), e.Type)
 		w.line("\n// %s %s.", name, does)
-		w.line("func %s(ctx %s, server *%s, event %s, opts ...%s) (%s%s, error) {",
-			name, w.contextType(), w.host("Server"), e.Type.Name(), w.host("CallOption"), results, w.host("Delivery"))
+		w.line("func %s(ctx %s, server *%s, event %s, opts ...%s) (%s, error) {",
+			name, w.contextType(), w.host("Server"), e.Type.Name(), w.host("CallOption"), results)
 		w.line("return %s%s(ctx, server, event, opts...)\n}", w.host(verb), typeArgs)
 	}
 }

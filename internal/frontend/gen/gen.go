@@ -61,6 +61,7 @@ func Generate(ctx context.Context, dir, pattern string, opts ...load.Option) ([]
 				w.client(c)
 			}
 		}
+		w.provided(set.Services)
 		w.events(set.Events)
 		if len(w.Errors) > 0 {
 			return nil, w.Errors
@@ -77,7 +78,7 @@ func Generate(ctx context.Context, dir, pattern string, opts ...load.Option) ([]
 	}
 	if len(files) == 0 {
 		return nil, diag.Errorf(diag.BuildDirective, "%s declares no contract", pattern).
-			Fix("mark an interface //cordon:service or //cordon:client, or a struct //cordon:event")
+			Fix("mark an interface //cordon:service or //cordon:client, or a struct //cordon:event or //cordon:chain")
 	}
 	return files, nil
 }

@@ -97,7 +97,7 @@ func (p *program) isVersionSkew(pkg *packages.Package, e packages.Error) bool {
 // sources returns root and the packages beneath it that may hold contracts.
 func sources(root *packages.Package) (all []contract.Package) {
 	for pkg := range packages.Postorder([]*packages.Package{root}) {
-		if pkg == root || pkg.Module != nil && !strings.HasPrefix(pkg.PkgPath, guestPath) && !strings.HasPrefix(pkg.PkgPath, sdkPath) {
+		if pkg == root || pkg.Module != nil && !strings.HasPrefix(pkg.PkgPath, guestPath) && !strings.HasPrefix(pkg.PkgPath+"/", sdkPath) {
 			all = append(all, contract.Package{Files: pkg.Syntax, Types: pkg.Types, Info: pkg.TypesInfo})
 		}
 	}

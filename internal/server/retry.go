@@ -1,0 +1,139 @@
+package server
+
+import (
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cordon/cordon/internal/diag"
+)
+
+const (
+	// The first and the longest wait before a rejected change is tried again.
+	firstRetry, longestRetry = time.Second, 5 * time.Minute
+	// A change that waits for another plugin is reported once its source has been still for a lull, or after longestSilence.
+	lull, longestSilence = 3 * time.Second, 30 * time.Second
+)
+
+// A retry is a rejected change that waits to be tried again.
+type retry struct {
+	order
+	wait  time.Duration
+	timer *time.Timer
+	// code is that of the last rejection that was reported. Since is when the first was, reported or not.
+	code  diag.Code
+	since time.Time
+	// unfit is the member that it would have been, if other plugins stood in its way.
+	unfit *member
+	// hash and version are the plugin's at that time. Others mean that the host has stepped in.
+	hash    string
+	version int
+}
+
+// end waits for a retry that is under way, and drops the others.
+func (f *follower) end() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, r := range f.retries {
+		r.timer.Stop()
+	}
+	f.retries = nil
+}
+
+// The caller of the rest holds f.mu.
+
+func (f *follower) dropRetry(name string) {
+	if r := f.retries[name]; r != nil {
+		r.timer.Stop()
+		delete(f.retries, name)
+	}
+}
+
+// attempt makes a change, or else reports it and plans a retry. A retry that
+// fails as the last attempt did is not reported again.
+func (f *follower) attempt(o order, last *retry) {
+	if f.retries == nil || f.stopping() {
+		return
+	}
+	err := f.apply(o)
+	if err == nil || f.stopping() {
+		return
+	}
+	f.noteAbsence(o)
+	status, _ := f.server.statusOf(o.Name)
+	status.Name = o.Name
+	if o.Err == nil && mayPass(err) {
+		r := f.planRetry(o, last, err)
+		r.hash, r.version = status.Hash, status.Version
+		// The source may be about to report the plugin that this one waits for.
+		if last == nil && r.unfit != nil {
+			r.code = ""
+			return
+		}
+	}
+	if last == nil || last.code != diag.CodeOf(err) {
+		f.server.notify(Notice{Kind: Rejected, Status: status, Err: err})
+	}
+}
+
+func (f *follower) planRetry(o order, last *retry, err error) *retry {
+	r := &retry{order: o, wait: firstRetry, code: diag.CodeOf(err), since: time.Now()}
+	if cause, ok := errors.AsType[miswiring](err); ok {
+		r.unfit = cause.member
+	}
+	if last == nil {
+		// The source may use its buffers again.
+		r.Package, r.Settings = slices.Clone(o.Package), slices.Clone(o.Settings)
+	} else {
+		r.wait = min(2*last.wait, longestRetry)
+	}
+	r.timer = time.AfterFunc(r.wait, func() {
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		switch {
+		case f.retries[o.Name] != r:
+		case r.code == "" && time.Since(f.received) < lull && time.Since(r.since) < longestSilence:
+			r.timer.Reset(firstRetry)
+			f.repeatWired()
+		default:
+			f.repeat(r)
+			f.repeatWired()
+		}
+	})
+	f.retries[o.Name] = r
+	return r
+}
+
+func (f *follower) repeat(r *retry) {
+	f.dropRetry(r.Name)
+	if status, _ := f.server.statusOf(r.Name); status.Hash == r.hash && status.Version == r.version {
+		f.attempt(r.order, r)
+	}
+}
+
+// repeatWired makes the changes that were waiting for other plugins and need wait no longer.
+func (f *follower) repeatWired() {
+	for progress := true; progress; {
+		progress = false
+		for _, name := range slices.Sorted(maps.Keys(f.retries)) {
+			if r := f.retries[name]; r.unfit != nil && f.server.tryWiring(r.unfit) == nil {
+				f.repeat(r)
+				progress = progress || f.retries[name] == nil
+			}
+		}
+	}
+}
+
+// mayPass reports whether the same change could succeed later. Settings could,
+// since a plugin may ask a binding about them.
+func mayPass(err error) bool {
+	code := diag.CodeOf(err)
+	family, _, _ := strings.Cut(string(code), ".")
+	switch family {
+	case "package", "verify", "link", "policy", "host":
+		return false
+	}
+	return code != diag.CallArgument && code != diag.CallClosed
+}
