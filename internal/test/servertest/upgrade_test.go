@@ -166,8 +166,10 @@ func TestDebtStaysWithThePackageThatRanItUp(t *testing.T) {
 	bubble(t, func(t *testing.T, r *rig) {
 		client := r.start("p", two(), cordon.WithFuelRate(100_000))
 		wantError(t, r.do(client, "spin"), cordon.ErrLimitFuel)
-		check(t, r.Install(r.ctx, "p", two()))
-		wantError(t, r.do(client, ""), cordon.ErrServerThrottled)
+		for _, pkg := range [][]byte{two(), signed(t, two(), 1)} {
+			check(t, r.Install(r.ctx, "p", pkg))
+			wantError(t, r.do(client, ""), cordon.ErrServerThrottled)
+		}
 		check(t, r.Install(r.ctx, "p", one()))
 		check(t, r.do(client, ""))
 	})

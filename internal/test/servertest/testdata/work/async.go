@@ -9,4 +9,6 @@ import (
 	"github.com/cordon/cordon/kernel"
 )
 
-func fetch(ctx context.Context, what string) error { return kernel.Host[town.Vault](ctx).Fetch(ctx, what) }
+func fetch(ctx context.Context, what string) error {
+	return kernel.Host[town.Vault](ctx).Fetch(ctx, what)
+}

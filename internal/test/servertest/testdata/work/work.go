@@ -28,7 +28,9 @@ var (
 	sink    []byte
 )
 
-func note(what string) error { return kernel.Host[town.Host](context.Background()).Note(context.Background(), what) }
+func note(what string) error {
+	return kernel.Host[town.Host](context.Background()).Note(context.Background(), what)
+}
 
 // Do obeys orders, which semicolons separate. Some take the rest of theirs as another.
 func Do(ctx context.Context, orders string) (result string, err error) {
