@@ -244,6 +244,9 @@ func (l *link) publishBatch(ctx context.Context, batch []*nats.Msg) (uint64, err
 		return 0, err
 	}
 	defer l.batches.release()
+	if err := ctx.Err(); err != nil {
+		return 0, err // a batch with no end would keep one of the server's places for 10 s
+	}
 	id, last := rand.Text(), batch[len(batch)-1]
 	for i, m := range batch {
 		m.Header.Set("Nats-Batch-Id", id)
