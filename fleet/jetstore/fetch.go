@@ -69,20 +69,13 @@ func (s source) fetchHead(ctx context.Context) (*head, error) {
 }
 
 func (s source) part(ctx context.Context, id uint64) (data []byte, err error) {
-	l, subject, direct := s.db.link, s.db.link.pageSubject(s.space, id), true
+	l := s.db.link
 	if err := l.fetches.acquire(ctx); err != nil {
 		return nil, unavailable(err)
 	}
 	defer l.fetches.release()
-	err = persist(ctx, func(ctx context.Context) (err error) {
-		var m message
-		if direct {
-			m, _ = l.fromAny(ctx, subject) // the leader is asked next
-			direct = false
-		}
-		if m.Seq == 0 {
-			m, err = l.fromLeader(ctx, subject)
-		}
+	err = persist(ctx, func(ctx context.Context) error {
+		m, err := l.part(ctx, s.space, id)
 		data = m.Data
 		return err
 	})

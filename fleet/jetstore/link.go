@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -49,6 +50,8 @@ type link struct {
 	// home is the name of the server that has the stream, if that is in no cluster.
 	home             string
 	batches, fetches semaphore
+	// silent is when a replica last left a request unanswered.
+	silent atomic.Pointer[time.Time]
 }
 
 func newLink(js jetstream.JetStream, info *jetstream.StreamInfo) *link {
@@ -175,6 +178,23 @@ func (l *link) fromAny(ctx context.Context, subject string) (message, error) {
 		return message{}, fmt.Errorf("the server answers %q", reply.Header.Get("Description"))
 	}
 	return message{seq, reply.Data}, nil
+}
+
+// part gets one from any replica, or else from the leader. Requests go to a replica that has frozen
+// until the cluster gives up on it, so after one has gone unanswered only the leader is asked for a while.
+func (l *link) part(ctx context.Context, space spaceID, id uint64) (message, error) {
+	subject := l.pageSubject(space, id)
+	if silent := l.silent.Load(); silent == nil || time.Since(*silent) > time.Minute {
+		start := time.Now()
+		m, err := l.fromAny(ctx, subject)
+		if m.Seq != 0 {
+			return m, nil
+		}
+		if err != nil && time.Since(start) > firstWait/2 {
+			l.silent.Store(&start)
+		}
+	}
+	return l.fromLeader(ctx, subject)
 }
 
 // alone reports whether the host is connected to the stream's only server, whose answers cannot be stale.
