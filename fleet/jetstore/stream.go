@@ -87,10 +87,10 @@ func createStream(ctx context.Context, js jetstream.JetStream, o options) error 
 	if codeOf(err) == codeNotClustered && o.replicas == 0 {
 		_, err = js.CreateStream(ctx, streamConfig(o.stream, 1))
 	}
-	switch code := codeOf(err); {
-	case code == codeNotClustered || code == codeNoPeers:
+	switch codeOf(err) {
+	case codeNotClustered, codeNoPeers:
 		return refusal(fmt.Sprintf("there is no place for %d replicas (%v); start as many servers, or ask for fewer with WithReplicas", replicas, err))
-	case code == codeOverlap:
+	case codeOverlap:
 		return refusal("another stream has its subjects; narrow those, or choose another name with WithStream")
 	}
 	return err
