@@ -1,0 +1,185 @@
+package fleet
+
+import (
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+const uploadTimeout = 5 * time.Minute
+
+func (f *Fleet) objects(ctx context.Context, ask asker) (store jetstream.ObjectStore, err error) {
+	err = ask(ctx, func(ctx context.Context) error {
+		store, err = f.js.ObjectStore(ctx, f.bucket(packagesPart))
+		return err
+	})
+	return store, err
+}
+
+// upload stores a package. A record must name it already, or collect could take it.
+func (f *Fleet) upload(ctx context.Context, v *version, pkg []byte) error {
+	store, err := f.objects(ctx, f.retry)
+	if err != nil {
+		return err
+	}
+	// A large package on a slow link takes longer than one exchange may.
+	long, cancel := context.WithTimeout(ctx, uploadTimeout)
+	defer cancel()
+	if err := f.retry(ctx, func(context.Context) error {
+		_, err := store.PutBytes(long, v.object(), pkg)
+		return err
+	}); err != nil {
+		return fmt.Errorf("storing the package: %w", err)
+	}
+	return nil
+}
+
+// download reads a version's package, and no more bytes than the record promised.
+//
+// It reads the chunks itself. The store's Get follows links without bound, and needs a consumer,
+// which may sit on a replica that lacks them.
+func (f *Fleet) download(ctx context.Context, v *version) ([]byte, error) {
+	const remedy = "push it again"
+	store, err := f.objects(ctx, f.try)
+	if err != nil {
+		return nil, err
+	}
+	var info *jetstream.ObjectInfo
+	err = f.try(ctx, func(ctx context.Context) (err error) {
+		info, err = store.GetInfo(ctx, v.object())
+		return err
+	})
+	switch {
+	case errors.Is(err, jetstream.ErrObjectNotFound), errors.Is(err, jetstream.ErrBadObjectMeta):
+		return nil, fmt.Errorf("the package %.12s is missing from the object store; %s", v.Hash, remedy)
+	case err != nil:
+		return nil, err
+	case info.Size != uint64(v.Size):
+		return nil, fmt.Errorf("the package %.12s has %d bytes in the object store, and should have %d; %s", v.Hash, info.Size, v.Size, remedy)
+	}
+	chunks, err := f.open(ctx, f.try, packagesPart)
+	if err != nil {
+		return nil, err
+	}
+	pkg := make([]byte, 0, v.Size)
+	err = chunks.scan(ctx, f.subject(packagesPart, "C."+info.NUID), 0, func(m *jetstream.RawStreamMsg) bool {
+		pkg = append(pkg, m.Data[:min(len(m.Data), v.Size-len(pkg))]...)
+		return len(m.Data) > 0 && len(pkg) < v.Size
+	})
+	if err == nil && hashOf(pkg) != v.Hash {
+		err = fmt.Errorf("the package %.12s in the object store does not have that hash; %s", v.Hash, remedy)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return pkg, nil
+}
+
+// collect deletes the packages that no record names, and what dead pushes left half stored.
+//
+// It lists the store before it reads the records. An object is named before it is stored, so one
+// that is listed and then not named is dead for good, whatever other pushes are doing.
+func (f *Fleet) collect(ctx context.Context) error {
+	stream, err := f.open(ctx, f.retry, packagesPart)
+	if err != nil {
+		return err
+	}
+	listing, err := stream.subjects(ctx)
+	if err != nil {
+		return err
+	}
+	named, uploading, err := f.namedObjects(ctx)
+	if err != nil {
+		return err
+	}
+	store, err := f.objects(ctx, f.retry)
+	if err != nil {
+		return err
+	}
+	purge := func(subject string) error {
+		return f.retry(ctx, func(ctx context.Context) error { return stream.Purge(ctx, jetstream.WithPurgeSubject(subject)) })
+	}
+	// chunksOf returns the subject of an object's chunks, or nothing.
+	chunksOf := func(object string) (subject string, err error) {
+		err = f.retry(ctx, func(ctx context.Context) error {
+			info, err := store.GetInfo(ctx, object)
+			if err == nil && !strings.ContainsAny(info.NUID, "*>. ") {
+				subject = f.subject(packagesPart, "C."+info.NUID)
+			}
+			if errors.Is(err, jetstream.ErrObjectNotFound) || errors.Is(err, jetstream.ErrBadObjectMeta) {
+				return nil
+			}
+			return err
+		})
+		return subject, err
+	}
+
+	chunks, kept := map[string]bool{}, 0
+	var dead []string // subjects
+	for subject := range listing {
+		encoded, isObject := strings.CutPrefix(subject, f.subject(packagesPart, "M."))
+		object, _ := base64.URLEncoding.DecodeString(encoded)
+		switch {
+		case !isObject:
+			chunks[subject] = true
+		case named[string(object)]:
+			kept++
+		default:
+			own, err := chunksOf(string(object))
+			if err != nil && len(object) > 0 {
+				return err
+			}
+			dead = append(dead, own, subject)
+		}
+	}
+	for _, subject := range dead {
+		if delete(chunks, subject); subject != "" {
+			if err := purge(subject); err != nil {
+				return err
+			}
+		}
+	}
+	// Chunks come before their object, so spare ones are only known to be dead while nothing is being stored.
+	if len(chunks) <= kept || uploading {
+		return nil
+	}
+	for object := range named {
+		own, err := chunksOf(object)
+		if err != nil {
+			return err
+		}
+		delete(chunks, own)
+	}
+	for subject := range chunks {
+		if err := purge(subject); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// namedObjects returns those that any record names, and whether one may be on its way. It fails if a record cannot be read.
+func (f *Fleet) namedObjects(ctx context.Context) (named map[string]bool, uploading bool, err error) {
+	v, err := f.open(ctx, f.retry, pluginsPart)
+	if err != nil {
+		return nil, false, err
+	}
+	named = map[string]bool{}
+	var unreadable error
+	_, err = f.scanRecords(ctx, v, 0, func(_ string, r *record, err error) {
+		if err != nil {
+			unreadable = err
+			return
+		}
+		for _, version := range r.versions() {
+			named[version.object()] = true
+		}
+		uploading = uploading || r.onTrial() && len(r.Trial.Canaries) == 0
+	})
+	return named, uploading, errors.Join(err, unreadable)
+}

@@ -1,0 +1,275 @@
+package fleet
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/cordon/cordon"
+)
+
+// A source is the fleet as one host's [cordon.Source].
+//
+// It acts only on a whole record that is later than the last. So a key or a bucket that
+// is missing, damaged or out of date changes nothing that runs.
+type source struct {
+	member *Member
+	apply  func(cordon.SourceChange)
+	wants  map[string]*want
+	// hasKeys says that the host has trusted a signer, and so checks each package by itself.
+	hasKeys bool
+
+	// The records up to cursor have been read, in the bucket that was created at that time.
+	cursor  uint64
+	created time.Time
+}
+
+// A want is the latest record of a plugin, and what stands in its way.
+type want struct {
+	record *record // nil if none could be read
+	flaw   error   // of what the bucket has in its place
+	// failed stands for the version that could not be made into an offer. It is not tried again before retry.
+	failed string
+	reason error
+	retry  time.Time
+	wait   time.Duration
+	// told says that the server has been told of a refusal, and may be holding the plugin's place.
+	told bool
+}
+
+// Watch implements [cordon.Source]. It returns only when ctx ends.
+func (s *source) Watch(ctx context.Context, apply func(cordon.SourceChange)) error {
+	m := s.member
+	s.apply, s.wants = apply, map[string]*want{}
+	wake := m.plugins.wake
+	sub, err := m.fleet.nc.Subscribe(m.fleet.changedSubjects(), func(*nats.Msg) { wake.ring() })
+	if err != nil {
+		return fmt.Errorf("subscribing to the fleet's changes: %w", err)
+	}
+	defer sub.Unsubscribe() //nolint:errcheck // it fails only if the connection is closed
+	m.following.reach()
+	for {
+		err := s.read(ctx)
+		m.note(ctx, "following", err)
+		wait, complete := m.pulse(), err == nil
+		for _, name := range slices.Sorted(maps.Keys(s.wants)) {
+			if ctx.Err() != nil {
+				return ctx.Err()
+			}
+			w := s.wants[name]
+			complete = s.reconcile(ctx, name, w, err) && complete
+			if w.record != nil && w.record.onTrial() {
+				wait = min(wait, time.Until(w.record.lapses))
+			}
+		}
+		if !complete {
+			wait = min(wait, m.pause())
+		} else if !m.synced.reached() {
+			m.synced.reach()
+			m.changed.ring()
+		}
+		if !wake.wait(ctx, wait) {
+			return ctx.Err()
+		}
+	}
+}
+
+// read takes in the records that were written since it last succeeded, or all of them if it has failed since.
+func (s *source) read(ctx context.Context) error {
+	f := s.member.fleet
+	v, err := f.open(ctx, f.try, pluginsPart)
+	if err == nil {
+		last := v.info.State.LastSeq
+		if !v.info.Created.Equal(s.created) || last < s.cursor {
+			s.created, s.cursor = v.info.Created, 0
+		}
+		if last > s.cursor {
+			s.cursor, err = f.scanRecords(ctx, v, s.cursor, s.take)
+		}
+	}
+	if err != nil {
+		s.cursor = 0
+	}
+	return err
+}
+
+func (s *source) take(name string, r *record, flaw error) {
+	w := s.wants[name]
+	if w == nil {
+		w = new(want)
+		s.wants[name] = w
+	}
+	switch {
+	case flaw != nil:
+	case w.record == nil || r.Serial > w.record.Serial:
+		w.record = r
+	case r.Serial < w.record.Serial:
+		flaw = fmt.Errorf("the record of %s is older than one that this host has seen, as after a restore; push the version that you want", name)
+	}
+	w.flaw = flaw
+}
+
+// target returns the version that a host should run now, and the trial that this is part of.
+func (r *record) target(host hostID) (v *version, trial string) {
+	if r.onTrial() && slices.Contains(r.Trial.Canaries, host) {
+		return r.Trial.Version, r.Trial.ID
+	}
+	return r.Stable, ""
+}
+
+// reconcile brings one plugin to what is wanted, as far as it can. It is false if that waits for NATS.
+func (s *source) reconcile(ctx context.Context, name string, w *want, away error) bool {
+	if w.record == nil {
+		s.refuse(name, w, w.flaw, nil)
+		return true
+	}
+	v, trial := w.record.target(s.member.id)
+	removed := v == nil && w.record.Removed
+	p := s.member.plugins.get(name)
+	if p.handed != nil && p.handed.trial != "" && p.handed.trial != trial && !removed {
+		p = s.endTrial(name, p, trial == "" && v.id() == p.handed.id)
+	}
+	var refusal, delay error
+	switch {
+	case removed && (p.handed != nil || p.running != nil || w.told):
+		s.hand(name, nil)
+		w.told = false
+	case v == nil:
+	case p.handed == nil || p.handed.id != v.id() || p.handed.trial != trial:
+		attempt := v.Upload + v.id() + trial
+		if w.failed != attempt {
+			w.wait = 0
+		} else if time.Now().Before(w.retry) {
+			refusal = w.reason
+			break
+		}
+		o, err := s.prepare(ctx, p, v, trial, away)
+		switch {
+		case ctx.Err() != nil:
+			return false
+		case err == nil:
+			s.hand(name, o)
+			w.failed = ""
+		case away != nil && errors.Is(err, away), errors.Is(err, errAway):
+			delay = err
+		default:
+			refusal, w.wait = err, min(max(2*w.wait, time.Second), 5*time.Minute)
+			w.failed, w.reason, w.retry = attempt, err, time.Now().Add(w.wait)
+		}
+	case p.again && w.flaw == nil:
+		s.hand(name, p.handed)
+	}
+	if w.flaw != nil {
+		refusal = w.flaw
+	}
+	s.refuse(name, w, refusal, delay)
+	return delay == nil
+}
+
+// endTrial keeps the version that was on trial, or else goes back to what the host ran before it.
+// That may not be the stable version, if the host refused that, or the bucket was lost.
+func (s *source) endTrial(name string, p plugin, promoted bool) plugin {
+	if !promoted {
+		s.hand(name, p.proven)
+		return s.member.plugins.get(name)
+	}
+	stable := *p.handed
+	stable.trial = ""
+	return s.member.plugins.edit(name, func(p *plugin) {
+		if p.running == p.handed {
+			p.running, p.proven = &stable, &stable
+		}
+		p.handed = &stable
+	})
+}
+
+// prepare fetches and checks what the server needs to run a version.
+func (s *source) prepare(ctx context.Context, p plugin, v *version, trial string, away error) (o *offer, err error) {
+	o = &offer{version: v, id: v.id(), trial: trial}
+	if o.terms, err = v.parseTerms(); err != nil {
+		return nil, err
+	} else if o.terms != nil {
+		text, err := o.terms.MarshalJSON()
+		if o.termsText = string(text); err != nil {
+			return nil, err
+		}
+	}
+	for _, known := range []*offer{p.handed, p.proven} {
+		if known != nil && known.Hash == v.Hash {
+			o.pkg = known.pkg
+			return o, nil
+		}
+	}
+	if away != nil {
+		return nil, away
+	}
+	if o.pkg, err = s.member.fleet.download(ctx, v); err != nil || s.member.config.unsigned || s.hasKeys {
+		return o, err
+	}
+	// A host with keys refuses here what they did not sign. One without would take anything.
+	manifest, err := s.member.host.Inspect(ctx, o.pkg)
+	s.hasKeys = slices.ContainsFunc(manifest.Signers, func(s cordon.Signer) bool { return s.Trusted })
+	if err == nil && !s.hasKeys {
+		err = &cordon.Error{
+			Code: cordon.ErrPackageSignature, Message: "this host has no trusted keys",
+			Remedy: "make it with cordon.WithTrustedKeys, or join with fleet.AllowUnsigned",
+		}
+	}
+	return o, err
+}
+
+// hand has the server run an offer, or remove the plugin if that is nil, and records what came of it.
+func (s *source) hand(name string, o *offer) {
+	plugins, change := s.member.plugins, cordon.SourceChange{Name: name, Removed: true}
+	if o != nil {
+		fresh := *o // so that the offer is not taken to be running already
+		o = &fresh
+		change = cordon.SourceChange{Name: name, Package: o.pkg, Settings: o.Settings, Terms: o.terms}
+	}
+	plugins.edit(name, func(p *plugin) {
+		p.handed, p.applying, p.again, p.quarantined = o, true, false, 0
+		p.rejection, p.refusal, p.delay = nil, nil, nil
+	})
+	s.apply(change)
+	status, installed := s.member.server.Plugin(name).Status()
+	plugins.edit(name, func(p *plugin) {
+		switch p.applying = false; {
+		case p.rejection != nil:
+		case o == nil:
+			p.running, p.proven = nil, nil
+		// The server is silent at first about a change that waits for another plugin.
+		case installed && status.Hash == o.Hash && p.imposed == o.termsText:
+			p.settle(status)
+		}
+	})
+}
+
+// refuse records the host's own reasons, or that it has none, and tells the server's observers of a new refusal.
+func (s *source) refuse(name string, w *want, refusal, delay error) {
+	var before plugin
+	s.member.plugins.edit(name, func(p *plugin) {
+		before, p.refusal, p.delay = *p, refusal, delay
+		if w.record != nil && p.serial != w.record.Serial {
+			// Nobody waits to hear that a trial's lease was renewed.
+			if p.serial, p.answered = w.record.Serial, time.Now(); w.record.Trial == nil || p.summary().refusal != "" {
+				s.member.changed.ring()
+			}
+		}
+	})
+	if refusal != nil && (before.refusal == nil || before.refusal.Error() != refusal.Error()) {
+		change := cordon.SourceChange{Name: name, Err: refusal}
+		if w.record != nil && w.record.Stable != nil {
+			// With its terms, a required plugin that is missing still stops its chains.
+			change.Terms, _ = w.record.Stable.parseTerms()
+		}
+		w.told = true
+		s.apply(change)
+		// That made the server give up on what it had been handed.
+		s.member.plugins.edit(name, func(p *plugin) { p.again = p.handed != p.running })
+	}
+}
