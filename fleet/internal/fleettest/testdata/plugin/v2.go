@@ -1,0 +1,5 @@
+//go:build v2
+
+package plugin
+
+const version = "v2"
