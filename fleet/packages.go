@@ -13,6 +13,9 @@ import (
 
 const uploadTimeout = 5 * time.Minute
 
+// fenceKey is no plugin's. It is written only to learn whether the write is accepted.
+const fenceKey = "fence"
+
 func (f *Fleet) objects(ctx context.Context, ask asker) (store jetstream.ObjectStore, err error) {
 	err = ask(ctx, func(ctx context.Context) error {
 		store, err = f.js.ObjectStore(ctx, f.bucket(packagesPart))
@@ -171,7 +174,7 @@ func (f *Fleet) namedObjects(ctx context.Context) (named map[string]bool, upload
 	}
 	named = map[string]bool{}
 	var unreadable error
-	_, err = f.scanRecords(ctx, v, 0, func(_ string, r *record, err error) {
+	visit := func(_ string, r *record, err error) {
 		if err != nil {
 			unreadable = err
 			return
@@ -180,6 +183,20 @@ func (f *Fleet) namedObjects(ctx context.Context) (named map[string]bool, upload
 			named[version.object()] = true
 		}
 		uploading = uploading || r.onTrial() && len(r.Trial.Canaries) == 0
-	})
+	}
+	// A leader that is cut off answers reads for a while. So a quorum must confirm that no record is later than those read.
+	var cursor uint64
+	for range 10 {
+		if cursor, err = f.scanRecords(ctx, v, cursor, visit); err != nil || unreadable != nil {
+			break
+		}
+		err = f.retry(ctx, func(ctx context.Context) error {
+			_, err := f.js.Publish(ctx, f.subject(pluginsPart, fenceKey), nil, jetstream.WithExpectLastSequence(max(cursor, v.info.State.LastSeq)))
+			return err
+		})
+		if !isConflict(err) {
+			break
+		}
+	}
 	return named, uploading, errors.Join(err, unreadable)
 }
