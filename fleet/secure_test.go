@@ -1,6 +1,7 @@
 package fleet_test
 
 import (
+	"bytes"
 	"context"
 	"strings"
 	"testing"
@@ -10,9 +11,11 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/cordon/cordon"
+	"github.com/cordon/cordon/bindings/store"
 	"github.com/cordon/cordon/fleet"
 	"github.com/cordon/cordon/fleet/internal/fleettest"
 	"github.com/cordon/cordon/fleet/internal/fleettest/contract"
+	"github.com/cordon/cordon/fleet/jetstore"
 )
 
 func TestTheManualsPermissionsSuffice(t *testing.T) {
@@ -23,7 +26,7 @@ func TestTheManualsPermissionsSuffice(t *testing.T) {
 	r := &rig{t: t, ctx: t.Context()}
 	r.Fleet, _ = connect(t, s.OperatorURL, strict...)
 	check(t, r.Create(r.ctx, fleet.Layout{}))
-	f, _ := connect(t, s.HostURL, strict...)
+	f, nc := connect(t, s.HostURL, strict...)
 	a := start(t, f, "a", newHost(t, cordon.WithTrustedKeys(fleettest.PublicKey)), fleet.WithEventRetries(2, time.Millisecond)).ready()
 
 	check(t, r.push("v1", `{"poison": "poison"}`, quick))
@@ -37,6 +40,24 @@ func TestTheManualsPermissionsSuffice(t *testing.T) {
 	check(t, a.Shutdown(r.ctx))
 	if hosts := r.status().Hosts; len(hosts) > 0 {
 		t.Errorf("it still lists %v", hosts)
+	}
+
+	// The second opening of the store has nothing cached, and so must fetch the value.
+	value := bytes.Repeat([]byte("x"), 200<<10)
+	var stored []byte
+	for range 2 {
+		db, err := jetstore.Open(r.ctx, nc)
+		check(t, err)
+		check(t, db.Update(r.ctx, "p", func(s store.Snapshot) (map[string][]byte, error) {
+			for _, got := range s.Scan("") {
+				stored = bytes.Clone(got)
+			}
+			return map[string][]byte{"key": value}, nil
+		}))
+		check(t, db.Close())
+	}
+	if !bytes.Equal(stored, value) {
+		t.Errorf("the store has %d bytes", len(stored))
 	}
 
 	// A host cannot change what the fleet wants.
