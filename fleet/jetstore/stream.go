@@ -14,8 +14,9 @@ import (
 const (
 	formatKey = "cordon.store.format"
 	format    = "1"
-	// batchLevel is the level of JetStream's API that brought atomic batches, in NATS 2.12.
-	batchLevel = 2
+	// leastLevel is the level of JetStream's API in NATS 2.15. Atomic batches came with 2.12.0,
+	// but that can go on refusing a subject's right sequence, and so stall a space.
+	leastLevel = 5
 	// leastPayload has room for a part of a value, or a head, with its headers.
 	leastPayload = 2 * partBytes
 )
@@ -72,8 +73,8 @@ func ensureStream(ctx context.Context, js jetstream.JetStream, o options) (info 
 
 func checkServer(level int, payload int64) error {
 	switch {
-	case level < batchLevel:
-		return refusal("the server is too old for atomic batches; upgrade all servers to NATS 2.12 or later")
+	case level < leastLevel:
+		return refusal("the server is too old for the store's atomic batches; upgrade all servers to NATS 2.15 or later")
 	case payload < leastPayload:
 		return refusal(fmt.Sprintf("the server takes messages of %d bytes; set its max_payload to %d at least", payload, leastPayload))
 	}

@@ -71,7 +71,7 @@ func TestOpenOnACluster(t *testing.T) {
 }
 
 func TestServersThatWillNotDo(t *testing.T) {
-	wantText(t, checkServer(batchLevel-1, 1<<20), "2.12 or later")
+	wantText(t, checkServer(leastLevel-1, 1<<20), "2.15 or later")
 
 	_, err := Open(t.Context(), connect(t, servers(t, 1, func(o *server.Options) { o.MaxPayload = 64 << 10 }).URL()))
 	wantText(t, err, "max_payload")
