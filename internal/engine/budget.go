@@ -131,6 +131,9 @@ func (r *Run) Stand(d time.Duration, blocked bool) {
 	if o := r.overlap; o != nil && blocked {
 		o.entered = o.entered.Add(d)
 	}
+	if blocked && r.InNested() { // so that it does not count again as the nested run's time
+		r.switched = r.switched.Add(d)
+	}
 }
 
 // excuse follows some time of compiling. A short budget must not fail only because its run is the first

@@ -76,12 +76,16 @@ func (x *Guarded) Put(r *Run, args Addr) (err error) {
 	if err == nil && r.in.heap.Requested() > smallArguments {
 		err = r.checkMargins()
 	}
-	if err == nil && x.Light && r.usage.Heavy {
-		err = diag.Errorf(diag.CallArgument, "the arguments take more than a quarter of the plugin's memory or of the call's fuel").
+	if err == nil && x.Light && (r.usage.Heavy || r.takesTheAllocation()) {
+		err = diag.Errorf(diag.CallArgument, "the arguments take more than a quarter of the plugin's memory, or of the call's fuel or allocation").
 			Fix("pass less, or raise that limit")
 	}
 	returned = true
 	return err
+}
+
+func (r *Run) takesTheAllocation() bool {
+	return r.allocatedSoFar()+r.guard.bytes > max(r.budget.Allocated/heavyShare, smallArguments)
 }
 
 // Take implements [Exchange].
@@ -172,7 +176,7 @@ func (r *Run) Affords(bytes, large, fuel int64) bool {
 	}
 	h, b := &r.in.heap, &r.budget
 	need := uint64(bytes) + h.Limit()/memoryMargin
-	tight, toll := !h.Fits(need), h.Toll(uint64(bytes))
+	tight, toll := !h.Fits(need) || !r.mayReserve(bytes), h.Toll(uint64(bytes))
 	if tight {
 		toll = h.Toll(h.Limit())
 	}
@@ -182,5 +186,11 @@ func (r *Run) Affords(bytes, large, fuel int64) bool {
 	if tight {
 		r.Collect()
 	}
-	return !tight || h.HasRoom(need, uint64(large))
+	return !tight || h.HasRoom(need, uint64(large)) && r.mayReserve(bytes)
+}
+
+// mayReserve reports whether the instance's keeper would let it grow by a reply, and a buffer to go on with.
+func (r *Run) mayReserve(bytes int64) bool {
+	more, spare := r.in.heap.Lacks(uint64(bytes)+heap.BufferSize), r.in.cfg.Spare
+	return more == 0 || spare == nil || spare(more)
 }

@@ -32,6 +32,8 @@ type Config struct {
 	Unreserve func(bytes uint64)
 	// Urge, if not nil, precedes a call of Reserve whose refusal would cost the instance much, or finish it.
 	Urge func()
+	// Spare, if not nil, says whether Reserve would give some bytes. It serves only to refuse a reply, so a replay needs none.
+	Spare func(bytes uint64) bool
 	// Arrivals is zero unless the instance is recorded or replayed.
 	Arrivals Arrivals
 	// Nester gives the runs for background work within a call. Without one, that is charged to the call.

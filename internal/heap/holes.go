@@ -231,6 +231,11 @@ func (h *Heap) Fits(bytes uint64) bool {
 		slices.ContainsFunc(h.free.spans, func(s hole) bool { return uint64(s.size()) >= bytes })
 }
 
+// Lacks returns how much more the owner would have to reserve, for so many bytes in pages that are not in use.
+func (h *Heap) Lacks(bytes uint64) uint64 {
+	return max(inUnits(uint64(h.held-h.idle.count)*pageSize+bytes), h.reserved) - h.reserved
+}
+
 // HasRoom reports whether a heap that has just been collected has so many bytes free, some of them in one block.
 func (h *Heap) HasRoom(bytes, block uint64) bool {
 	if uint64(h.base)+h.occupied+bytes > h.cfg.Limit {

@@ -80,6 +80,9 @@ func (c *Call) auditSummary(err error) error {
 			continue
 		}
 		e := audit.Event{Resource: l.Resource, Start: c.trail.Start(), Duration: duration, Fields: map[string]string{"calls": strconv.FormatInt(calls.n, 10)}}
+		if calls.provider != nil {
+			e.Provider = redact.Name(*calls.provider)
+		}
 		if failure := c.auditBinding(l, &e); failure != nil && l.Safety >= SideEffecting && err == nil {
 			err = failure
 		}

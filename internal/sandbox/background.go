@@ -99,6 +99,7 @@ type nester struct{}
 func (nester) Nest(run *engine.Run) *engine.Run {
 	c := callOf(run)
 	c.nested = c.instance.newBackground(c.backgroundContext(), c.sponsor)
+	c.nested.outer = c
 	c.nests++
 	c.nested.start(backgroundExport)
 	return &c.nested.engine

@@ -63,6 +63,8 @@ type Lease interface {
 	// Instance returns one that no other call is using. It may take long, and
 	// goes on if the caller gives up.
 	Instance() (*Instance, error)
+	// Admit says why a call that has the instance's turn may not run after all, or returns nil.
+	Admit() error
 	// Abandoned says that the caller has left a call that is running.
 	Abandoned()
 	// Pace is told of fuel that a long call has spent so far, and returns how long that should rest.
@@ -103,6 +105,7 @@ type Call struct {
 	// nested is the background run within it, if one lasts, and nests counts those.
 	nested *Call
 	nests  int
+	outer  *Call // the call that it is nested in, or nil
 	// background is what the background runs used that it made, nested or not.
 	background audit.Usage
 

@@ -67,7 +67,11 @@ func (c *Call) perform(d *detachment, export int) {
 	if c.instance != nil {
 		c.instance.turn.pass(goroutine.Current())
 	}
-	if err := c.acquire(); err != nil {
+	err := c.acquire()
+	if err == nil && c.caller != "" {
+		err = c.lease.Admit()
+	}
+	if err != nil {
 		c.err = err
 		return
 	}

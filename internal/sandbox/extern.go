@@ -51,6 +51,8 @@ func (p *Plugin) newCounts() counts {
 type callCount struct {
 	call uint64
 	n    int64
+	// provider is the last plugin that answered one, if they are audited in a summary.
+	provider *string
 }
 
 func (c *callCount) next(call uint64) int64 {

@@ -69,7 +69,7 @@ func (in *Instance) start(c *Call, opts InstanceOptions) (err error) {
 	}()
 	image := p.image.Load()
 	config := engine.Config{Limits: p.engineLimits(), Externs: p.externs, Image: image, Nester: nester{}}
-	config.Reserve, config.Unreserve, config.Urge = opts.Reserve, opts.Unreserve, opts.Urge
+	config.Reserve, config.Unreserve, config.Urge, config.Spare = opts.Reserve, opts.Unreserve, opts.Urge, opts.Spare
 	if p.hasBackground && p.policy.Async() {
 		in.onDue = opts.OnDue
 		if in.onDue == nil {

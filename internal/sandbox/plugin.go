@@ -107,6 +107,7 @@ type InstanceOptions struct {
 	Reserve   func(bytes uint64) *diag.Error
 	Unreserve func(bytes uint64)
 	Urge      func()
+	Spare     func(bytes uint64) bool
 }
 
 // NewInstance starts the plugin with a memory of its own, and initializes it.

@@ -71,6 +71,8 @@ type relayClock struct {
 	// stood is the time that its clock has stood, and untold the part of which its bindings' deadline does not know.
 	stood, untold time.Duration
 	until         time.Time // the end of the latest wait, so that those which overlap count once
+	// spare bounds stood, for a run that its caller's deadline would stop. It is zero until the first relay.
+	spare time.Duration
 }
 
 func (l *link) relayExtern() engine.Extern {
@@ -120,8 +122,24 @@ func (c *Call) beginRelay(l *link, run *engine.Run, args engine.Addr) (_ *relay,
 	}
 	c.shareWithBinding(run)
 	r.began = time.Now()
-	r.patience = min(c.deadline().Sub(r.began)/2, c.budget.WallTime-c.relayed.stood)
+	r.patience = min(c.deadline().Sub(r.began)/2, c.mayWait(r.began))
+	if c.outer != nil && !l.Async {
+		r.patience = min(r.patience, c.outer.mayWait(r.began))
+	}
 	return r, nil
+}
+
+// mayWait returns how much longer the call's relays may take in all.
+func (c *Call) mayWait(now time.Time) time.Duration {
+	clock := &c.relayed
+	left := c.budget.WallTime - clock.stood
+	// The caller's clock does not stand.
+	if deadline, limited := c.ctx.Deadline(); limited && !c.told {
+		half := deadline.Sub(now) / 2
+		clock.spare = cmp.Or(clock.spare, half)
+		left = min(left, half, clock.spare-clock.stood)
+	}
+	return left
 }
 
 // forward has the provider answer, and audits that. It does not touch the caller's instance. It goes on if the
@@ -205,6 +223,12 @@ func (r *relay) reply(run *engine.Run, results engine.Addr) error {
 	c, l := callOf(run), r.link
 	if c == r.call && !run.Late() {
 		c.standFor(r)
+		if c.outer != nil && !l.Async {
+			c.outer.standFor(r)
+		}
+	}
+	if l.Audit == AuditSummary && c == r.call && r.provider != "" {
+		c.counts.links[l.index].provider = new(r.provider)
 	}
 	run.Check()
 	if r.failure == nil {
@@ -214,7 +238,19 @@ func (r *relay) reply(run *engine.Run, results engine.Addr) error {
 			c.auditOutcome(l, &r.outcome)
 		}
 	}
+	if r.failure != nil {
+		r.shorten(run)
+	}
 	return c.reply(l, run, results, r.values, &r.outcome)
+}
+
+// shorten cuts the text of a provider's error, if a long one would take what the caller may need.
+func (r *relay) shorten(run *engine.Run) {
+	const short = 100
+	size, b := int64(len(r.public.Message)), &callOf(run).budget
+	if size > short && (run.Fuel()-size < b.Fuel/2 || run.AllocatedSoFar()+size > b.Allocated/2 || !run.Affords(size, 0, size)) {
+		r.public = &PublicText{r.public.Code, diag.Clip(r.public.Message, short)}
+	}
 }
 
 // standFor takes a relay's time off the call's clock.

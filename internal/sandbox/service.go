@@ -75,6 +75,9 @@ func (c *Catalog) add(b *binding) *diag.Error {
 // Has reports whether a service is declared.
 func (c *Catalog) Has(service string) bool { return c.services[service] }
 
+// IDs returns those of the services, in order.
+func (c *Catalog) IDs() []string { return slices.Sorted(maps.Keys(c.services)) }
+
 // Ties says which of a catalog's services a package uses, and which it offers.
 type Ties struct {
 	// Uses and Offers have their ids, in order.

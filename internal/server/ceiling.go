@@ -34,6 +34,19 @@ func (w *worker) reserve(size uint64) *diag.Error {
 	return s.memoryError("the server has no room for %s more within its ceiling of %s", bytes)
 }
 
+// spare reports whether an urgent request would be met now.
+func (w *worker) spare(size uint64) bool {
+	bytes, t, s := int64(size), w.version.tenant, w.version.tenant.server
+	if bytes <= s.ceiling-s.memory.Load() || t.memory.Load()+bytes <= s.ceiling/int64(max(len(s.tenants()), 1)) {
+		return true
+	}
+	if !w.squeezeOthers(bytes, true) {
+		return false
+	}
+	w.unreserve(size)
+	return true
+}
+
 func (s *Server) memoryError(format string, bytes int64) *diag.Error {
 	return diag.Errorf(diag.ServerMemory, format, bytesize.Format(bytes), bytesize.Format(s.ceiling)).
 		Fix("lower the plugins' memory limits, or raise it with WithMemoryCeiling")

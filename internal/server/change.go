@@ -45,6 +45,11 @@ func (s *Server) beginChange(ctx context.Context, name string, installs bool) (*
 	if err := s.gate.enter(ctx); err != nil {
 		return nil, err
 	}
+	// A stop hook's call of a provider opens the gate again, but the plugins are going by then.
+	if s.gate.hasEmptied() {
+		s.gate.leave()
+		return nil, diag.Closed("server")
+	}
 	c := &change{server: s, name: name, installs: installs, turn: make(chan struct{})}
 	c.ctx, c.cancel = context.WithCancelCause(context.WithoutCancel(ctx))
 	c.unlink = context.AfterFunc(ctx, func() { c.cancel(context.Cause(ctx)) })

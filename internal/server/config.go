@@ -63,7 +63,8 @@ func (s *Server) configure(v *version, opts []Option) (Config, error) {
 	c, err := c.with(opts)
 	for service := range c.Provides {
 		if err == nil && !s.catalog.Has(service) {
-			err = diag.Errorf(diag.HostConfig, "a plugin is to provide %q, which is not a service of the server's", service).Fix("declare it with WithServices")
+			err = diag.Errorf(diag.HostConfig, "a plugin is to provide %q, which is not a service of the server's", service).
+				Fix("declare it with WithServices, or use one of %q", s.catalog.IDs())
 		}
 	}
 	return c, err

@@ -46,3 +46,12 @@ func (g *gate) close() {
 		g.once.Do(func() { close(g.empty) })
 	}
 }
+
+func (g *gate) hasEmptied() bool {
+	select {
+	case <-g.empty:
+		return true
+	default:
+		return false
+	}
+}

@@ -26,7 +26,7 @@ type job struct {
 	fault   error
 	notices []Notice
 	// The tenant's mutex guards these.
-	overdue, released bool
+	overdue, released, refused bool
 	// lingers says that it is a conversation which has its worker, and so holds up no change.
 	lingers bool
 	paced   int64 // the fuel that the rate has counted already
@@ -186,6 +186,15 @@ func (j *job) Pace(fuel int64) time.Duration {
 	return v.fuel.excess(now, v.config.FuelRate, v.config.FuelRate/2)
 }
 
+// Admit looks at the fuel again for another plugin's call, since those that came before it have been billed meanwhile.
+func (j *job) Admit() error {
+	j.tenant.mu.Lock()
+	defer j.tenant.mu.Unlock()
+	err := j.version.reserveFuel(time.Now())
+	j.refused = err != nil
+	return err
+}
+
 // Abandoned notes a handler that is still running at its publisher's deadline.
 func (j *job) Abandoned() {
 	if j.observed.info.Topic == "" || !errors.Is(j.observed.ctx.Err(), context.DeadlineExceeded) {
@@ -266,7 +275,7 @@ func (j *job) release() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	// Bad arguments are no doing of the plugin's.
-	r.Refused = v == nil || diag.CodeOf(r.Err) == diag.CallArgument
+	r.Refused = v == nil || j.refused || diag.CodeOf(r.Err) == diag.CallArgument
 	j.released = true
 	isCall := !j.observed.info.Lifecycle
 	if isCall {

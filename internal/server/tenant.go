@@ -113,12 +113,20 @@ func (t *tenant) refusal(now time.Time) error {
 // The caller holds t.mu.
 func (t *tenant) reserve(now time.Time, from origin) error {
 	v := t.current
-	if wait := v.fuel.excess(now, v.config.FuelRate, v.config.FuelRate/2); wait > 0 {
-		return retryAfter(wait, diag.Errorf(diag.ServerThrottled, "plugin %s has spent what other plugins may use of its %d fuel a second", t.name, v.config.FuelRate))
+	if err := v.reserveFuel(now); err != nil {
+		return err
 	}
 	if from == fromGoroutine && t.queue.Len() >= v.config.Queue/2 && t.pause == nil && !t.hasRoom() {
 		return diag.Errorf(diag.ServerBusy, "plugin %s is busy, and other plugins may fill only half of its queue of %d", t.name, v.config.Queue).
 			Fix("make fewer calls at a time, or allow more with WithPooledInstances or WithQueue")
+	}
+	return nil
+}
+
+// reserveFuel is the part of reserve that concerns fuel. The caller holds the tenant's mutex.
+func (v *version) reserveFuel(now time.Time) error {
+	if wait := v.fuel.excess(now, v.config.FuelRate, v.config.FuelRate/2); wait > 0 {
+		return retryAfter(wait, diag.Errorf(diag.ServerThrottled, "plugin %s has spent what other plugins may use of its %d fuel a second", v.tenant.name, v.config.FuelRate))
 	}
 	return nil
 }

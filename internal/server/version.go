@@ -113,7 +113,7 @@ func (v *version) newWorker(ctx context.Context, value *sandbox.Settings, report
 	var u audit.Usage
 	w.in, err = v.plugin.NewInstance(ctx, sandbox.InstanceOptions{
 		Usage: &u, Recording: w.recording, OnDue: func() { v.wake(w) },
-		Reserve: w.reserve, Unreserve: w.unreserve, Urge: w.urge,
+		Reserve: w.reserve, Unreserve: w.unreserve, Urge: w.urge, Spare: w.spare,
 	})
 	report.Recording = w.recording
 	used.Add(u)

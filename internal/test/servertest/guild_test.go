@@ -19,6 +19,7 @@ var (
 	bank, oldBank, overlapBank          = building("bank"), building("oldbank"), tagged("bank", "overlap")
 	shop, fullShop, overlapShop         = building("shop"), tagged("shop", "all"), tagged("shop", "all", "overlap")
 	insuringShop, ledgerShop, borrowing = tagged("shop", "insure"), tagged("shop", "ledger"), tagged("bank", "borrow")
+	pollingShop                         = tagged("shop", "poll")
 
 	guildOptions = []cordon.ServerOption{cordon.WithTopics(guild.Topics()...), cordon.WithServices(guild.Services()...)}
 	provides     = guild.ProvideBank()

@@ -232,3 +232,108 @@ func TestCallsOfAProviderReplay(t *testing.T) {
 	}}))
 	same(t, got[len(got)-len(want):], fmt.Sprint(want))
 }
+
+func TestASlowProviderLeavesAStoppableCallerTime(t *testing.T) {
+	guildBubble(t, func(t *testing.T, r *rig) {
+		r.add("bank", bank, provides)
+		r.add("shop", shop, cordon.WithDetachedInstances(false))
+		ctx, cancel := context.WithTimeout(r.ctx, time.Second)
+		defer cancel()
+		start := time.Now()
+		results, err := r.Plugin("shop").Call(ctx, "Ask", "wait", 100)
+		same(t, []any{results, err, time.Since(start)}, "[["+tooSlow+"] <nil> 500ms]")
+		r.logged("")
+	}, bank, shop)
+}
+
+func TestASlowProviderCostsNoTimeThroughTheBackground(t *testing.T) {
+	guildBubble(t, func(t *testing.T, r *rig) {
+		r.add("bank", bank, provides)
+		r.add("shop", pollingShop, cordon.WithPolicy(policy.WithWallTime(time.Second)))
+		r.say("shop", "Poll", "wait")
+		synctest.Wait()
+		start := time.Now()
+		same(t, []any{r.say("shop", "Nap", 10), time.Since(start) < 2*time.Second}, "[10 true]")
+		r.logged("")
+	}, bank, pollingShop)
+}
+
+func TestLongErrorsCostACallerLittle(t *testing.T) {
+	r := newGuild(t)
+	r.add("bank", bank, provides)
+	r.add("shop", shop)
+	same(t, len(r.say("shop", "Ask", "rant", 1)) > 4000, "true")
+	for _, order := range []string{"fail", "rant"} {
+		got := r.say("shop", "Ask", order, 100, cordon.WithBudget(cordon.Budget{Allocated: 200_000}))
+		same(t, strings.HasPrefix(got, "(binding.failed: "), "true")
+	}
+	r.logged("")
+}
+
+func TestArgumentsLeaveAProviderItsAllocation(t *testing.T) {
+	r := newGuild(t)
+	r.add("bank", bank, provides, cordon.WithPolicy(policy.WithFuel(1e9).WithMaxAllocated(1<<20)))
+	r.add("shop", shop, cordon.WithPolicy(policy.WithFuel(1e9)))
+	same(t, r.say("shop", "Ask", "hoard "+strings.Repeat("x", 200_000), 1), "300000")
+	same(t, r.say("shop", "Ask", "hoard "+strings.Repeat("x", 850_000), 1), notCalled("call.argument"))
+	r.logged("")
+}
+
+func TestWaitingCallersLeaveAProviderFuelForTheHost(t *testing.T) {
+	eachPair(t, func(t *testing.T, bank, shop func() []byte) {
+		guildBubble(t, func(t *testing.T, r *rig) {
+			r.add("bank", bank, provides, cordon.WithFuelRate(40_000_000))
+			r.add("shop", shop)
+			// Only the queue is a place where a bubble sees calls wait.
+			busy := func() string { return "" }
+			if m, _ := r.Plugin("bank").Manifest(); !m.Concurrent {
+				busy = r.saying("bank", "Act", "wait")
+			}
+			fan := r.saying("shop", "Fan", "work", 100)
+			close(r.release)
+			busy()
+			same(t, strings.Contains(fan(), "server.throttled"), "true")
+			same(t, r.say("bank", "Act", ""), "noted")
+		}, bank, shop)
+	})
+}
+
+func TestLargeResultsAreErrorsAtTheCeiling(t *testing.T) {
+	r := newGuild(t, cordon.WithMemoryCeiling(16<<20))
+	r.add("bank", bank, provides, cordon.WithPolicy(policy.WithFuel(1e9)))
+	same(t, r.say("bank", "Keep", 4000_000), "4000000")
+	for _, name := range []string{"other", "shop"} {
+		r.add(name, fullShop, cordon.WithPolicy(policy.WithFuel(1e9)))
+		r.say(name, "Keep", 4800_000)
+	}
+	same(t, r.say("shop", "Ask", "kept", 3), tooLarge)
+	same(t, r.say("shop", "Ask", "large 500000", 1), "500000 bytes")
+	same(t, r.say("shop", "Calls"), "4")
+	r.logged("")
+}
+
+func TestAProviderReplays(t *testing.T) {
+	var last cordon.CallReport
+	var want, got []int64
+	r := newGuild(t, cordon.WithObserver(cordon.Observer{CallEnd: func(_ context.Context, info cordon.CallInfo, report cordon.CallReport) {
+		if info.Caller != "" && report.Err == nil {
+			last, want = report, append(want, report.Usage.Fuel)
+		}
+	}}))
+	r.add("bank", bank, provides, cordon.WithPolicy(policy.WithFuel(1e9).WithMemory(1<<20)), cordon.WithRecordedInstances(64<<20))
+	r.add("shop", shop, cordon.WithPolicy(policy.WithFuel(1e9)))
+	for _, size := range []int{200_000, 400_000, 200_000, 900_000, 200_000, 2000_000, 200_000} {
+		r.say("shop", "Send", size)
+		r.say("shop", "Ask", "caller", 1)
+	}
+	var file bytes.Buffer
+	_, err := last.Recording.WriteTo(&file)
+	check(t, err)
+	reader, err := record.Open(file.Bytes())
+	check(t, err)
+	check(t, replay.Run(r.ctx, reader, replay.Options{Timeout: time.Minute, Report: func(c *replay.Call) error {
+		got = append(got, c.Fuel)
+		return nil
+	}}))
+	same(t, got[len(got)-2:], fmt.Sprint(want[len(want)-2:]))
+}

@@ -82,7 +82,7 @@ func TestProvidersAreChecked(t *testing.T) {
 	r := newGuild(t)
 	wantError(t, r.Install(r.ctx, "shop", shop()), cordon.ErrServerProvider, "guild.Bank, which no plugin provides", "install a provider")
 	wantError(t, r.Install(r.ctx, "bank", bank()), cordon.ErrPolicyDenied, `WithProvides("guild.Bank")`)
-	wantError(t, r.Install(r.ctx, "bank", bank(), cordon.WithProvides("guild.Bnak")), cordon.ErrHostConfig, "guild.Bnak")
+	wantError(t, r.Install(r.ctx, "bank", bank(), cordon.WithProvides("guild.Bnak")), cordon.ErrHostConfig, "guild.Bnak", `"guild.Bank"`)
 	wantError(t, newRig(t).Install(r.ctx, "bank", bank()), cordon.ErrLinkMissing, "WithServices")
 
 	r.add("bank", oldBank, provides)
@@ -223,4 +223,44 @@ func BenchmarkService(b *testing.B) {
 			}
 		}
 	})
+}
+
+func TestASummaryOfCallsNamesTheProvider(t *testing.T) {
+	var events []string
+	r := &rig{t: t, ctx: t.Context()}
+	host, err := cordon.NewHost(cordon.WithBindings(town.HostBindings(r)...), cordon.WithAuditSink(cordon.AuditFunc(func(_ context.Context, e cordon.AuditEvent) error {
+		if e.Kind == cordon.KindBindingCall {
+			events = append(events, fmt.Sprint(e.Plugin, ">", e.Provider, e.Fields))
+		}
+		return nil
+	})))
+	check(t, err)
+	defer host.Close()
+	services := guild.Services()
+	for i, b := range services[0].Bindings {
+		if b.Audit == cordon.AuditCalls {
+			services[0].Bindings[i].Audit = cordon.AuditSummary
+		}
+	}
+	r.Server, err = cordon.NewServer(host, policy, cordon.WithTopics(guild.Topics()...), cordon.WithServices(services...))
+	check(t, err)
+	defer r.Shutdown(context.Background()) //nolint:errcheck // it fails only if its context ends
+	r.add("bank", bank, provides)
+	r.add("shop", shop)
+	same(t, r.say("shop", "Ask", "count", 3), "3")
+	same(t, events, "[shop>bankmap[calls:3]]")
+}
+
+func TestAStopHooksProviderInstallsNothing(t *testing.T) {
+	guildBubble(t, func(t *testing.T, r *rig) {
+		r.add("bank", bank, provides, cordon.WithDetachedInstances(true))
+		r.add("shop", shop, settings(`{"OnStop": "act"}`))
+		var err error
+		r.act = func(ctx context.Context) error {
+			err = r.Install(ctx, "late", one(), settings(`{"OnStart": "wait"}`))
+			return nil
+		}
+		check(t, r.Shutdown(r.ctx))
+		wantError(t, err, cordon.ErrCallClosed)
+	}, bank, shop, one)
 }

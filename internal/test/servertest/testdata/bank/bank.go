@@ -21,6 +21,13 @@ var calls int
 
 func Calls() int { return calls }
 
+var kept string
+
+func Keep(size int) int {
+	kept = strings.Repeat("x", size)
+	return len(kept)
+}
+
 func Caller(ctx context.Context) string { return kernel.Caller(ctx) }
 
 // Do obeys an order. One that it does not know is noted.
@@ -46,6 +53,12 @@ func (bank) Do(ctx context.Context, order string) (string, error) {
 		return "partial", &kernel.Error{Code: "bank.poor", Message: "too poor"}
 	case "fail":
 		return "", errors.New("plain")
+	case "kept":
+		return kept, nil
+	case "rant":
+		return "", errors.New(strings.Repeat("no", 2000))
+	case "hoard":
+		return strconv.Itoa(len(strings.Repeat(rest[:1], 300_000))), nil
 	case "panic":
 		panic("the bank's secret")
 	case "spin":

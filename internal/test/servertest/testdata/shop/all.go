@@ -28,3 +28,10 @@ func Table(ctx context.Context, n int) string {
 }
 
 func Add(ctx context.Context) string { return tell(bank(ctx).Account("smith").Add(ctx, 1, 2, 3)) }
+
+var kept []byte
+
+func Keep(size int) int {
+	kept = make([]byte, size)
+	return len(kept)
+}
