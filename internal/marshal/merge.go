@@ -114,15 +114,20 @@ func (c *Codec) mergeMaps(old, next reflect.Value) (changed bool, _ error) {
 	return changed, nil
 }
 
-// keepElements puts back the leading elements that a kernel left alone. It may have moved the
-// others, so nothing says where their unseen fields belong.
+// keepElements puts back the elements that a kernel left alone: only the leading ones, if it changed
+// their number. It may have moved the others, so nothing says where their unseen fields belong.
 func (c *Codec) keepElements(old, next reflect.Value) error {
-	from, to, i := old.UnsafePointer(), next.UnsafePointer(), 0
-	for ; i < min(old.Len(), next.Len()) && c.same(c.nth(from, i), c.nth(to, i)); i++ {
-		next.Index(i).Set(old.Index(i))
+	if c.plain() || c.op == opString || c.hostSize == 0 {
+		return nil // they have no unseen parts
 	}
-	for j := i; j < old.Len() && i < next.Len(); j++ {
-		if lost := c.unseen(c.nth(from, j)); lost != "" {
+	from, to, shifted := old.UnsafePointer(), next.UnsafePointer(), false
+	for i := 0; i < old.Len() && (shifted || i < next.Len()); i++ {
+		if !shifted && c.same(c.nth(from, i), c.nth(to, i)) {
+			next.Index(i).Set(old.Index(i))
+			continue
+		}
+		shifted = old.Len() != next.Len()
+		if lost := c.unseen(c.nth(from, i)); lost != "" {
 			return fmt.Errorf("whose elements hold the field %s that its contract lacks", lost)
 		}
 	}

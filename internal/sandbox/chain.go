@@ -21,3 +21,12 @@ func Merge[E any](entry Entry, given, returned E) (_ E, fields []string, _ error
 	}
 	return given, fields, nil
 }
+
+// Weigh says how much an event burdens a handler. The event must have crossed to or from that handler, which bounds the work.
+func Weigh[E any](entry Entry, event E) int64 {
+	w := entry.plan.First.Weigh(unsafe.Pointer(&event))
+	return w.Bytes + w.Fuel
+}
+
+// RefuseHeavy makes the call fail if its arguments take a good part of a limit. It is for those that another plugin chose.
+func (c *Call) RefuseHeavy() { c.guarded.Light = true }

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"reflect"
 	"time"
@@ -69,7 +70,12 @@ type chain[E any] struct {
 	occasion
 	event E
 	used  audit.Usage
+	// weight is that of the host's event, and growth what handlers have added. Both are zero until the first edit.
+	weight, growth int64
 }
+
+// A chain's event is the handlers' doing once they have added more than one part in ownShare.
+const ownShare = 8
 
 // pass gives the event to one subscriber. An error ends the chain.
 func (c *chain[E]) pass(ctx context.Context, to subscriber) error {
@@ -81,6 +87,9 @@ func (c *chain[E]) pass(ctx context.Context, to subscriber) error {
 	}
 	o := offer[sandbox.Passed[E]]{subscriber: to}
 	err := o.make(ctx, &c.occasion, func(call *sandbox.Call, entry sandbox.Entry) (sandbox.Passed[E], error) {
+		if c.growth > c.weight/ownShare {
+			call.RefuseHeavy()
+		}
 		return sandbox.Invoke[E, sandbox.Passed[E]](call, entry, c.event)
 	})
 	c.used.Add(o.used)
@@ -107,6 +116,8 @@ func (c *chain[E]) pass(ctx context.Context, to subscriber) error {
 func (c *chain[E]) apply(o *offer[sandbox.Passed[E]]) error {
 	after, fields, err := sandbox.Merge(o.entry, c.event, o.out.Event)
 	if len(fields) > 0 {
+		before := sandbox.Weigh(o.entry, c.event)
+		c.weight, c.growth = cmp.Or(c.weight, before), c.growth+sandbox.Weigh(o.entry, after)-before
 		c.Edits, c.event = append(c.Edits, Edit[E]{o.name, fields, c.event, after}), after
 	}
 	return err

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"reflect"
+	"strings"
 	"testing"
 	"time"
 
@@ -137,4 +138,35 @@ func TestChainIsCalledAsOne(t *testing.T) {
 	plain := guild.Topics()
 	plain[0].Chain = false
 	wantError(t, newRig(t, cordon.WithTopics(plain...)).Install(r.ctx, "old", oldMod()), cordon.ErrLinkMismatch, "guild.Blow")
+}
+
+func TestChainKeepsElementsAfterOneThatChanged(t *testing.T) {
+	r := newGuild(t)
+	r.add("old", oldMod)
+	got, p, err := guild.ChainBlow(r.ctx, r.Server, guild.Blow{Trail: []string{"first"}, Effects: []guild.Effect{{Power: 1}, {Power: 5, Source: "b"}}})
+	same(t, []any{got.Effects, p.Failures, err}, "[[{2 } {5 b}] [] <nil>]")
+}
+
+func TestAHandlerCannotOverloadTheNext(t *testing.T) {
+	for _, tight := range []cordon.Policy{policy.WithFuel(1_000_000), policy.WithFuel(1e9).WithMemory(1 << 20), policy.WithMaxAllocated(1 << 18)} {
+		r := newGuild(t)
+		r.addMod("a", `, "Pads": true`, cordon.WithPolicy(policy.WithFuel(1e9)))
+		r.addMod("b", "", cordon.WithPolicy(tight))
+		outcomes := map[string]bool{}
+		for n := 100; n < 20_000; n += n / 8 {
+			_, p, err := guild.ChainBlow(r.ctx, r.Server, guild.Blow{Points: n})
+			check(t, err)
+			outcomes[fmt.Sprint(failures(p.Failures))] = true
+		}
+		r.logged("")
+		same(t, outcomes["[]"] && outcomes["[b:call.argument]"], "true")
+	}
+}
+
+func TestASmallEditLeavesALargeEventItsHandlers(t *testing.T) {
+	r := newGuild(t)
+	r.addMod("a", "")
+	r.addMod("b", "", cordon.WithPolicy(policy.WithMemory(4<<20)))
+	blow, p, err := guild.ChainBlow(r.ctx, r.Server, guild.Blow{Origin: strings.Repeat("x", 1200_000)})
+	same(t, []any{blow.Trail, p.Failures, err}, "[[a b] [] <nil>]")
 }

@@ -4,6 +4,7 @@ package mod
 import (
 	"context"
 	"errors"
+	"strconv"
 
 	"github.com/cordon/cordon/internal/test/servertest/guild"
 	"github.com/cordon/cordon/internal/test/servertest/town"
@@ -14,6 +15,8 @@ import (
 var Config struct {
 	Mark, Order string
 	Add, Times  int
+	// Pads says that it adds as many wards as the blow has points.
+	Pads bool
 }
 
 var heard int
@@ -26,6 +29,12 @@ func OnBlow(ctx context.Context, b guild.Blow) (guild.Blow, kernel.Verdict, erro
 	b.Points = (b.Points + Config.Add) * max(Config.Times, 1)
 	if Config.Mark != "" {
 		b.Trail = append(b.Trail, Config.Mark)
+	}
+	if Config.Pads {
+		b.Wards = map[string]guild.Effect{}
+		for i := range b.Points {
+			b.Wards[strconv.Itoa(i)] = guild.Effect{}
+		}
 	}
 	switch Config.Order {
 	case "":

@@ -16,6 +16,8 @@ func OnBlow(b old.Blow) old.Blow {
 		b.Wards["fire"] = old.Effect{Power: 9}
 		delete(b.Wards, "ice")
 		b.Effects = append(b.Effects, old.Effect{Power: 3})
+	case "first":
+		b.Effects[0].Power++
 	case "reverse":
 		b.Points++
 		slices.Reverse(b.Effects)
