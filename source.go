@@ -35,7 +35,7 @@ type SourceChange struct {
 	// Terms is nil if the source has none. The server copies them.
 	Terms *Terms
 	// Err says that the source could not read what it has. The plugin stays as it
-	// is, and it is for the source to try again.
+	// is, and it is for the source to try again. Terms may still say that it is required.
 	Err error
 }
 

@@ -1,11 +1,13 @@
 package dirsource
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
+	"regexp"
 	"strings"
 
 	"github.com/cordon/cordon"
@@ -78,9 +80,23 @@ func readTerms(path string) (*cordon.Terms, []byte, error) {
 	}
 	terms, err := cordon.ParseTerms(text)
 	if err != nil {
-		return nil, text, fmt.Errorf("%s: %w", path, err)
+		return salvage(text), text, fmt.Errorf("%s: %w", path, err)
 	}
 	return &terms, text, nil
+}
+
+var saysRequired = regexp.MustCompile(`(?i)"required"\s*:\s*"?true`)
+
+// salvage returns where faulty terms seem to require their plugin, or nil, so that no chain goes on without it for a typo.
+func salvage(text []byte) *cordon.Terms {
+	if !saysRequired.Match(text) {
+		return nil
+	}
+	var known struct{ Scopes []string }
+	if json.Unmarshal(text, &known) != nil || len(known.Scopes) == 0 {
+		return &cordon.Terms{Required: true, AllScopes: true}
+	}
+	return &cordon.Terms{Required: true, Scopes: known.Scopes}
 }
 
 // read refuses what could block or fill memory.

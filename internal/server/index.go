@@ -69,7 +69,7 @@ func (s *Server) reindex(from, to *member) {
 			})
 		}
 		for _, service := range from.ties.Offers {
-			for _, scope := range from.reach(service) {
+			for _, scope := range from.serves(service) {
 				delete(s.providers[service], scope)
 			}
 		}
@@ -87,7 +87,7 @@ func (s *Server) reindex(from, to *member) {
 		})
 	}
 	for _, service := range to.ties.Offers {
-		for _, scope := range to.reach(service) {
+		for _, scope := range to.serves(service) {
 			s.providers[service][scope] = to
 		}
 	}

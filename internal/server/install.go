@@ -185,7 +185,7 @@ func (c *change) promote() error {
 // Uninstall removes a plugin at once, and waits until it is freed, unless the caller is inside it.
 // If ctx ends first, it interrupts what is left.
 func (s *Server) Uninstall(ctx context.Context, name string) error {
-	t, err := s.withdraw(ctx, name)
+	t, err := s.withdraw(ctx, name, nil)
 	if t == nil || t.isCalling(ctx) || await(ctx, t.gone) {
 		return err
 	}
@@ -194,7 +194,8 @@ func (s *Server) Uninstall(ctx context.Context, name string) error {
 }
 
 // withdraw is Uninstall without the wait. It returns no tenant if there was only a first installation to cancel, or one that had failed.
-func (s *Server) withdraw(ctx context.Context, name string) (*tenant, error) {
+// If terms require the plugin, no chain goes on without it.
+func (s *Server) withdraw(ctx context.Context, name string, terms *standing) (*tenant, error) {
 	if err := s.gate.enter(ctx); err != nil {
 		return nil, err
 	}
@@ -202,7 +203,9 @@ func (s *Server) withdraw(ctx context.Context, name string) (*tenant, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	_, installing := s.absent[name]
-	delete(s.absent, name)
+	if delete(s.absent, name); terms != nil && terms.Required {
+		s.absent[name] = terms
+	}
 	for _, c := range s.changes[name] {
 		installing = installing || c.installs && c.ctx.Err() == nil
 		c.cancel(errWithdrawn)

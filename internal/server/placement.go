@@ -92,8 +92,51 @@ func (p *Placement) reach(service string) []string {
 	return []string{everywhere}
 }
 
+// serves is reach for a service that the plugin may not be allowed to provide.
+func (p *Placement) serves(service string) []string {
+	if _, allowed := p.Provides[service]; !allowed {
+		return nil
+	}
+	return p.reach(service)
+}
+
+// keepScopes leaves the scopes that another placement is not in.
+func (p *Placement) keepScopes(other *Placement) {
+	switch {
+	case other.AllScopes:
+	case p.AllScopes:
+		p.Scopes, p.AllScopes = other.Scopes, false
+	default:
+		p.Scopes = slices.DeleteFunc(slices.Clone(p.Scopes), func(scope string) bool { return !other.hears(scope) })
+	}
+}
+
+// narrowed returns the placement without the scopes, the rank and the users that another lacks, and whether there were any.
+func (p *Placement) narrowed(other *Placement) (q Placement, less bool) {
+	q = *p
+	q.keepScopes(other)
+	q.Rank, q.Provides = min(p.Rank, other.Rank), map[string][]string{}
+	less = q.AllScopes != p.AllScopes || len(q.Scopes) < len(p.Scopes) || q.Rank < p.Rank
+	for service := range p.Provides {
+		had, may := p.serves(service), other.serves(service)
+		kept := slices.DeleteFunc(slices.Clone(had), func(scope string) bool { return !within([]string{scope}, may) })
+		if slices.Contains(had, everywhere) {
+			kept = may
+		}
+		if len(kept) > 0 {
+			q.Provides[service] = kept
+		}
+		less = less || !slices.Equal(kept, had)
+	}
+	return q, less
+}
+
 // Rearrange changes the placement of a plugin, which keeps its instances. The options must change nothing else.
 func (s *Server) Rearrange(ctx context.Context, name string, opts ...Option) error {
+	return s.rearrange(ctx, name, s.checkWiring, opts...)
+}
+
+func (s *Server) rearrange(ctx context.Context, name string, check func(*member) error, opts ...Option) error {
 	c, err := s.beginChange(ctx, name, false)
 	if err != nil {
 		return err
@@ -112,7 +155,7 @@ func (s *Server) Rearrange(ctx context.Context, name string, opts ...Option) err
 	s.mu.Lock()
 	if c.ctx.Err() != nil {
 		err = c.explain(diag.Canceled(c.ctx))
-	} else if err = s.checkWiring(next); err == nil {
+	} else if err = check(next); err == nil {
 		v.member.Store(next)
 		s.reindex(old, next)
 	}

@@ -44,8 +44,7 @@ func (v *version) Connect(ctx context.Context, r sandbox.Request) (_ *sandbox.Ca
 
 // reaches reports whether a member may provide a service to a user.
 func (m *member) reaches(user *member, service string) bool {
-	_, allowed := m.Provides[service]
-	return allowed && slices.ContainsFunc(m.reach(service), func(scope string) bool {
+	return slices.ContainsFunc(m.serves(service), func(scope string) bool {
 		return scope == everywhere || !user.AllScopes && user.hears(scope)
 	})
 }

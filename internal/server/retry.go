@@ -27,9 +27,10 @@ type retry struct {
 	since time.Time
 	// unfit is the member that it would have been, if other plugins stood in its way.
 	unfit *member
-	// hash and version are the plugin's at that time. Others mean that the host has stepped in.
+	// These are the plugin's at that time. Others mean that the host has stepped in.
 	hash    string
 	version int
+	absent  bool
 }
 
 // end waits for a retry that is under way, and drops the others.
@@ -61,18 +62,19 @@ func (f *follower) attempt(o order, last *retry) {
 	if err == nil || f.stopping() {
 		return
 	}
-	f.noteAbsence(o)
+	absent := f.noteAbsence(o)
 	status, _ := f.server.statusOf(o.Name)
 	status.Name = o.Name
 	if o.Err == nil && mayPass(err) {
 		r := f.planRetry(o, last, err)
-		r.hash, r.version = status.Hash, status.Version
+		r.hash, r.version, r.absent = status.Hash, status.Version, absent
 		// The source may be about to report the plugin that this one waits for.
 		if last == nil && r.unfit != nil {
 			r.code = ""
 			return
 		}
 	}
+	f.narrow(o)
 	if last == nil || last.code != diag.CodeOf(err) {
 		f.server.notify(Notice{Kind: Rejected, Status: status, Err: err})
 	}
@@ -108,7 +110,11 @@ func (f *follower) planRetry(o order, last *retry, err error) *retry {
 
 func (f *follower) repeat(r *retry) {
 	f.dropRetry(r.Name)
-	if status, _ := f.server.statusOf(r.Name); status.Hash == r.hash && status.Version == r.version {
+	s := f.server
+	s.mu.RLock()
+	withdrawn := r.absent && s.absent[r.Name] == nil
+	s.mu.RUnlock()
+	if status, _ := s.statusOf(r.Name); status.Hash == r.hash && status.Version == r.version && !withdrawn {
 		f.attempt(r.order, r)
 	}
 }

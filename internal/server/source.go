@@ -173,15 +173,39 @@ func (f *follower) impose(o order) error {
 		return err
 	}
 	// Otherwise a plugin would keep what its operator has taken away, just by failing without it.
-	_, _ = s.withdraw(f.ctx, o.Name)
+	_, _ = s.withdraw(f.ctx, o.Name, &o.terms)
 	return diag.Recode(err, diag.CodeOf(err), "plugin "+o.Name+" cannot run under its new policy, and is uninstalled: ")
 }
 
+// narrow takes from a plugin what its new terms do, after they have failed as a whole. That may leave it or its users
+// without a provider. Otherwise it would keep a scope just by depending on another plugin, or being depended on.
+func (f *follower) narrow(o order) {
+	s := f.server
+	status, installed := s.statusOf(o.Name)
+	had := s.followed.lookup(o.Name)
+	if !installed || o.Err != nil || had.terms == o.digest || status.Hash != sandbox.Hash(o.Package) {
+		return
+	}
+	if _, less := status.Placement.narrowed(&o.terms.Placement); !less {
+		return
+	}
+	err := s.rearrange(f.ctx, o.Name, func(*member) error { return nil }, func(c *Config) error {
+		c.Placement, _ = c.narrowed(&o.terms.Placement)
+		return nil
+	})
+	if err == nil {
+		s.followed.record(o.Name, claim{f, status.Hash, had.settings, partialTerms})
+	}
+}
+
+// partialTerms stands for the digest of terms that have taken effect in part. It equals no other.
+const partialTerms = "partial"
+
 // noteAbsence keeps chains from going on without a plugin that they require, after a change to it has failed.
-func (f *follower) noteAbsence(o order) {
+func (f *follower) noteAbsence(o order) (absent bool) {
 	s := f.server
 	s.mu.Lock()
-	absent := s.installed[o.Name] == nil && o.terms.Required && !o.Removed
+	absent = s.installed[o.Name] == nil && o.terms.Required && !o.Removed
 	if absent {
 		s.absent[o.Name] = &o.terms
 	} else if o.digest != "" {
@@ -191,6 +215,7 @@ func (f *follower) noteAbsence(o order) {
 	if absent {
 		s.followed.record(o.Name, claim{follower: f})
 	}
+	return absent
 }
 
 // remove uninstalls a plugin, if it is the source's.
@@ -200,7 +225,7 @@ func (f *follower) remove(name string) error {
 		return nil
 	}
 	// Its calls drain by themselves, so that they hold up no other change.
-	_, err := s.withdraw(f.ctx, name)
+	_, err := s.withdraw(f.ctx, name, nil)
 	if err != nil && diag.CodeOf(err) != diag.ServerUnknown {
 		return err
 	}

@@ -98,23 +98,28 @@ func (s standing) apply(c *Config) error {
 }
 
 // over lays the terms over a configuration, which is the most that they can give. It keeps nothing of t's.
-// After an error, the part that was refused is that of base.
-func (t Terms) over(base *Config) (standing, error) {
-	s := standing{base.Policy, base.Placement}
-	s.Required = s.Required || t.Required
-	place, err := t.place(base.Placement)
-	if err != nil {
+// After an error, the result says only which chains must not go on without the plugin.
+func (t Terms) over(base *Config) (s standing, err error) {
+	if s.Placement, err = t.place(base.Placement); err != nil {
+		s.Placement = base.Placement
+		s.Required = base.Required || t.Required
+		if t.Scopes != nil || t.AllScopes {
+			s.Scopes, s.AllScopes = slices.Sorted(slices.Values(t.Scopes)), t.AllScopes
+			if base.confined() {
+				s.keepScopes(&base.Placement)
+			}
+		}
+	}
+	s.policy = base.Policy
+	if t.Policy == nil {
 		return s, err
 	}
-	s.Placement = place
-	if t.Policy == nil {
-		return s, nil
+	ceiling := cmp.Or(base.Ceiling, &policy.Ceiling{Policy: base.Policy})
+	fitted, refusal := ceiling.Fit(*t.Policy, base.Policy)
+	if s.policy = fitted; refusal != nil {
+		s.policy = ceiling.Policy
 	}
-	fitted, err := cmp.Or(base.Ceiling, &policy.Ceiling{Policy: base.Policy}).Fit(*t.Policy, base.Policy)
-	if err == nil {
-		s.policy = fitted
-	}
-	return s, err
+	return s, cmp.Or(err, refusal)
 }
 
 func (t Terms) place(base Placement) (p Placement, err error) {

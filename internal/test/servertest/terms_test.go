@@ -5,7 +5,10 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -220,4 +223,117 @@ func TestParseTerms(t *testing.T) {
 		_, err := cordon.ParseTerms([]byte(text))
 		wantError(t, err, cordon.ErrPolicyInvalid, want)
 	}
+}
+
+func (r *rig) chainIn(scope string) cordon.Code {
+	_, _, err := guild.ChainBlow(r.ctx, r.Server, guild.Blow{}, cordon.InScope(scope))
+	return cordon.CodeOf(err)
+}
+
+func TestAChainNeedsARequiredPluginWhoseTermsAreRefused(t *testing.T) {
+	for name, more := range map[string]string{
+		"rank":   `"rank": 6, "policy": {"grants": [` + townGrant + `]}`,
+		"policy": `"policy": {"grants": [` + townGrant + `], "limits": {"fuel": 5000001}}`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			guildBubble(t, func(t *testing.T, r *rig) {
+				send := r.feed(cordon.WithRank(5), cordon.WithPolicy(cordon.NewPolicy()), cordon.WithPolicyCeiling(policy))
+				send(cordon.SourceChange{Name: "guard", Package: mod()}, `{"required": true, "scopes": ["one"], `+more+`}`)
+				r.logged("guard:rejected:policy.ceiling")
+				same(t, []cordon.Code{r.chainIn("one"), r.chainIn("two")}, "[server.required ]")
+			}, mod)
+		})
+	}
+}
+
+func TestAChainNeedsARequiredPluginWhoseTermsAreMistyped(t *testing.T) {
+	for text, want := range map[string]string{
+		`{"required": true, "scopes": ["one"], "rnak": 1}`: "[server.required ]",
+		`{"required": true, "scopes": ["one"],}`:           "[server.required server.required]",
+		`{"required": false, "rnak": 1}`:                   "[ ]",
+	} {
+		rejected := make(chan bool, 1)
+		r := newGuild(t, cordon.WithObserver(cordon.Observer{Notice: func(cordon.Notice) { rejected <- true }}))
+		dir, past := t.TempDir(), time.Now().Add(-time.Hour)
+		check(t, os.WriteFile(filepath.Join(dir, "guard.cordon"), mod(), 0o666))
+		check(t, os.WriteFile(filepath.Join(dir, "guard.terms"), []byte(text), 0o666))
+		check(t, os.Chtimes(dir, past, past))
+		go r.Follow(r.ctx, dirsource.New(dir)) //nolint:errcheck // the notice tells
+		<-rejected
+		same(t, []cordon.Code{r.chainIn("one"), r.chainIn("two")}, want)
+	}
+}
+
+func TestNoChainSlipsPastARequiredPluginThatLosesItsPolicy(t *testing.T) {
+	r, f := newGuild(t), make(feed)
+	go r.Follow(r.ctx, f) //nolint:errcheck // a feed does not fail
+	send := func(policy string) {
+		f <- cordon.SourceChange{Name: "guard", Package: mod(), Settings: []byte(`{"Order": "veto"}`), Terms: terms(t, `{"required": true`+policy+`}`)}
+	}
+	send("")
+	send("") // the first has ended
+	var done, slipped atomic.Bool
+	var wg sync.WaitGroup
+	for range 4 {
+		wg.Go(func() {
+			for !done.Load() {
+				if _, _, err := guild.ChainBlow(r.ctx, r.Server, guild.Blow{}); err == nil {
+					slipped.Store(true)
+				}
+				runtime.Gosched()
+			}
+		})
+	}
+	for range 50 {
+		send(`, "policy": {"grants": [{"capability": "town.blow", "effects": ["*"]}]}`)
+		send("")
+	}
+	done.Store(true)
+	wg.Wait()
+	same(t, slipped.Load(), "false")
+}
+
+func TestUninstallEndsTheRetriesOfARequiredPlugin(t *testing.T) {
+	guildBubble(t, func(t *testing.T, r *rig) {
+		r.feed()(cordon.SourceChange{Name: "guard", Package: shop()}, `{"required": true, "scopes": ["one"]}`)
+		time.Sleep(time.Minute)
+		same(t, r.chainIn("one"), "server.required")
+		check(t, r.Uninstall(r.ctx, "guard"))
+		time.Sleep(time.Hour)
+		same(t, r.chainIn("one"), "")
+	}, shop)
+}
+
+func TestTermsThatTakeAScopeAwayHold(t *testing.T) {
+	guildBubble(t, func(t *testing.T, r *rig) {
+		send := r.feed()
+		provider, user := cordon.SourceChange{Name: "bank", Package: bank()}, cordon.SourceChange{Name: "shop", Package: shop()}
+		in := func(scope string) string { return `{"scopes": ["` + scope + `"], "provides": {"guild.Bank": []}}` }
+		settled := func() []any {
+			time.Sleep(10 * time.Minute)
+			r.take()
+			return []any{r.status("bank").Scopes, r.status("shop").Scopes, r.say("shop", "Ask", "count", 1)}
+		}
+		unserved := notCalled("server.provider")
+		send(provider, in("one"))
+		send(user, in("one"))
+
+		// A user leaves its scope, although it then has no provider.
+		send(user, in("two"))
+		same(t, settled(), "[[one] [] "+unserved+"]")
+		same(t, r.hearers(cordon.InScope("one")), "")
+		send(user, in("one"))
+		same(t, settled(), "[[one] [one] 1]")
+
+		// Neither could move first.
+		send(provider, in("two"))
+		send(user, in("two"))
+		same(t, settled(), "[[two] [two] 2]")
+
+		// A user does not keep its provider's service alive.
+		send(provider, `{"scopes": ["two"]}`)
+		same(t, settled(), "[[two] [two] "+unserved+"]")
+		send(provider, in("two"))
+		same(t, settled(), "[[two] [two] 3]")
+	}, bank, shop)
 }
