@@ -35,7 +35,8 @@ type SourceChange struct {
 	// Terms is nil if the source has none. The server copies them.
 	Terms *Terms
 	// Err says that the source could not read what it has. The plugin stays as it
-	// is, and it is for the source to try again. Terms may still say that it is required.
+	// is, and it is for the source to try again. Terms may still say that it is required,
+	// and they take effect if Package is the one that is installed.
 	Err error
 }
 

@@ -71,6 +71,8 @@ type order struct {
 	terms standing
 	// digest is that of the terms, or empty if the source has none.
 	digest string
+	// sound says that the terms can be used, whatever else the source could not read.
+	sound bool
 }
 
 // stopping asks the server itself, since the watch hears of a shutdown a moment later.
@@ -78,11 +80,12 @@ func (f *follower) stopping() bool { return f.ctx.Err() != nil || f.server.closi
 
 // receive takes a change from the source, in place of any that awaits a retry.
 func (f *follower) receive(c Change) {
-	o := order{Change: c, terms: standing{f.base.Policy, f.base.Placement}}
+	o := order{Change: c, terms: standing{f.base.Policy, f.base.Placement}, sound: c.Err == nil}
 	if c.Terms != nil && !c.Removed {
 		text, err := c.Terms.Encode()
 		terms, refusal := c.Terms.over(&f.base)
 		o.terms, o.digest, o.Err, o.Terms = terms, sandbox.Hash(text), cmp.Or(c.Err, err, refusal), nil
+		o.sound = err == nil && refusal == nil
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -93,16 +96,16 @@ func (f *follower) receive(c Change) {
 }
 
 func (f *follower) apply(o order) error {
-	switch {
-	case o.Err != nil:
-		return o.Err
-	case o.Removed:
+	if o.Removed && o.Err == nil {
 		return f.remove(o.Name)
 	}
 	s := f.server
 	status, installed := s.statusOf(o.Name)
 	had := s.followed.lookup(o.Name)
 	has := claim{follower: f, hash: sandbox.Hash(o.Package), terms: o.digest}
+	if o.Err != nil && (!o.sound || status.Hash != has.hash) {
+		return o.Err
+	}
 	text := o.Settings
 	if text != nil {
 		has.settings = sandbox.Hash(text)
@@ -130,6 +133,9 @@ func (f *follower) apply(o order) error {
 		}
 		s.followed.record(o.Name, claim{f, has.hash, had.settings, has.terms})
 	}
+	if o.Err != nil {
+		return o.Err
+	}
 	if has.settings != had.settings {
 		if err := s.Configure(f.ctx, o.Name, text); err != nil {
 			return err
@@ -155,67 +161,6 @@ func (f *follower) resign(o order) bool {
 	f.server.followed.record(o.Name, had)
 	c.announce(Rearranged, c.old.tenant, nil)
 	return true
-}
-
-// impose gives new terms to the package that is installed.
-func (f *follower) impose(o order) error {
-	s := f.server
-	t, err := s.find(o.Name)
-	if err != nil {
-		return err
-	}
-	old, next := t.latest().config.Policy, o.terms.policy
-	if old.Hash() == next.Hash() {
-		return s.Rearrange(f.ctx, o.Name, o.terms.apply)
-	}
-	_, err = s.install(f.ctx, o.Name, o.Package, []Option{o.terms.apply})
-	if err == nil || f.stopping() || next.Allows(old) {
-		return err
-	}
-	// Otherwise a plugin would keep what its operator has taken away, just by failing without it.
-	_, _ = s.withdraw(f.ctx, o.Name, &o.terms)
-	return diag.Recode(err, diag.CodeOf(err), "plugin "+o.Name+" cannot run under its new policy, and is uninstalled: ")
-}
-
-// narrow takes from a plugin what its new terms do, after they have failed as a whole. That may leave it or its users
-// without a provider. Otherwise it would keep a scope just by depending on another plugin, or being depended on.
-func (f *follower) narrow(o order) {
-	s := f.server
-	status, installed := s.statusOf(o.Name)
-	had := s.followed.lookup(o.Name)
-	if !installed || o.Err != nil || had.terms == o.digest || status.Hash != sandbox.Hash(o.Package) {
-		return
-	}
-	if _, less := status.Placement.narrowed(&o.terms.Placement); !less {
-		return
-	}
-	err := s.rearrange(f.ctx, o.Name, func(*member) error { return nil }, func(c *Config) error {
-		c.Placement, _ = c.narrowed(&o.terms.Placement)
-		return nil
-	})
-	if err == nil {
-		s.followed.record(o.Name, claim{f, status.Hash, had.settings, partialTerms})
-	}
-}
-
-// partialTerms stands for the digest of terms that have taken effect in part. It equals no other.
-const partialTerms = "partial"
-
-// noteAbsence keeps chains from going on without a plugin that they require, after a change to it has failed.
-func (f *follower) noteAbsence(o order) (absent bool) {
-	s := f.server
-	s.mu.Lock()
-	absent = s.installed[o.Name] == nil && o.terms.Required && !o.Removed
-	if absent {
-		s.absent[o.Name] = &o.terms
-	} else if o.digest != "" {
-		delete(s.absent, o.Name)
-	}
-	s.mu.Unlock()
-	if absent {
-		s.followed.record(o.Name, claim{follower: f})
-	}
-	return absent
 }
 
 // remove uninstalls a plugin, if it is the source's.

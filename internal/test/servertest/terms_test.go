@@ -74,6 +74,12 @@ func TestTermsChange(t *testing.T) {
 		r.logged("a:rearranged a:rejected:settings.invalid")
 		same(t, placed(), "[[three] 0 false 1]")
 
+		send(cordon.SourceChange{Name: "a", Package: mod(), Err: os.ErrPermission}, `{"scopes": ["four"]}`)
+		r.logged("a:rearranged a:rejected")
+		send(cordon.SourceChange{Name: "a", Err: os.ErrPermission}, `{"scopes": ["five"]}`)
+		r.logged("a:rejected")
+		same(t, placed(), "[[four] 0 false 1]")
+
 		send(a, `{"policy": {"grants": [`+townGrant+`], "limits": {"resultSize": 200}}}`)
 		r.logged("a:replaced")
 		same(t, r.say("a", "Heard"), "0")
