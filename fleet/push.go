@@ -77,7 +77,7 @@ func (c Change) version(ctx context.Context, upload string) (v version, err erro
 	if c.Settings != nil {
 		text := bytes.Trim(c.Settings, "\uFEFF \t\r\n")
 		if len(text) == 0 {
-			text = []byte("{}") // as for a server
+			return v, errorf(ErrInvalid, "the settings are empty; to give the plugin its defaults, write {}")
 		}
 		// This is the form that the record will hold, and so the one that the id is made from.
 		if v.Settings, err = json.Marshal(json.RawMessage(text)); err != nil || v.Settings[0] != '{' {

@@ -297,6 +297,7 @@ func TestWrongArguments(t *testing.T) {
 	for says, err := range map[string]error{
 		"nothing to push":       r.push("", "", quick),
 		"another kind of value": r.push("v1", "[]", quick),
+		"write {}":              r.push("v1", "\n", quick),
 		"invalid character":     r.push("v1", "{a}", quick),
 		"keep each within":      r.push("v1", `{"label": "`+strings.Repeat("x", 64<<10)+`"}`, quick),
 		"raise the timeout":     r.push("v1", "", fleet.Trial{Timeout: time.Second}),
