@@ -103,10 +103,10 @@ func (p *plan) Stop() {
 	}
 }
 
-// has reports whether a task is one of the plan's.
+// has reports whether a task's record is one of the plan's.
 func (p *plan) has(task string) bool {
 	for _, r := range p.runners {
-		if r.id.task == task {
+		if r.id.task == task || r.side() == task {
 			return true
 		}
 	}

@@ -33,8 +33,6 @@ type runner struct {
 	id       taskID
 	calendar calendar.Schedule // unless it rings alarms
 	failures int               // of the store, in a row
-	// due is when its schedule was last known to be due, or 0. A host with another version may overwrite the store's record.
-	due int64
 	// lapsed is the end of a lease that it has found lapsed, and noticed is when.
 	lapsed  int64
 	noticed time.Time
@@ -142,37 +140,10 @@ func (r *runner) attempt() (wait time.Duration, called bool) {
 func (r *runner) update(work func(*kv.Space)) error {
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
-	due := r.due
 	return r.store.update(ctx, r.id.plugin, func(space *kv.Space) error {
-		r.due = due // an earlier run may have seen a state that was stale
 		work(space)
 		return nil
 	})
-}
-
-// task returns the task's state, fitted to this version's schedule and to a clock that was set back.
-func (r *runner) task(space *kv.Space) kv.Task {
-	t, now := space.Task(r.id.task), time.Unix(0, space.Now)
-	was, latest := t, r.latest(now)
-	switch {
-	case r.rings() || t.When == r.when():
-	case r.due == 0:
-		t.When, t.Due = r.when(), latest
-		space.DropTasks(r.has)
-	case t.When == "":
-		t.When, t.Due = r.when(), latest
-	default:
-		t.When, t.Due = r.when(), r.due
-	}
-	if t.Due > r.latest(now.Add(skew)) {
-		t.Due = latest
-	}
-	t.Lease = min(t.Lease, space.Now+int64(lease+skew))
-	if t != was {
-		space.SetTask(r.id.task, t)
-	}
-	r.due = t.Due
-	return t
 }
 
 // latest returns when the task would next be due if it ran at some time.
@@ -182,9 +153,6 @@ func (r *runner) latest(now time.Time) int64 {
 	}
 	return kv.Nanos(r.calendar.Next(now, now))
 }
-
-// when spells the schedule for the task's record.
-func (r *runner) when() string { return string(r.wish.Role) + " " + r.wish.When }
 
 // claim takes the task if it is due and free, and otherwise says how long to wait.
 func (r *runner) claim(space *kv.Space) (c claim, wait time.Duration) {
@@ -214,7 +182,7 @@ func (r *runner) claim(space *kv.Space) (c claim, wait time.Duration) {
 	}
 	c.holder, c.due, c.renewed = space.NewHolder(), t.Due, time.Now()
 	t.Holder, t.Lease = c.holder, space.Now+int64(lease)
-	space.SetTask(r.id.task, t)
+	r.setTask(space, t)
 	return c, 0
 }
 
@@ -277,6 +245,7 @@ func (r *runner) settle(space *kv.Space, c claim, ran bool, failure error) {
 	default:
 		t.When, t.Due = r.when(), kv.Nanos(now.Add(max(retry, cordon.RetryAfter(failure))))
 	}
-	r.due = t.Due
-	space.SetTask(r.id.task, t)
+	if r.setTask(space, t); ran && !r.rings() {
+		r.forgetOthers(space)
+	}
 }

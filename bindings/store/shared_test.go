@@ -3,6 +3,7 @@ package store_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/cordon/cordon"
 	"github.com/cordon/cordon/bindings/store"
+	"github.com/cordon/cordon/internal/kv"
 )
 
 // A network joins hosts to one back end.
@@ -175,4 +177,82 @@ func TestWorkThatIsRepeatedIsChargedOnce(t *testing.T) {
 	if once, twice := fuel(store.Memory()), fuel(repeating{store.Memory()}); once != twice {
 		t.Errorf("it cost %d, and %d with repeats", once, twice)
 	}
+}
+
+func TestARollOutDoesNotRepeatASchedule(t *testing.T) {
+	later := building("timed.go", "every 5s", "every 6s", `"tick"`, `"new"`)()
+	bubble(t, func(t *testing.T) {
+		n := newNetwork()
+		away := n.join()
+		first, second := newRig(t, n.join(), timedPolicy), newRig(t, away, timedPolicy)
+		first.install("p", timed())
+		second.install("p", timed())
+		first.after(time.Second, "")
+		newRig(t, n.join(), timedPolicy).install("p", later)
+		first.after(time.Second, "")
+		away.fail(errors.New("away")) // so that it does not see the first call made
+		first.after(5500*time.Millisecond, "00:05 tick, 00:07 new")
+		away.fail(nil)
+		first.after(15*time.Second, "00:10 tick, 00:13 new, 00:15 tick, 00:19 new, 00:20 tick")
+	})
+}
+
+func TestARollOutDoesNotSkipASchedule(t *testing.T) {
+	renamed := building("timed.go", "every 5s", "every 1h", "func Nightly", "func Daily", "1 1 * * *", "1 9 * * *")()
+	bubble(t, func(t *testing.T) {
+		n := newNetwork()
+		old, canary := newRig(t, n.join(), timedPolicy), newRig(t, n.join(), timedPolicy)
+		old.install("p", hourly())
+		old.after(30*time.Second, "")
+		canary.install("p", renamed)
+		old.after(time.Minute, "01:00 night")
+	})
+}
+
+func TestARollBackDoesNotPutOffASchedule(t *testing.T) {
+	other := building("timed.go", "every 5s", "every 7s")()
+	bubble(t, func(t *testing.T) {
+		r := newRig(t, newNetwork().join(), timedPolicy)
+		r.install("p", timed())
+		r.after(time.Second, "")
+		r.install("p", other)
+		r.after(2*time.Second, "")
+		r.install("p", timed())
+		r.after(6*time.Second, "00:05 tick")
+	})
+}
+
+func TestAScheduleThatWasReplacedLongAgoBeginsAnew(t *testing.T) {
+	other := building("timed.go", "every 5s", "every 100s")()
+	bubble(t, func(t *testing.T) {
+		r := newRig(t, newNetwork().join(), timedPolicy)
+		r.install("p", timed())
+		r.after(time.Second, "")
+		r.install("p", other)
+		r.after(101*time.Second, "01:00 night, 01:41 tick")
+		r.install("p", timed())
+		r.after(6*time.Second, "01:47 tick")
+	})
+}
+
+func TestTheSchedulesOfPastVersionsDoNotPileUp(t *testing.T) {
+	bubble(t, func(t *testing.T) {
+		m := newNetwork().join()
+		check(t, m.Update(t.Context(), "p", func(s store.Snapshot) (map[string][]byte, error) {
+			space := kv.Open(s, 1)
+			for i := range 300 {
+				space.SetTask(fmt.Sprint("Past", i), kv.Task{When: "every 1h", Due: 1})
+			}
+			return space.Changes(), nil
+		}))
+		r := newRig(t, m, timedPolicy)
+		r.install("p", timed())
+		r.after(6*time.Second, "00:05 tick")
+		check(t, m.View(t.Context(), "p", func(s store.Snapshot) error {
+			if space := kv.Open(s, 1); len(space.Tasks("")) > 3 {
+				t.Errorf("it keeps %d tasks", len(space.Tasks("")))
+			}
+			return nil
+		}))
+	})
 }

@@ -93,10 +93,23 @@ func (s *Space) NewHolder() uint64 { return s.revise() }
 
 // DropTasks removes the tasks that nobody is running, but for those to keep.
 func (s *Space) DropTasks(keep func(id string) bool) {
-	for id := range s.scan(tasks, Range{}) {
+	for _, id := range s.Tasks("") {
 		if !keep(id) && s.Task(id).Lease <= s.Now {
-			s.revise()
-			s.changes[tasks+id] = nil
+			s.DropTask(id)
 		}
 	}
+}
+
+// DropTask removes a task.
+func (s *Space) DropTask(id string) {
+	s.revise()
+	s.changes[tasks+id] = nil
+}
+
+// Tasks lists those with a prefix, without the changes.
+func (s *Space) Tasks(prefix string) (ids []string) {
+	for id := range s.scan(tasks, Prefix(prefix)) {
+		ids = append(ids, id)
+	}
+	return ids
 }

@@ -25,4 +25,5 @@
 //	a NAME         a record of an alarm: when it is due, how often it has rung, and its data
 //	w TIME NAME    empty: the alarms, in order
 //	t ID           a record of a task: its holder, when it is due, 0, the end of its lease (8) and its schedule
+//	t ID SCHEDULE  with a space between: the same for another version's schedule, with no holder or lease
 package kv
