@@ -5,8 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/cordon/cordon/bindings/store"
 )
 
 // These bound a batch, so that other spaces' writes get in between. A server takes 1,000 messages by default.
@@ -64,10 +67,15 @@ func (w *rewrite) commit(ctx context.Context, h *head) error {
 	return nil
 }
 
-// sweep removes a batch of garbage.
+// sweep removes a batch of garbage. Removals take room for a moment, so in a full stream it tries fewer.
 func (s source) sweep(ctx context.Context, h *head) (*head, error) {
-	next := *h
-	return s.advance(ctx, h, &next, next.collect(batchMessages-1))
+	for most := batchMessages - 1; ; most /= 4 {
+		next := *h
+		swept, err := s.advance(ctx, h, &next, next.collect(most))
+		if most < 4 || !errors.Is(err, store.ErrFull) {
+			return swept, err
+		}
+	}
 }
 
 var errForgotten = refusal("too many hosts have written since this one's answer was lost, so its write may or may not have been made; read to find out")
@@ -86,7 +94,7 @@ func (s source) advance(ctx context.Context, base, next *head, parts []part) (h 
 		if failure == nil {
 			var seq uint64
 			if seq, failure = s.db.link.replace(ctx, s.space, base.seq, data, parts); failure == nil {
-				h, err = s.keepHead(message{seq, data})
+				h, err = s.keepHead(message{seq, data, time.Now()})
 				return err
 			}
 			unanswered = unanswered || !isConflict(failure)
@@ -97,6 +105,8 @@ func (s source) advance(ctx context.Context, base, next *head, parts []part) (h 
 		switch h, err = s.fetchHead(ctx); {
 		case err != nil:
 			return err
+		case h.seq < base.seq && s.db.link.confirm(ctx, s.space, h.seq) == nil:
+			return errMoved // the stream was replaced
 		case h.seq <= base.seq:
 			err, failure = failure, nil
 			return err

@@ -8,7 +8,7 @@
 // with [ErrUnavailable], for reads as for writes. Whoever may publish to the stream is trusted.
 //
 // An acknowledged write has reached most replicas. It has reached their disks only if the servers
-// have sync_interval: always, which a client can neither see nor ask for.
+// have sync_interval: always, which only their system account can see, and no stream can ask for.
 //
 // # How it works
 //
@@ -20,6 +20,7 @@
 //
 // Any replica may supply a page, and a host may keep it, since what refers to a page has its checksum.
 // Only the head can be stale. So a read first has a quorum accept an empty message, on the same condition.
+// A new stream's sequences begin at the time in microseconds, so that no head passes for one of a stream that was deleted.
 //
 // # Format 1
 //
@@ -34,7 +35,8 @@
 //
 //	head     name, version, next ID, height, top (a ref), changes (entries), hidden bytes,
 //	         garbage (spans), receipts, the last version whose receipt was dropped, the sum of all that
-//	page     entries, in order of key; above the leaves, each has a page's least key and a ref to it
+//	page     entries, in order of key; above the leaves, each has a page's least key and a ref to it;
+//	         it fits in one part, and has no removal
 //	entry    key, and then 0 and a value, or 1 and a ref, or 2 for a removal
 //	ref      ID, size, sum; the bytes are in parts of 128 KiB, with IDs that count up; size 0 is none
 //	span     the first ID, less the end of the span before; how many

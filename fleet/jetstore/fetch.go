@@ -85,7 +85,9 @@ func (s source) part(ctx context.Context, id uint64) (data []byte, err error) {
 func (s source) load(ctx context.Context, r ref) ([]byte, error) {
 	parts := make([][]byte, r.span().count)
 	err := each(len(parts), func(i int) (err error) {
-		parts[i], err = s.part(ctx, r.id+uint64(i))
+		if parts[i], err = s.part(ctx, r.id+uint64(i)); len(parts[i]) > partBytes {
+			return errGone
+		}
 		return err
 	})
 	if err != nil {
@@ -131,6 +133,9 @@ func (s source) keepPage(r ref, data []byte) ([]entry, error) {
 func (s source) page(ctx context.Context, r ref) ([]entry, error) {
 	if entries := s.knownPage(r); entries != nil {
 		return entries, nil
+	}
+	if r.size > partBytes {
+		return nil, damaged("a page is too large")
 	}
 	data, err := s.load(ctx, r)
 	if err != nil {

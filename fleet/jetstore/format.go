@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/binary"
+	"slices"
 )
 
 // partBytes bounds a message of a page or a value.
@@ -166,6 +167,10 @@ func (d *decoder) entries() []entry {
 		case kindRef:
 			e.ref = d.ref()
 		}
+		if e.key == "" || i > 0 && e.key <= entries[i-1].key {
+			d.fail()
+			return nil
+		}
 	}
 	return entries
 }
@@ -173,7 +178,7 @@ func (d *decoder) entries() []entry {
 func decodePage(b []byte) ([]entry, error) {
 	d := decoder{rest: b}
 	entries := d.entries()
-	if d.bad || len(d.rest) > 0 || len(entries) == 0 {
+	if d.bad || len(d.rest) > 0 || len(entries) == 0 || slices.ContainsFunc(entries, entry.removes) {
 		return nil, damaged("a page is malformed")
 	}
 	return entries, nil
@@ -181,7 +186,7 @@ func decodePage(b []byte) ([]entry, error) {
 
 // decodeHead returns the head of an empty space if there is no message.
 func decodeHead(m message) (*head, error) {
-	h := &head{seq: m.Seq, bytes: len(m.Data)}
+	h := &head{seq: m.Seq, bytes: len(m.Data), stored: m.Time}
 	if m.Seq == 0 {
 		return h, nil
 	}
@@ -195,6 +200,10 @@ func decodeHead(m message) (*head, error) {
 	var end uint64
 	for range d.bounded(len(d.rest)) {
 		s := span{end + d.number(), d.number()}
+		if s.first < end || s.first >= h.nextID || s.count == 0 || s.count > h.nextID-s.first {
+			d.fail()
+			break
+		}
 		h.garbage, end = append(h.garbage, s), s.first+s.count
 	}
 	for range d.bounded(len(d.rest)) {

@@ -3,12 +3,14 @@ package jetstore
 import (
 	"bytes"
 	"compress/gzip"
+	"crypto/sha256"
 	"encoding/json"
 	"flag"
 	"fmt"
 	"io"
 	"maps"
 	"os"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -84,6 +86,23 @@ func TestFormat1(t *testing.T) {
 	}
 }
 
+// The fixture's heads have no garbage, one receipt and none dropped. This has every field, spelled from the package's comment.
+func TestFormat1OfAHead(t *testing.T) {
+	const body = "\x01p" + "\x07\xac\x02\x01" + "\x09\x20checksum" + // name; version, next ID, height; top
+		"\x02\x01a\x00\x01v\x01b\x02" + "\x05" + // changes; hidden
+		"\x02\x01\x02\x01\x03" + "\x02\x0b\x0c\x06\x0d\x0e\x07" + "\x04" // garbage; receipts; dropped
+	sum := sha256.Sum256([]byte(body))
+	data := append([]byte(body), sum[:8]...)
+	want := &head{
+		seq: 1, bytes: len(data), name: "p", version: 7, nextID: 300, height: 1, top: ref{9, 32, checksum([]byte("checksum"))},
+		changes: []entry{{key: "a", value: []byte("v")}, {key: "b"}}, hidden: 5,
+		garbage: []span{{1, 2}, {4, 3}}, receipts: []receipt{{11, 12, 6}, {13, 14, 7}}, forgotten: 4,
+	}
+	if got, err := decodeHead(message{Seq: 1, Data: data}); !reflect.DeepEqual(got, want) || !bytes.Equal(encodeHead(want), data) {
+		t.Errorf("it reads %+v (%v), and writes %q", got, err, encodeHead(want))
+	}
+}
+
 func TestDump(t *testing.T) {
 	if *dumpTo == "" {
 		t.Skip("it makes the fixture of a new format, with -dump")
@@ -94,8 +113,8 @@ func TestDump(t *testing.T) {
 	}
 	stream := streamOf(t, db)
 	d := dump{Config: streamConfig(db.link.stream, 1)}
-	for seq := range stream.CachedInfo().State.LastSeq {
-		if m, err := stream.GetMsg(ctx, seq+1); err == nil {
+	for state, seq := stream.CachedInfo().State, stream.CachedInfo().State.FirstSeq; seq <= state.LastSeq; seq++ {
+		if m, err := stream.GetMsg(ctx, seq); err == nil {
 			d.Messages = append(d.Messages, dumped{m.Subject, m.Data})
 		}
 	}
@@ -123,9 +142,9 @@ func FuzzDecode(f *testing.F) {
 			}
 		}
 		sum := sumOf(data)
-		if h, err := decodeHead(message{1, slices.Concat(data, sum[:])}); err == nil {
+		if h, err := decodeHead(message{Seq: 1, Data: slices.Concat(data, sum[:])}); err == nil {
 			once := encodeHead(h)
-			if !bytes.Equal(once, encodeHead(must(decodeHead(message{1, once})))) {
+			if !bytes.Equal(once, encodeHead(must(decodeHead(message{Seq: 1, Data: once})))) {
 				t.Error("a head changes")
 			}
 		}

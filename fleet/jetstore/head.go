@@ -3,6 +3,7 @@ package jetstore
 import (
 	"cmp"
 	"slices"
+	"time"
 )
 
 // maxReceipts is how many writers a head remembers.
@@ -10,9 +11,10 @@ const maxReceipts = 32
 
 // A head is the state of a space. Once it is shared, neither it nor its slices change.
 type head struct {
-	// seq and bytes are those of its message, or 0 if the space has never had one.
-	seq   uint64
-	bytes int
+	// seq, bytes and stored are those of its message, or zero if the space has never had one.
+	seq    uint64
+	bytes  int
+	stored time.Time
 
 	name string
 	// version counts the heads so far, and nextID the parts.

@@ -23,6 +23,7 @@ const (
 type DB struct {
 	link  *link
 	cache *cache
+	gauge *gauge
 	turns *turns
 	news  *news
 	// writer tells this DB from all others, and serial counts the heads that it has signed.
@@ -30,7 +31,7 @@ type DB struct {
 	serial atomic.Uint64
 
 	mu     sync.Mutex
-	closed bool
+	closed time.Time // when, or zero
 	lanes  map[spaceID]*lane
 	busy   sync.WaitGroup // calls and lanes
 }
@@ -55,7 +56,7 @@ func checkEntry(key string, value []byte) error {
 // deadline, so that in an outage a plugin gets an error that it can handle, and does not lose its instance to a limit.
 func (db *DB) enter(ctx context.Context) (_ context.Context, leave func(), _ error) {
 	db.mu.Lock()
-	closed := db.closed
+	closed := !db.closed.IsZero()
 	if !closed {
 		db.busy.Add(1)
 	}
@@ -154,8 +155,10 @@ func (db *DB) Listen(hear func(space string)) { db.news.hear.Store(&hear) }
 // Close implements [store.Backend]. It leaves the connection open.
 func (db *DB) Close() error {
 	db.mu.Lock()
-	first := !db.closed
-	db.closed = true
+	first := db.closed.IsZero()
+	if first {
+		db.closed = time.Now()
+	}
 	db.mu.Unlock()
 	db.busy.Wait()
 	if first {

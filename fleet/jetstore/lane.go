@@ -7,6 +7,9 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
+
+	"github.com/cordon/cordon/bindings/store"
 )
 
 const (
@@ -16,6 +19,8 @@ const (
 	maxLosses = 2
 	// maxMisses is how often a page of the latest head must be missing for that to be damage, and not a deposed leader's answer.
 	maxMisses = 3
+	// abandoned is the age at which a head's garbage is nobody's work in progress, and a reader may remove it.
+	abandoned = 5 * time.Minute
 )
 
 // A call waits in a lane. With no function, it wants only the latest head.
@@ -85,12 +90,13 @@ func (l *lane) leave(c *call, early bool) {
 }
 
 func (l *lane) run() {
-	var littered *head // one that this lane wrote, and that has garbage
+	var littered *head // one whose garbage this lane is to remove
 	for {
 		ctx, cancel := context.WithCancel(context.Background())
 		l.db.mu.Lock()
 		idle := len(l.queue) == 0
-		if idle && littered == nil {
+		late := !l.db.closed.IsZero() && time.Since(l.db.closed) > patience // Close waits no longer for garbage
+		if idle && (littered == nil || late) {
 			delete(l.db.lanes, l.space)
 			l.db.mu.Unlock()
 			cancel()
@@ -101,8 +107,8 @@ func (l *lane) run() {
 
 		if !idle {
 			r := round{lane: l}
-			if r.serve(ctx); r.written != nil {
-				littered = r.written
+			if r.serve(ctx); r.littered != nil {
+				littered = r.littered
 			}
 		} else if h, err := l.sweep(ctx, littered); err == nil && h.version == littered.version+1 {
 			littered = h
@@ -122,7 +128,7 @@ type round struct {
 	calls          []*call
 	turn           *turn
 	losses, misses int
-	written        *head
+	littered       *head // the head to sweep afterwards, if it has garbage
 }
 
 func (r *round) serve(ctx context.Context) {
@@ -135,6 +141,8 @@ func (r *round) serve(ctx context.Context) {
 	}
 	if err != nil {
 		r.forgetHead()
+	} else if r.littered == nil && len(h.garbage) > 0 && time.Since(h.stored) >= abandoned {
+		r.littered = h
 	}
 	for _, c := range r.calls {
 		if c.head = h; err != nil {
@@ -186,7 +194,9 @@ func (r *round) attempt(ctx context.Context) (*head, error) {
 	w, err := r.decide(ctx, h)
 	if err == nil && w != nil {
 		err = w.commit(ctx, h)
-		r.written = w.written
+		if r.littered = w.written; r.littered == nil && len(h.garbage) > 0 && errors.Is(err, store.ErrFull) {
+			r.littered = h // its removals may be what did not fit
+		}
 		return h, err
 	}
 	if err != nil && !errors.Is(err, errGone) {
@@ -211,7 +221,7 @@ func (r *round) decide(ctx context.Context, h *head) (*rewrite, error) {
 			r.putBack(i)
 			break
 		}
-		more := c.run(&snapshot{source: r.source, ctx: c.ctx, head: h, changes: changes})
+		more := c.run(&snapshot{source: r.source, ctx: c.ctx, head: h, changes: changes}, size)
 		if errors.Is(c.err, errGone) && r.misses < maxMisses {
 			return nil, errGone
 		}
@@ -234,8 +244,8 @@ func (r *round) putBack(i int) {
 	r.calls, r.queue = r.calls[:i], slices.Concat(r.calls[i:], r.queue)
 }
 
-// run returns the call's changes in order, and notes its error.
-func (c *call) run(s *snapshot) (entries []entry) {
+// run returns the call's changes in order, and notes its error. The commit has some bytes before them.
+func (c *call) run(s *snapshot, before int) (entries []entry) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.err = nil; c.abandoned || c.decide == nil {
@@ -257,5 +267,10 @@ func (c *call) run(s *snapshot) (entries []entry) {
 		entries = append(entries, entry{key: key, value: value})
 	}
 	slices.SortFunc(entries, func(a, b entry) int { return strings.Compare(a.key, b.key) })
+	if len(entries) > 0 {
+		if c.err = s.db.gauge.admit(s, entries, before); c.err != nil {
+			return nil
+		}
+	}
 	return entries
 }

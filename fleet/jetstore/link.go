@@ -131,8 +131,9 @@ func (l *link) request(ctx context.Context, m *nats.Msg) (*nats.Msg, error) {
 
 // A message is one in the stream. It is zero if its subject has none.
 type message struct {
-	Seq  uint64 `json:"seq"`
-	Data []byte `json:"data"`
+	Seq  uint64    `json:"seq"`
+	Data []byte    `json:"data"`
+	Time time.Time `json:"time"`
 }
 
 // ask makes a request whose answer is JSON. That has a message if one was asked for, and a sequence if one was stored.
@@ -167,7 +168,7 @@ func (l *link) fromLeader(ctx context.Context, subject string) (message, error) 
 	return m, err
 }
 
-// fromAny gets a subject's message from any replica, however far behind.
+// fromAny gets a subject's message from any replica, however far behind. It finds none if a mirror of the stream answers.
 func (l *link) fromAny(ctx context.Context, subject string) (message, error) {
 	reply, err := l.request(ctx, &nats.Msg{Subject: jetstream.DefaultAPIPrefix + "DIRECT.GET." + l.stream + "." + subject})
 	if err != nil || reply.Header.Get("Status") == "404" {
@@ -177,7 +178,10 @@ func (l *link) fromAny(ctx context.Context, subject string) (message, error) {
 	if err != nil {
 		return message{}, fmt.Errorf("the server answers %q", reply.Header.Get("Description"))
 	}
-	return message{seq, reply.Data}, nil
+	if reply.Header.Get(jetstream.StreamHeader) != l.stream {
+		return message{}, nil
+	}
+	return message{Seq: seq, Data: reply.Data}, nil
 }
 
 // part gets one from any replica, or else from the leader. Requests go to a replica that has frozen
@@ -211,6 +215,9 @@ func (l *link) confirm(ctx context.Context, space spaceID, seq uint64) error {
 	subject := l.headSubject(space)
 	if l.alone() {
 		m, err := l.fromAny(ctx, subject)
+		if err == nil && m.Seq == 0 { // which may be a mirror's word
+			m, err = l.fromLeader(ctx, subject)
+		}
 		if err == nil && m.Seq != seq {
 			return errMoved
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"strings"
+	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -71,6 +72,7 @@ func open(ctx context.Context, nc *nats.Conn, o options) (*DB, error) {
 		return nil, err
 	}
 	db := &DB{link: newLink(js, info), cache: newCache(o.cacheBytes), writer: rand.Uint64(), lanes: map[spaceID]*lane{}}
+	db.gauge = &gauge{link: db.link, looked: time.Now(), limit: info.Config.MaxBytes, used: int64(info.State.Bytes)}
 	if db.turns, err = newTurns(nc, o.stream+".turn", db.writer); err != nil {
 		return nil, err
 	}

@@ -44,11 +44,14 @@ type snapshot struct {
 	err     error
 }
 
-func (s *snapshot) Get(key string) ([]byte, bool) {
+func (s *snapshot) Get(key string) ([]byte, bool) { return s.resolve(s.find(key)) }
+
+// find returns a key's entry, or else a removal.
+func (s *snapshot) find(key string) entry {
 	if i, found := search(s.changes, key); found {
-		return s.resolve(s.changes[i])
+		return s.changes[i]
 	}
-	return s.resolve(s.inTree(key))
+	return s.inTree(key)
 }
 
 // resolve returns an entry's value, if it has one.
@@ -106,7 +109,23 @@ func (s *snapshot) entries(from string) iter.Seq[entry] {
 			}
 			return yield(e)
 		}
-		if s.head.top.size != 0 && !s.walk([]entry{{ref: s.head.top}}, s.head.height+1, from, stored) {
+		last := ""
+		leaf := func(entries []entry) bool {
+			// This also ends the walk of a forged tree, which could reach one leaf in countless ways.
+			if entries[0].key <= last {
+				s.err = damaged("pages are out of order")
+				return false
+			}
+			last = entries[len(entries)-1].key
+			i, _ := search(entries, from)
+			for _, e := range entries[i:] {
+				if !stored(e) {
+					return false
+				}
+			}
+			return true
+		}
+		if s.head.top.size != 0 && !s.walk([]entry{{ref: s.head.top}}, s.head.height+1, from, leaf) {
 			return
 		}
 		for _, e := range changes {
@@ -117,16 +136,10 @@ func (s *snapshot) entries(from string) iter.Seq[entry] {
 	}
 }
 
-// walk yields the leaves' entries under a page, and reports whether it came to their end. The further it goes, the more it reads ahead.
-func (s *snapshot) walk(entries []entry, height uint64, from string, yield func(entry) bool) bool {
+// walk yields the leaves under a page, and reports whether it came to their end. The further it goes, the more it reads ahead.
+func (s *snapshot) walk(entries []entry, height uint64, from string, yield func([]entry) bool) bool {
 	if height == 0 {
-		i, _ := search(entries, from)
-		for _, e := range entries[i:] {
-			if !yield(e) {
-				return false
-			}
-		}
-		return true
+		return yield(entries)
 	}
 	entries = entries[childFor(entries, from):]
 	for done := 0; done < len(entries) && s.err == nil; {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
 )
@@ -84,9 +85,13 @@ func checkServer(level int, payload int64) error {
 // createStream lets JetStream say whether it is a cluster, since the server at hand may be only a leaf of one.
 func createStream(ctx context.Context, js jetstream.JetStream, o options) error {
 	replicas := cmp.Or(o.replicas, 3)
-	_, err := js.CreateStream(ctx, streamConfig(o.stream, replicas))
+	config := streamConfig(o.stream, replicas)
+	// A host knows a head by its sequence, so none may be one that an earlier stream of this name has had.
+	config.FirstSeq = uint64(time.Now().UnixMicro())
+	_, err := js.CreateStream(ctx, config)
 	if codeOf(err) == codeNotClustered && o.replicas == 0 {
-		_, err = js.CreateStream(ctx, streamConfig(o.stream, 1))
+		config.Replicas = 1
+		_, err = js.CreateStream(ctx, config)
 	}
 	switch codeOf(err) {
 	case codeNotClustered, codeNoPeers:
@@ -121,6 +126,7 @@ func checkStream(info *jetstream.StreamInfo, o options) error {
 	need(c.PersistMode == jetstream.DefaultPersistMode, "persist_mode to default")
 	need(c.Retention == jetstream.LimitsPolicy, "retention to limits")
 	need(c.MaxAge == 0, "max_age to 0")
+	need(c.MaxMsgs <= 0, "max_msgs to -1")
 	need(c.MaxMsgsPerSubject == 1, "max_msgs_per_subject to 1")
 	need(c.MaxMsgSize <= 0 || c.MaxMsgSize >= leastPayload, "max_msg_size to -1")
 	need(c.Discard == jetstream.DiscardNew, "discard to new")

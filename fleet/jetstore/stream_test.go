@@ -27,6 +27,7 @@ func TestOpenRefusesAnUnsafeStream(t *testing.T) {
 		"upgrade the host":          func(c *jetstream.StreamConfig) { c.Metadata[formatKey] = "2" },
 		"storage to file":           func(c *jetstream.StreamConfig) { c.Storage = jetstream.MemoryStorage },
 		"max_age to 0":              func(c *jetstream.StreamConfig) { c.MaxAge = time.Hour },
+		"max_msgs to -1":            func(c *jetstream.StreamConfig) { c.MaxMsgs = 1000 },
 		"discard to new":            func(c *jetstream.StreamConfig) { c.Discard, c.MaxBytes = jetstream.DiscardOld, 1<<20 },
 		"retention to limits":       func(c *jetstream.StreamConfig) { c.Retention = jetstream.InterestPolicy },
 		"max_msgs_per_subject to 1": func(c *jetstream.StreamConfig) { c.MaxMsgsPerSubject = 5 },
@@ -94,4 +95,31 @@ func TestAFullStreamFailsOnlyWhatDoesNotFit(t *testing.T) {
 	if got := must(contents(ctx, db, "p")); len(got["k"]) != 1 {
 		t.Errorf("the value has %d bytes", len(got["k"]))
 	}
+}
+
+// A stream's first sequence is far from 1, which new replicas must follow.
+func TestAStreamGainsReplicas(t *testing.T) {
+	t.Parallel()
+	c, ctx := servers(t, 3), t.Context()
+	db := openOn(t, connect(t, c.URL()), WithReplicas(1))
+	check(t, put(ctx, db, "p", numbered(200, 100)))
+	first, config := leaderOf(t, c, db), streamOf(t, db).CachedInfo().Config
+	config.Replicas = 3
+	must(db.link.js.UpdateStream(ctx, config))
+	eventually(t, func() error {
+		peers := streamOf(t, db).CachedInfo().Cluster.Replicas
+		if len(peers) < 2 || !peers[0].Current || !peers[1].Current {
+			return errors.New("the new replicas are behind")
+		}
+		return put(ctx, db, "p", changes{"n": {1}})
+	})
+	other := openOn(t, connect(t, c.NodeURL((first+1)%3)))
+	c.Stop(first)
+	eventually(t, func() error {
+		all, err := contents(ctx, other, "p")
+		if err == nil && len(all) != 201 {
+			t.Errorf("the space has %d keys", len(all))
+		}
+		return err
+	})
 }
