@@ -38,6 +38,10 @@ type SourceChange struct {
 	// is, and it is for the source to try again. Terms may still say that it is required,
 	// and they take effect if Package is the one that is installed.
 	Err error
+	// Outcome, if set, is told how each attempt at the change ended: nil once all of it is made, or else
+	// the error, though terms may have taken effect in part. It is first called before apply returns, unless the
+	// change waits for another plugin, and never once a later change of the name is made. It must not call apply.
+	Outcome func(error)
 }
 
 // Follow installs, replaces, configures and uninstalls plugins as a source
@@ -52,10 +56,15 @@ type SourceChange struct {
 //
 // New [Terms] keep a plugin's state, unless its policy changes. If that takes something
 // away, and the package which is running cannot do without, the plugin is uninstalled.
+// New settings keep its state too, and end its quarantine, which the old ones may have caused.
 func (s *Server) Follow(ctx context.Context, source Source, opts ...InstallOption) error {
 	watch := func(ctx context.Context, names []string, receive func(server.Change)) error {
 		apply := func(c SourceChange) {
-			receive(server.Change{Name: c.Name, Removed: c.Removed, Package: c.Package, Settings: c.Settings, Terms: c.Terms.inner(), Err: c.Err})
+			outcome := func(error) {}
+			if tell := c.Outcome; tell != nil {
+				outcome = func(err error) { tell(publish(err)) }
+			}
+			receive(server.Change{Name: c.Name, Removed: c.Removed, Package: c.Package, Settings: c.Settings, Terms: c.Terms.inner(), Err: c.Err, Outcome: outcome})
 		}
 		if resumable, ok := source.(ResumableSource); ok && len(names) > 0 {
 			return resumable.Resume(ctx, names, apply)

@@ -132,7 +132,7 @@ func (f *Fleet) Join(name string, host *cordon.Host, policy cordon.Policy, opts 
 		following: newMilestone(), synced: newMilestone(), reported: newMilestone(), listening: newMilestone(), troubles: map[string]error{},
 	}
 	m.hostTimeout.Store(int64(defaultHostTimeout))
-	m.plugins = &pluginTable{byName: map[string]*plugin{}, changed: m.changed, wake: newBell()}
+	m.plugins = &pluginTable{byName: map[string]*plugin{}, changed: m.changed}
 	var err error
 	m.server, err = cordon.NewServer(host, policy, append(c.server, cordon.WithObserver(cordon.Observer{Notice: m.plugins.notice}))...)
 	if err != nil {

@@ -17,8 +17,6 @@ type offer struct {
 	trial string // empty for a stable version
 	pkg   []byte
 	terms *cordon.Terms
-	// termsText is equal for terms that the server cannot tell apart.
-	termsText string
 }
 
 // A plugin is what one host knows of one of the fleet's plugins.
@@ -31,9 +29,9 @@ type plugin struct {
 	handed, running, proven *offer
 	// applying is set while the server works on handed.
 	applying bool
-	// imposed is the text of the terms that the server is known to have taken.
-	imposed string
-	// again says that handed must be handed over once more, to learn how it stands.
+	// turn counts what was handed, so that a late word on one offer is not taken for the next.
+	turn int
+	// again says that the server gave up on handed, which must be handed over once more.
 	again bool
 	// rejection is the server's reason for not running handed.
 	rejection error
@@ -53,8 +51,8 @@ type plugin struct {
 type pluginTable struct {
 	mu     sync.Mutex
 	byName map[string]*plugin
-	// changed asks for a report, and wake has the source look at its plugins.
-	changed, wake bell
+	// changed asks for a report.
+	changed bell
 }
 
 // edit changes a plugin's entry, and has it reported if that made a difference.
@@ -98,46 +96,34 @@ func (p *plugin) summary() (s summary) {
 	return s
 }
 
-// settle records that the server now runs what it was handed.
-func (p *plugin) settle(status cordon.PluginStatus) {
-	p.running, p.rejection = p.handed, nil
-	p.began, p.before, p.installs = time.Now(), tallyOf(status.Usage), status.Version
-	if p.running.trial == "" {
+// settle records how an attempt at handed went, given the plugin's status just after it.
+func (p *plugin) settle(rejection error, status cordon.PluginStatus, installed bool) {
+	p.rejection = rejection
+	switch {
+	case rejection == nil:
+		p.running = p.handed
+		p.began, p.before, p.installs = time.Now(), tallyOf(status.Usage), status.Version
+		if status.QuarantinedUntil.IsZero() {
+			p.quarantined = 0
+		}
+	case !installed: // as when it cannot run under a narrower policy
+		p.running = nil
+	default:
+		return
+	}
+	if p.handed == nil || p.handed.trial == "" {
 		p.proven = p.running
 	}
 }
 
-// notice is the server's observer. It also hears of changes that Follow tries again by itself.
+// notice is the server's observer.
 func (t *pluginTable) notice(n cordon.Notice) {
 	t.mu.Lock()
 	_, ours := t.byName[n.Status.Name]
 	t.mu.Unlock()
-	if !ours {
-		return
+	if ours && n.Kind == cordon.NoticeQuarantined {
+		t.edit(n.Status.Name, func(p *plugin) { p.quarantined = n.Status.Version })
 	}
-	t.edit(n.Status.Name, func(p *plugin) {
-		waiting := p.handed != nil && p.handed != p.running
-		switch n.Kind {
-		case cordon.NoticeQuarantined:
-			p.quarantined = n.Status.Version
-		case cordon.NoticeRejected:
-			if waiting || p.applying {
-				p.rejection = n.Err
-			}
-		case cordon.NoticeInstalled, cordon.NoticeReplaced, cordon.NoticeRearranged, cordon.NoticeConfigured:
-			if !waiting || n.Status.Hash != p.handed.Hash {
-				return
-			}
-			if n.Kind != cordon.NoticeConfigured {
-				p.imposed = p.handed.termsText
-			}
-			// A change may have more steps than this one.
-			if !p.applying {
-				p.again = true
-				t.wake.ring()
-			}
-		}
-	})
 }
 
 // report describes the fleet's plugins on a server, and says whether any is on trial there.

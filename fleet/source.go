@@ -46,7 +46,7 @@ type want struct {
 func (s *source) Watch(ctx context.Context, apply func(cordon.SourceChange)) error {
 	m := s.member
 	s.apply, s.wants = apply, map[string]*want{}
-	wake := m.plugins.wake
+	wake := newBell()
 	sub, err := m.fleet.nc.Subscribe(m.fleet.changedSubjects(), func(*nats.Msg) { wake.ring() })
 	if err != nil {
 		return fmt.Errorf("subscribing to the fleet's changes: %w", err)
@@ -132,7 +132,7 @@ func (s *source) reconcile(ctx context.Context, name string, w *want, away error
 	removed := v == nil && w.record.Removed
 	p := s.member.plugins.get(name)
 	if p.handed != nil && p.handed.trial != "" && p.handed.trial != trial && !removed {
-		p = s.endTrial(name, p, trial == "" && v.id() == p.handed.id)
+		p = s.endTrial(name, p, w.record.Stable.id() == p.handed.id)
 	}
 	var refusal, delay error
 	switch {
@@ -193,11 +193,6 @@ func (s *source) prepare(ctx context.Context, p plugin, v *version, trial string
 	o = &offer{version: v, id: v.id(), trial: trial}
 	if o.terms, err = v.parseTerms(); err != nil {
 		return nil, err
-	} else if o.terms != nil {
-		text, err := o.terms.MarshalJSON()
-		if o.termsText = string(text); err != nil {
-			return nil, err
-		}
 	}
 	for _, known := range []*offer{p.handed, p.proven} {
 		if known != nil && known.Hash == v.Hash {
@@ -231,22 +226,20 @@ func (s *source) hand(name string, o *offer) {
 		o = &fresh
 		change = cordon.SourceChange{Name: name, Package: o.pkg, Settings: o.Settings, Terms: o.terms}
 	}
-	plugins.edit(name, func(p *plugin) {
-		p.handed, p.applying, p.again, p.quarantined = o, true, false, 0
+	turn := plugins.edit(name, func(p *plugin) {
+		p.handed, p.turn, p.applying, p.again = o, p.turn+1, true, false
 		p.rejection, p.refusal, p.delay = nil, nil, nil
-	})
+	}).turn
+	change.Outcome = func(rejection error) {
+		status, installed := s.member.server.Plugin(name).Status()
+		plugins.edit(name, func(p *plugin) {
+			if p.turn == turn {
+				p.settle(rejection, status, installed)
+			}
+		})
+	}
 	s.apply(change)
-	status, installed := s.member.server.Plugin(name).Status()
-	plugins.edit(name, func(p *plugin) {
-		switch p.applying = false; {
-		case p.rejection != nil:
-		case o == nil:
-			p.running, p.proven = nil, nil
-		// The server is silent at first about a change that waits for another plugin.
-		case installed && status.Hash == o.Hash && p.imposed == o.termsText:
-			p.settle(status)
-		}
-	})
+	plugins.edit(name, func(p *plugin) { p.applying = false })
 }
 
 // refuse records the host's own reasons, or that it has none, and tells the server's observers of a new refusal.

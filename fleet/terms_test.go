@@ -1,15 +1,10 @@
 package fleet_test
 
 import (
-	"context"
-	"log/slog"
 	"slices"
 	"testing"
 
 	"github.com/cordon/cordon"
-	"github.com/cordon/cordon/bindings/store"
-	"github.com/cordon/cordon/compiler"
-	"github.com/cordon/cordon/examples/mods/realm"
 	"github.com/cordon/cordon/fleet"
 	"github.com/cordon/cordon/fleet/internal/fleettest"
 	"github.com/cordon/cordon/fleet/internal/fleettest/contract"
@@ -65,21 +60,7 @@ func TestEventsKeepToTheirScope(t *testing.T) {
 
 func TestProvidersAndTheirUsers(t *testing.T) {
 	r := newRig(t, 1, fleet.Layout{})
-	join := func(name string) *host {
-		data := store.New(store.Memory())
-		t.Cleanup(func() { data.Close() })
-		policy := cordon.NewPolicy().Grant("*", cordon.HostStateRead|cordon.HostStateWrite)
-		m, err := r.Join(name, newHost(t, cordon.WithBindings(data.Bindings()...)), policy, fleet.AllowUnsigned(),
-			fleet.WithLogger(slog.New(slog.DiscardHandler)), fleet.WithServerOptions(cordon.WithServices(realm.Services()...)))
-		check(t, err)
-		t.Cleanup(func() { check(t, m.Shutdown(context.Background())) })
-		return (&host{Member: m, t: t}).ready()
-	}
-	mod := func(name string) []byte {
-		pkg, err := compiler.Build(r.ctx, "../examples/mods/plugins/"+name)
-		check(t, err)
-		return pkg
-	}
+	join, mod := r.joinRealm, r.mod
 	runs := func(hosts int) {
 		t.Helper()
 		eventually(t, "the hosts report the user", func() bool {

@@ -59,7 +59,11 @@ func (f *follower) attempt(o order, last *retry) {
 		return
 	}
 	err := f.apply(o)
-	if err == nil || f.stopping() {
+	if err == nil {
+		o.Outcome(nil)
+		return
+	}
+	if f.stopping() {
 		return
 	}
 	absent := f.noteAbsence(o)
@@ -78,6 +82,7 @@ func (f *follower) attempt(o order, last *retry) {
 	if last == nil || last.code != diag.CodeOf(err) {
 		f.server.notify(Notice{Kind: Rejected, Status: status, Err: err})
 	}
+	o.Outcome(err)
 }
 
 func (f *follower) planRetry(o order, last *retry, err error) *retry {

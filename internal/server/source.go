@@ -27,6 +27,7 @@ type Change struct {
 	Settings []byte
 	Terms    *Terms
 	Err      error
+	Outcome  func(error) // never nil
 }
 
 // Follow installs, replaces, configures and uninstalls plugins as a source changes.
@@ -140,9 +141,22 @@ func (f *follower) apply(o order) error {
 		if err := s.Configure(f.ctx, o.Name, text); err != nil {
 			return err
 		}
+		s.pardon(o.Name)
 	}
 	s.followed.record(o.Name, has)
 	return nil
+}
+
+// pardon clears a plugin's record of failures, as installing it again would.
+func (s *Server) pardon(name string) {
+	t, err := s.find(name)
+	if err != nil {
+		return
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.current.health = health{}
+	t.current.wakeAfter(0)
 }
 
 // resign reports whether a package differs from the installed one only in its signatures, which it then takes.

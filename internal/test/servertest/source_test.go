@@ -46,6 +46,23 @@ func TestFollow(t *testing.T) {
 	same(t, []int{len(r.List()), r.status("p").Instances}, "[2 0]")
 }
 
+func TestSourceIsToldEachOutcome(t *testing.T) {
+	r := newRig(t)
+	var told []cordon.Code
+	changes := script{
+		{Name: "p", Package: one()},
+		{Name: "p", Package: one()},
+		{Name: "p", Package: one(), Settings: []byte(`{"name": 1}`)},
+		{Name: "p", Removed: true},
+		{Name: "q"},
+	}
+	for i := range changes {
+		changes[i].Outcome = func(err error) { told = append(told, cordon.CodeOf(err)) }
+	}
+	same(t, errors.Is(r.Follow(r.ctx, changes), errEnded), "true")
+	same(t, told, "[  settings.invalid  package.format]")
+}
+
 func TestFollowDirectory(t *testing.T) {
 	notices := make(chan string, 100)
 	r := newRig(t, cordon.WithObserver(cordon.Observer{Notice: func(n cordon.Notice) { notices <- n.Status.Name + ":" + string(n.Kind) }}))
