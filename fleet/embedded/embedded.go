@@ -1,6 +1,7 @@
 // Package embedded runs NATS with JetStream inside this process, for trying a fleet out and for tests.
 //
 // [Start] starts one server or a cluster on loopback, and [Cluster.URL] is what clients connect to.
+// Each write is on disk before it is acknowledged.
 // Unless [Config.Configure] adds authentication, every program on the machine may connect.
 // No other package of the fleet's library imports this one, so a host that joins a real cluster does not link the server.
 package embedded
@@ -87,6 +88,7 @@ func (c *Cluster) options(n *node) *server.Options {
 		JetStream:  true,
 		StoreDir:   filepath.Join(c.config.Dir, n.name),
 		NoSigs:     true,
+		SyncAlways: true,
 	}
 	if len(c.nodes) > 1 {
 		o.Cluster = server.ClusterOpts{Name: "embedded", Host: loopback, Port: n.route.number, Username: "route", Password: c.secret}

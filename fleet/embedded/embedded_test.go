@@ -7,11 +7,23 @@ import (
 	"testing"
 	"time"
 
+	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/cordon/cordon/fleet/embedded"
 )
+
+func TestWritesAreSynced(t *testing.T) {
+	var synced bool
+	c, err := embedded.Start(t.Context(), embedded.Config{Dir: t.TempDir(), Configure: func(o *server.Options) { synced = o.SyncAlways }})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if c.Close(); !synced {
+		t.Error("a power cut could lose what was acknowledged")
+	}
+}
 
 func TestDataOutlivesANode(t *testing.T) {
 	for _, nodes := range []int{1, 3} {

@@ -12,6 +12,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/nats-io/nats-server/v2/server"
+
 	"github.com/cordon/cordon"
 	"github.com/cordon/cordon/compiler"
 	"github.com/cordon/cordon/fleet/embedded"
@@ -71,7 +73,13 @@ func Start(t testing.TB, config embedded.Config) *embedded.Cluster {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), Patience)
 	defer cancel()
-	config.Dir = t.TempDir()
+	configure := config.Configure
+	config.Dir, config.Configure = t.TempDir(), func(o *server.Options) {
+		o.SyncAlways = false // no test cuts the power
+		if configure != nil {
+			configure(o)
+		}
+	}
 	c, err := embedded.Start(ctx, config)
 	Check(t, err)
 	t.Cleanup(c.Close)
