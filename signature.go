@@ -29,6 +29,9 @@ func WithTrustedKeys(keys ...ed25519.PublicKey) HostOption {
 	return HostOption{func(c *sandbox.Config) { c.NeedsSignature, c.TrustedKeys = true, append(c.TrustedKeys, keys...) }}
 }
 
+// NeedsSignature reports whether the host was made with [WithTrustedKeys].
+func (h *Host) NeedsSignature() bool { return h.inner.NeedsSignature() }
+
 // CheckSignatures returns a package's signers if one of them is trusted, and otherwise the error
 // that a host with those keys would. It does not decode or verify the code. No keys at all is [ErrKeyInvalid].
 func CheckSignatures(pkg []byte, trusted ...ed25519.PublicKey) ([]Signer, error) {

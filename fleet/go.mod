@@ -3,6 +3,7 @@ module github.com/cordon/cordon/fleet
 go 1.26.8
 
 require (
+	github.com/nats-io/jwt/v2 v2.8.3
 	github.com/nats-io/nats-server/v2 v2.15.3
 	github.com/nats-io/nats.go v1.56.0
 	github.com/nats-io/nkeys v0.4.17
@@ -17,7 +18,6 @@ require (
 	github.com/inconshreveable/mousetrap v1.1.0 // indirect
 	github.com/klauspost/compress v1.20.4 // indirect
 	github.com/minio/highwayhash v1.0.4 // indirect
-	github.com/nats-io/jwt/v2 v2.8.3 // indirect
 	github.com/nats-io/nuid v1.0.1 // indirect
 	github.com/netresearch/go-cron v0.19.0 // indirect
 	github.com/tetratelabs/wazero v1.12.0 // indirect
@@ -30,5 +30,5 @@ require (
 	golang.org/x/tools v0.53.0 // indirect
 )
 
-// Only this checkout sees the replacement. Users get the release that is required above.
+// Only this checkout sees the replacement. .ci/tag drops it from a release, for go install.
 replace github.com/cordon/cordon => ../

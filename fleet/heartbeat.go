@@ -51,7 +51,7 @@ func (m *Member) learnHostTimeout(ctx context.Context) error {
 }
 
 func (m *Member) write(ctx context.Context, r *report) error {
-	data, err := r.encode()
+	data, err := pack(r)
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package fleet_test
 
 import (
+	"bytes"
 	"context"
 	"encoding/base64"
 	"errors"
@@ -259,20 +260,24 @@ func wantError(t testing.TB, err, kind error, text string) {
 	}
 }
 
-// A link is a proxy to a lone server. While it is cut, it swallows what is sent either way, as a broken network does.
+// A link is a proxy to a server. While it is cut, it swallows what is sent either way, as a broken network does.
 type link struct {
 	url string
 
-	mu    sync.Mutex
-	cut   bool
+	mu  sync.Mutex
+	cut bool
+	// last is a text. The link is cut just after it has carried that to the server.
+	last  []byte
 	conns []net.Conn
 }
 
-func (r *rig) link() *link {
+func (r *rig) link() *link { return linkTo(r.t, strings.TrimPrefix(r.cluster.NodeURL(0), "nats://")) }
+
+func linkTo(t testing.TB, address string) *link {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	check(r.t, err)
+	check(t, err)
 	l := &link{url: "nats://" + listener.Addr().String()}
-	r.t.Cleanup(func() {
+	t.Cleanup(func() {
 		listener.Close()
 		l.set(false)
 	})
@@ -282,7 +287,7 @@ func (r *rig) link() *link {
 			if err != nil {
 				return
 			}
-			server, err := net.Dial("tcp", strings.TrimPrefix(r.cluster.NodeURL(0), "nats://"))
+			server, err := net.Dial("tcp", address)
 			if err != nil {
 				client.Close()
 				continue
@@ -303,12 +308,29 @@ func (l *link) copy(to io.WriteCloser, from io.Reader) {
 		n, err := from.Read(buf)
 		l.mu.Lock()
 		cut := l.cut
+		if !cut && l.last != nil && bytes.Contains(buf[:n], l.last) {
+			l.cut, l.last = true, nil
+		}
 		l.mu.Unlock()
 		if err != nil {
 			return
 		} else if !cut {
 			_, _ = to.Write(buf[:n]) // the other direction sees the failure
 		}
+	}
+}
+
+// loseAnswerTo has the link cut as a request with some text passes. It returns what waits for that.
+func (l *link) loseAnswerTo(t testing.TB, text string) (await func()) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.last = []byte(text)
+	return func() {
+		eventually(t, "the link is cut", func() bool {
+			l.mu.Lock()
+			defer l.mu.Unlock()
+			return l.cut
+		})
 	}
 }
 

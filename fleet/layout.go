@@ -22,6 +22,7 @@ type part string
 const (
 	pluginsPart   part = "plugins"
 	hostsPart     part = "hosts"
+	usagePart     part = "usage"
 	packagesPart  part = "packages"
 	broadcastPart part = "broadcast"
 	queuePart     part = "queue"
@@ -32,7 +33,7 @@ func (f *Fleet) bucket(p part) string { return "cordon_" + f.name + "_" + string
 
 func (f *Fleet) streamName(p part) string {
 	switch p {
-	case pluginsPart, hostsPart:
+	case pluginsPart, hostsPart, usagePart:
 		return "KV_" + f.bucket(p)
 	case packagesPart:
 		return "OBJ_" + f.bucket(p)
@@ -43,7 +44,7 @@ func (f *Fleet) streamName(p part) string {
 // subject returns that of a key, or of whatever else a part holds.
 func (f *Fleet) subject(p part, rest string) string {
 	switch p {
-	case pluginsPart, hostsPart:
+	case pluginsPart, hostsPart, usagePart:
 		return "$KV." + f.bucket(p) + "." + rest
 	case packagesPart:
 		return "$O." + f.bucket(p) + "." + rest
@@ -90,7 +91,7 @@ func (f *Fleet) Create(ctx context.Context, l Layout) error {
 	if l.Replicas < 0 || l.Replicas > 5 || l.HostTimeout != 0 && l.HostTimeout < time.Second {
 		return errorf(ErrInvalid, "a fleet cannot have %d replicas and a host timeout of %v; use 1 to 5, and 1s or more", l.Replicas, l.HostTimeout)
 	}
-	for _, p := range []part{packagesPart, hostsPart, broadcastPart, queuePart, deadPart, pluginsPart} {
+	for _, p := range []part{packagesPart, hostsPart, usagePart, broadcastPart, queuePart, deadPart, pluginsPart} {
 		err := f.retry(ctx, func(ctx context.Context) error { return f.ensure(ctx, p, l) })
 		if _, answered := errors.AsType[*jetstream.APIError](err); answered {
 			return fmt.Errorf("creating %s: %w; check the account's limits, and that as many servers run as there are to be replicas", f.streamName(p), err)
@@ -136,6 +137,9 @@ func (f *Fleet) create(ctx context.Context, p part, replicas int, hostTimeout ti
 		return err
 	case hostsPart:
 		_, err = f.js.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: f.bucket(p), Replicas: replicas, MaxValueSize: maxRecord, TTL: hostTimeout})
+		return err
+	case usagePart:
+		_, err = f.js.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: f.bucket(p), Replicas: replicas, MaxValueSize: maxRecord})
 		return err
 	case packagesPart:
 		_, err = f.js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: f.bucket(p), Replicas: replicas})

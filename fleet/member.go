@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"os"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -18,9 +19,9 @@ type Member struct {
 	fleet   *Fleet
 	id      hostID
 	config  joinConfig
-	host    *cordon.Host
 	server  *cordon.Server
 	plugins *pluginTable
+	meter   *meter
 
 	hostTimeout  atomic.Int64 // the fleet's, as a duration
 	missedEvents atomic.Int64
@@ -74,6 +75,7 @@ type joinConfig struct {
 	server     []cordon.ServerOption
 	install    []cordon.InstallOption
 	unsigned   bool
+	spareDir   string
 	log        *slog.Logger
 	attempts   int
 	retryDelay time.Duration
@@ -108,7 +110,7 @@ func WithEventRetries(attempts int, delay time.Duration) JoinOption {
 // It does not wait for NATS, or for the fleet to be created: see [Member.Ready].
 //
 // The name is for people, and need not be unique. No plugin gets more than the policy, whatever its
-// terms say. Only packages signed by one of the host's [cordon.WithTrustedKeys] run, but see [AllowUnsigned].
+// terms say. The host must have [cordon.WithTrustedKeys], but see [AllowUnsigned].
 func (f *Fleet) Join(name string, host *cordon.Host, policy cordon.Policy, opts ...JoinOption) (*Member, error) {
 	c := joinConfig{log: slog.Default(), attempts: 10, retryDelay: time.Second}
 	for _, opt := range opts {
@@ -121,20 +123,29 @@ func (f *Fleet) Join(name string, host *cordon.Host, policy cordon.Policy, opts 
 		return nil, err
 	case !f.nc.Opts.AllowReconnect || f.nc.Opts.MaxReconnect >= 0:
 		return nil, errorf(ErrInvalid, "the connection would give up after an outage; make it with fleet.Connect, or with nats.MaxReconnects(-1)")
+	case host == nil:
+		return nil, errorf(ErrInvalid, "the host is nil; make one with cordon.NewHost")
+	case !host.NeedsSignature() && !c.unsigned:
+		return nil, errorf(ErrInvalid, "the host has no trusted keys; make it with cordon.WithTrustedKeys, or join with fleet.AllowUnsigned")
 	case c.log == nil:
 		return nil, errorf(ErrInvalid, "the logger is nil; for none, use slog.DiscardHandler")
 	case c.attempts < 1 || c.retryDelay <= 0:
 		return nil, errorf(ErrInvalid, "WithEventRetries needs at least 1 attempt and a delay, not %d and %v", c.attempts, c.retryDelay)
 	}
+	if c.spareDir != "" {
+		if err := os.MkdirAll(c.spareDir, 0o700); err != nil {
+			return nil, fmt.Errorf("making the directory for spares: %w", err)
+		}
+	}
 	c.log = c.log.With("fleet", f.name, "host", name)
 	m := &Member{
-		fleet: f, id: hostID{name, rand.Text()[:12]}, config: c, host: host, changed: newBell(), left: make(chan struct{}),
+		fleet: f, id: hostID{name, rand.Text()[:12]}, config: c, meter: newMeter(f), changed: newBell(), left: make(chan struct{}),
 		following: newMilestone(), synced: newMilestone(), reported: newMilestone(), listening: newMilestone(), troubles: map[string]error{},
 	}
 	m.hostTimeout.Store(int64(defaultHostTimeout))
 	m.plugins = &pluginTable{byName: map[string]*plugin{}, changed: m.changed}
 	var err error
-	m.server, err = cordon.NewServer(host, policy, append(c.server, cordon.WithObserver(cordon.Observer{Notice: m.plugins.notice}))...)
+	m.server, err = cordon.NewServer(host, policy, append(c.server, cordon.WithObserver(cordon.Observer{Notice: m.plugins.notice, CallEnd: m.meter.count}))...)
 	if err != nil {
 		return nil, err
 	}
@@ -160,6 +171,7 @@ func (m *Member) start() error {
 		close(m.left)
 	}()
 	m.loops.Go(func() { m.keepReporting(ctx) })
+	m.loops.Go(func() { m.keepMetering(ctx) })
 	if len(m.fleet.topics) == 0 {
 		m.listening.reach()
 	} else {
@@ -180,7 +192,7 @@ func (m *Member) start() error {
 func (m *Member) Server() *cordon.Server { return m.server }
 
 // Ready waits until the host has installed or refused what the fleet wanted as it joined,
-// shows in [Fleet.Status], and will hear each event that is published from then on.
+// shows in [Fleet.Status], and will hear each event that is published from then on. Spares run before that.
 func (m *Member) Ready(ctx context.Context) error {
 	for _, step := range []milestone{m.synced, m.reported, m.listening} {
 		if step.reached() {
@@ -202,7 +214,7 @@ func (m *Member) Ready(ctx context.Context) error {
 	return nil
 }
 
-// Shutdown lets the events in hand finish, withdraws the host's report, and then shuts the server down.
+// Shutdown lets the events in hand finish, withdraws the host's report, shuts the server down, and records its last usage.
 // If ctx ends first, it interrupts them, as [cordon.Server.Shutdown] does. The host and the connection stay open.
 func (m *Member) Shutdown(ctx context.Context) error {
 	defer m.abandon()
@@ -212,7 +224,11 @@ func (m *Member) Shutdown(ctx context.Context) error {
 	case <-ctx.Done():
 		m.abandon()
 	}
-	return m.server.Shutdown(ctx)
+	err := m.server.Shutdown(ctx)
+	if cause := m.meter.flushBriefly(context.WithoutCancel(ctx)); cause != nil {
+		m.config.log.Warn("fleet: this host's latest usage may not have been recorded", "error", reasonOf(cause))
+	}
+	return err
 }
 
 // pulse is how often the host reports, and looks for a change that it was not told of.

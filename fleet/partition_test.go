@@ -1,6 +1,8 @@
 package fleet_test
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"testing"
@@ -54,6 +56,38 @@ func TestCanaryThatIsCutOffGoesBackAlone(t *testing.T) {
 	wantError(t, wait(), fleet.ErrRolledBack, "went silent")
 	a.comesTo("v1")
 	wantAll(t, "v1", b)
+}
+
+func TestAnswerToAPromotionIsLost(t *testing.T) {
+	r := newRig(t, 1, fleet.Layout{})
+	hosts, link := r.joinAll("a", "b"), r.link()
+	operator, _ := connect(t, link.url)
+	r.set("v1", "")
+	cut := link.loseAnswerTo(t, " passed: ")
+	wait := begin(r.ctx, operator, r.change("v2", ""), idle)
+	cut()
+	for _, h := range hosts {
+		h.comesTo("v2")
+	}
+	link.set(false)
+	check(t, wait())
+	if history := r.status().Plugins[0].History; len(history) != 1 {
+		t.Errorf("the history is %v", history)
+	}
+
+	// If the link stays cut, the push does not claim to have rolled back.
+	ctx, interrupt := context.WithCancel(r.ctx)
+	cut = link.loseAnswerTo(t, `"note":"`+r.status().Plugins[0].History[0].ID+" passed: ")
+	wait = begin(ctx, operator, r.change("v1", ""), idle)
+	cut()
+	interrupt()
+	err := wait()
+	if wantError(t, err, nil, "check the status"); errors.Is(err, fleet.ErrRolledBack) {
+		t.Errorf("got %v", err)
+	}
+	for _, h := range hosts {
+		h.comesTo("v1")
+	}
 }
 
 func TestClusterLosesNodes(t *testing.T) {

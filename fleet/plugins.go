@@ -149,7 +149,7 @@ func (t *pluginTable) report(server *cordon.Server) (plugins map[string]pluginRe
 			u := status.Usage
 			r.Version, r.Trial, r.Quarantined = s.version, s.trial, s.quarantined
 			r.Age, r.Tally = time.Since(p.began), tallyOf(u).since(p.before)
-			r.Usage = usageReport{u.Calls, u.Failures, u.Refusals, u.Fuel, u.HostCalls, u.Allocated, u.Output, u.Memory, u.Busy}
+			r.Usage = usageReport{Memory: u.Memory}
 		default:
 			r.Delay = cmp.Or(r.Delay, "it is being replaced, or the host's own code has changed it")
 		}

@@ -2,6 +2,7 @@ package fleet_test
 
 import (
 	"context"
+	"crypto/ed25519"
 	"errors"
 	"fmt"
 	"strings"
@@ -225,19 +226,22 @@ func TestHostThatRefusesIsNamed(t *testing.T) {
 	a := r.join("a")
 	picky := start(t, r.Fleet, "picky", newHost(t, cordon.WithTrustedKeys(fleettest.PublicKey))).ready()
 	lax := start(t, r.Fleet, "lax", newHost(t), fleet.AllowUnsigned()).ready()
-	keyless := start(t, r.Fleet, "keyless", newHost(t)).ready()
+	_, err := r.Join("keyless", newHost(t), fleettest.Policy)
+	wantError(t, err, fleet.ErrInvalid, "no trusted keys")
+	other := ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize)).Public().(ed25519.PublicKey)
+	stranger := start(t, r.Fleet, "stranger", newHost(t, cordon.WithTrustedKeys(other))).ready()
 	trial := quick
 	trial.Hosts = []string{"a"}
-	wantError(t, r.push("v1", "", trial), fleet.ErrIncomplete, "keyless refused: package.signature: this host has no trusted keys")
+	wantError(t, r.push("v1", "", trial), fleet.ErrIncomplete, "stranger refused: package.signature")
 	wantAll(t, "v1", a, picky, lax)
-	wantAll(t, absent, keyless)
-	keyless.mu.Lock()
-	if len(keyless.rejected) != 1 || !errors.Is(keyless.rejected[0], cordon.ErrPackageSignature) {
-		t.Errorf("its observers were told %v", keyless.rejected)
+	wantAll(t, absent, stranger)
+	stranger.mu.Lock()
+	if len(stranger.rejected) != 1 || !errors.Is(stranger.rejected[0], cordon.ErrPackageSignature) {
+		t.Errorf("its observers were told %v", stranger.rejected)
 	}
-	keyless.mu.Unlock()
+	stranger.mu.Unlock()
 
-	_, err := r.Push(r.ctx, "p", fleet.Change{Package: fleettest.Unsigned(t, "v2")}, fleet.Trial{Skip: true})
+	_, err = r.Push(r.ctx, "p", fleet.Change{Package: fleettest.Unsigned(t, "v2")}, fleet.Trial{Skip: true})
 	wantError(t, err, fleet.ErrIncomplete, "picky refused: package.signature")
 	wantAll(t, "v1", a, picky)
 	wantAll(t, "v2", lax)

@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"compress/gzip"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"io"
 	"time"
 
@@ -12,7 +14,7 @@ import (
 	"github.com/cordon/cordon/fleet/internal/plain"
 )
 
-// maxReport bounds a report once it is decompressed.
+// maxReport bounds a report or a ledger once it is decompressed.
 const maxReport = 8 << 20
 
 // A report is what one host says of itself. It is stored as JSON under gzip, and expires unless it is written again.
@@ -40,6 +42,7 @@ type pluginReport struct {
 	Tally       tally         `json:"tally,omitzero"`
 	Quarantined bool          `json:"quarantined,omitempty"`
 
+	// Usage is what no ledger has of the plugin, which is its memory.
 	Usage usageReport `json:"usage,omitzero"`
 }
 
@@ -54,6 +57,23 @@ type usageReport struct {
 	Output    int64                 `json:"output,omitempty"`
 	Memory    int64                 `json:"memory,omitempty"`
 	Busy      time.Duration         `json:"busyNanos,omitempty"`
+}
+
+func (u *usageReport) add(v usageReport) {
+	*u = usageReport{
+		u.Calls + v.Calls, addCounts(u.Failures, v.Failures), addCounts(u.Refusals, v.Refusals), u.Fuel + v.Fuel,
+		u.HostCalls + v.HostCalls, u.Allocated + v.Allocated, u.Output + v.Output, u.Memory + v.Memory, u.Busy + v.Busy,
+	}
+}
+
+func addCounts(sum, more map[cordon.Code]int64) map[cordon.Code]int64 {
+	for code, n := range more {
+		if sum == nil {
+			sum = map[cordon.Code]int64{}
+		}
+		sum[code] += n
+	}
+	return sum
 }
 
 // A tally counts calls. One that was refused has failed, since its caller went without.
@@ -88,22 +108,39 @@ func (t tally) rate() float64 { return float64(t.Failed) / float64(max(t.Calls, 
 // key has the instance too, so that hosts which share a name do not overwrite each other.
 func (id hostID) key() string { return keyOf(id.Name) + "." + id.Instance }
 
-func (r *report) encode() ([]byte, error) {
+var errTooLarge = errors.New("there are too many plugins for one record; divide them among fleets")
+
+// pack returns a value as JSON under gzip, unless that could not be stored or read back.
+func pack(value any) ([]byte, error) {
+	text, err := json.Marshal(value)
+	if err != nil {
+		return nil, err
+	}
 	var out bytes.Buffer
 	w := gzip.NewWriter(&out)
-	err := cmp.Or(json.NewEncoder(w).Encode(r), w.Close())
+	_, err = w.Write(text)
+	if err = cmp.Or(err, w.Close()); len(text) > maxReport || out.Len() > maxRecord-1024 {
+		return nil, errTooLarge
+	}
 	return out.Bytes(), err
+}
+
+// unpack is [decodeVersioned] for what pack wrote.
+func unpack(what string, data []byte, into any) error {
+	z, err := gzip.NewReader(bytes.NewReader(data))
+	if err == nil {
+		data, err = io.ReadAll(io.LimitReader(z, maxReport))
+	}
+	if err != nil {
+		return fmt.Errorf("%s %w", what, errDamaged)
+	}
+	return decodeVersioned(what, data, into)
 }
 
 // decodeReport returns nil for what is not the report of the host whose key it has.
 func decodeReport(key string, data []byte) *report {
-	z, err := gzip.NewReader(bytes.NewReader(data))
-	if err != nil {
-		return nil
-	}
-	text, err := io.ReadAll(io.LimitReader(z, maxReport))
 	r := new(report)
-	if err != nil || decodeVersioned("a report", text, r) != nil || r.key() != key || checkName("host", r.Name) != nil {
+	if unpack("a report", data, r) != nil || r.key() != key || checkName("host", r.Name) != nil {
 		return nil
 	}
 	for name, p := range r.Plugins {

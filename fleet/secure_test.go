@@ -41,6 +41,9 @@ func TestTheManualsPermissionsSuffice(t *testing.T) {
 	if hosts := r.status().Hosts; len(hosts) > 0 {
 		t.Errorf("it still lists %v", hosts)
 	}
+	if r.usage().Calls == 0 {
+		t.Error("its usage was not recorded")
+	}
 
 	// The second opening of the store has nothing cached, and so must fetch the value.
 	value := bytes.Repeat([]byte("x"), 200<<10)

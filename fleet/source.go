@@ -21,8 +21,7 @@ type source struct {
 	member *Member
 	apply  func(cordon.SourceChange)
 	wants  map[string]*want
-	// hasKeys says that the host has trusted a signer, and so checks each package by itself.
-	hasKeys bool
+	shelf  shelf
 
 	// The records up to cursor have been read, in the bucket that was created at that time.
 	cursor  uint64
@@ -38,6 +37,8 @@ type want struct {
 	reason error
 	retry  time.Time
 	wait   time.Duration
+	// spare has the package of a record that was made up from one.
+	spare *offer
 	// told says that the server has been told of a refusal, and may be holding the plugin's place.
 	told bool
 }
@@ -53,9 +54,14 @@ func (s *source) Watch(ctx context.Context, apply func(cordon.SourceChange)) err
 	}
 	defer sub.Unsubscribe() //nolint:errcheck // it fails only if the connection is closed
 	m.following.reach()
-	for {
+	s.shelf = shelf{m.config.spareDir, m.fleet.name, map[string]string{}}
+	for restored := false; ; {
 		err := s.read(ctx)
 		m.note(ctx, "following", err)
+		if !restored && !m.synced.reached() && err != nil {
+			s.restore()
+			restored = true
+		}
 		wait, complete := m.pulse(), err == nil
 		for _, name := range slices.Sorted(maps.Keys(s.wants)) {
 			if ctx.Err() != nil {
@@ -75,6 +81,19 @@ func (s *source) Watch(ctx context.Context, apply func(cordon.SourceChange)) err
 		}
 		if !wake.wait(ctx, wait) {
 			return ctx.Err()
+		}
+	}
+}
+
+// restore wants the spare of each plugin that has no record yet. Any record is later than the one that it makes up.
+func (s *source) restore() {
+	spares, err := s.shelf.load()
+	if err != nil {
+		s.member.config.log.Warn("fleet: not every spare can be used", "error", reasonOf(err))
+	}
+	for _, v := range spares {
+		if s.wants[v.Name] == nil {
+			s.wants[v.Name] = &want{record: &record{Name: v.Name, Stable: v.Version}, spare: &offer{version: v.Version, pkg: v.Package}}
 		}
 	}
 }
@@ -107,7 +126,7 @@ func (s *source) take(name string, r *record, flaw error) {
 	switch {
 	case flaw != nil:
 	case w.record == nil || r.Serial > w.record.Serial:
-		w.record = r
+		w.record, w.spare = r, nil
 	case r.Serial < w.record.Serial:
 		flaw = fmt.Errorf("the record of %s is older than one that this host has seen, as after a restore; push the version that you want", name)
 	}
@@ -148,7 +167,7 @@ func (s *source) reconcile(ctx context.Context, name string, w *want, away error
 			refusal = w.reason
 			break
 		}
-		o, err := s.prepare(ctx, p, v, trial, away)
+		o, err := s.prepare(ctx, v, trial, away, p.handed, p.proven, w.spare)
 		switch {
 		case ctx.Err() != nil:
 			return false
@@ -166,6 +185,10 @@ func (s *source) reconcile(ctx context.Context, name string, w *want, away error
 	}
 	if w.flaw != nil {
 		refusal = w.flaw
+	}
+	// A host that has yet to install what is wanted keeps the spare that it has.
+	if proven := s.member.plugins.get(name).proven; w.spare == nil && (proven != nil || removed || delay == nil && refusal == nil) {
+		s.member.note(ctx, "keeping a spare of "+name, s.shelf.keep(name, proven))
 	}
 	s.refuse(name, w, refusal, delay)
 	return delay == nil
@@ -189,12 +212,12 @@ func (s *source) endTrial(name string, p plugin, promoted bool) plugin {
 }
 
 // prepare fetches and checks what the server needs to run a version.
-func (s *source) prepare(ctx context.Context, p plugin, v *version, trial string, away error) (o *offer, err error) {
+func (s *source) prepare(ctx context.Context, v *version, trial string, away error, atHand ...*offer) (o *offer, err error) {
 	o = &offer{version: v, id: v.id(), trial: trial}
 	if o.terms, err = v.parseTerms(); err != nil {
 		return nil, err
 	}
-	for _, known := range []*offer{p.handed, p.proven} {
+	for _, known := range atHand {
 		if known != nil && known.Hash == v.Hash {
 			o.pkg = known.pkg
 			return o, nil
@@ -203,18 +226,7 @@ func (s *source) prepare(ctx context.Context, p plugin, v *version, trial string
 	if away != nil {
 		return nil, away
 	}
-	if o.pkg, err = s.member.fleet.download(ctx, v); err != nil || s.member.config.unsigned || s.hasKeys {
-		return o, err
-	}
-	// A host with keys refuses here what they did not sign. One without would take anything.
-	manifest, err := s.member.host.Inspect(ctx, o.pkg)
-	s.hasKeys = slices.ContainsFunc(manifest.Signers, func(s cordon.Signer) bool { return s.Trusted })
-	if err == nil && !s.hasKeys {
-		err = &cordon.Error{
-			Code: cordon.ErrPackageSignature, Message: "this host has no trusted keys",
-			Remedy: "make it with cordon.WithTrustedKeys, or join with fleet.AllowUnsigned",
-		}
-	}
+	o.pkg, err = s.member.fleet.download(ctx, v)
 	return o, err
 }
 
@@ -222,6 +234,7 @@ func (s *source) prepare(ctx context.Context, p plugin, v *version, trial string
 func (s *source) hand(name string, o *offer) {
 	plugins, change := s.member.plugins, cordon.SourceChange{Name: name, Removed: true}
 	if o != nil {
+		s.member.meter.open(name)
 		fresh := *o // so that the offer is not taken to be running already
 		o = &fresh
 		change = cordon.SourceChange{Name: name, Package: o.pkg, Settings: o.Settings, Terms: o.terms}

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/cordon/cordon"
 	"github.com/cordon/cordon/fleet/internal/plain"
 )
 
@@ -16,7 +15,7 @@ import (
 type Version struct {
 	// ID is made from all three, and is what hosts report.
 	ID string `json:"id"`
-	// Hash is the SHA-256 of the package, as in [cordon.PluginStatus].
+	// Hash is the SHA-256 of the package, as in cordon.PluginStatus.
 	Hash     string          `json:"sha256"`
 	Settings json.RawMessage `json:"settings,omitempty"`
 	Terms    json.RawMessage `json:"terms,omitempty"`
@@ -136,55 +135,6 @@ func (r *record) status() PluginStatus {
 		s.Note = r.Trial.Version.id() + " was rolled back: its push died or was cut off"
 	}
 	return s
-}
-
-// A Usage is a plugin's [cordon.PluginUsage], summed over hosts.
-type Usage struct {
-	Plugin    string                `json:"plugin"`
-	Hosts     int                   `json:"hosts"`
-	Calls     int64                 `json:"calls"`
-	Failures  map[cordon.Code]int64 `json:"failures"`
-	Refusals  map[cordon.Code]int64 `json:"refusals"`
-	Fuel      int64                 `json:"fuel"`
-	HostCalls int64                 `json:"hostCalls"`
-	Allocated int64                 `json:"allocated"`
-	Output    int64                 `json:"output"`
-	Memory    int64                 `json:"memory"`
-	Busy      time.Duration         `json:"busyNanos"`
-}
-
-// Usage sums what each plugin has used on the hosts that are alive, in order of name.
-// A host's share goes when the host does, so bill from each host's own observers.
-func (f *Fleet) Usage(ctx context.Context) ([]Usage, error) {
-	c, err := f.census(ctx)
-	if err != nil {
-		return nil, err
-	}
-	sums := map[string]Usage{}
-	for _, host := range c.reports {
-		for name, p := range host.Plugins {
-			if p.Version == "" {
-				continue
-			}
-			s, u := sums[name], p.Usage
-			sums[name] = Usage{
-				Plugin: name, Hosts: s.Hosts + 1, Calls: s.Calls + u.Calls, Failures: addCounts(s.Failures, u.Failures), Refusals: addCounts(s.Refusals, u.Refusals),
-				Fuel: s.Fuel + u.Fuel, HostCalls: s.HostCalls + u.HostCalls, Allocated: s.Allocated + u.Allocated, Output: s.Output + u.Output,
-				Memory: s.Memory + u.Memory, Busy: s.Busy + u.Busy,
-			}
-		}
-	}
-	return inOrder(sums), nil
-}
-
-func addCounts(sum, more map[cordon.Code]int64) map[cordon.Code]int64 {
-	if sum == nil {
-		sum = map[cordon.Code]int64{}
-	}
-	for code, n := range more {
-		sum[cordon.Code(plain.Line(string(code), 64))] += n
-	}
-	return sum
 }
 
 // inOrder returns a map's values in order of key. It is never nil, so that its JSON is a list.

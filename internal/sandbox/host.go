@@ -23,6 +23,7 @@ type Host struct {
 	public    func(error) *PublicText
 	backend   engine.Backend
 	trust     signature.Trust
+	hasKeys   bool
 	cache     *code.Cache
 	plugins   children[*Plugin]
 }
@@ -72,7 +73,7 @@ func NewHost(c Config) (*Host, error) {
 	set, ruleErrs := rules.ForHost(c.Rules, ids)
 	errs = append(errs, ruleErrs...)
 	var err *diag.Error
-	if c.NeedsSignature {
+	if h.hasKeys = c.NeedsSignature; h.hasKeys {
 		if h.trust, err = signature.NewTrust(c.TrustedKeys); err != nil {
 			errs = append(errs, err)
 		}
@@ -85,6 +86,9 @@ func NewHost(c Config) (*Host, error) {
 	}
 	return h, nil
 }
+
+// NeedsSignature reports whether the host has trusted keys.
+func (h *Host) NeedsSignature() bool { return h.hasKeys }
 
 func (h *Host) register(desc Binding) *diag.Error {
 	b := &binding{Binding: desc}

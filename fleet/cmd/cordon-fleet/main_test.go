@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/nats-io/jwt/v2"
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nkeys"
 	"github.com/spf13/pflag"
@@ -129,10 +130,10 @@ func TestDev(t *testing.T) {
 		t.Errorf("got %+v", status)
 	}
 	sh.run(exitOK, "hello is at "+status.Plugins[0].History[0].ID, "rollback", "hello")
+	fleettest.Eventually(t, "the hosts record the failures", func() bool {
+		return decode[[]fleet.Usage](t, sh.run(exitOK, "", "usage", "--json", "hello"))[0].Failures[cordon.ErrKernelError] >= 5
+	})
 	sh.run(exitOK, `hello +2 +[1-9]`, "usage")
-	if usage := decode[[]fleet.Usage](t, sh.run(exitOK, "", "usage", "--json", "hello")); usage[0].Failures[cordon.ErrKernelError] < 5 {
-		t.Errorf("got %+v", usage)
-	}
 	sh.run(exitOK, "^$", "remove", "hello")
 	sh.run(exitUsage, "nothing is known", "status", "hello")
 	sh.run(exitUsage, "cordon-fleet init", "status", "--fleet", "typo")
@@ -190,6 +191,42 @@ func TestCredentialsAndTLS(t *testing.T) {
 	sh.url = fleettest.Start(t, embedded.Config{Configure: func(o *server.Options) { o.Nkeys = []*server.NkeyUser{{Nkey: public}} }}).URL()
 	sh.run(exitFailed, "Authorization Violation", "init")
 	sh.run(exitOK, "", "init", "--nkey", file(t, string(seed)))
+}
+
+func TestCredentialsWithAJWT(t *testing.T) {
+	t.Parallel()
+	pair := func(keys nkeys.KeyPair, err error) (nkeys.KeyPair, string) {
+		fleettest.Check(t, err)
+		public, _ := keys.PublicKey()
+		return keys, public
+	}
+	sign := func(claims jwt.Claims, by nkeys.KeyPair) string {
+		token, err := claims.Encode(by)
+		fleettest.Check(t, err)
+		return token
+	}
+	operator, operatorID := pair(nkeys.CreateOperator())
+	account, accountID := pair(nkeys.CreateAccount())
+	_, systemID := pair(nkeys.CreateAccount())
+	user, userID := pair(nkeys.CreateUser())
+	claims, resolver := jwt.NewAccountClaims(accountID), new(server.MemAccResolver)
+	claims.Limits.JetStreamLimits = jwt.JetStreamLimits{MemoryStorage: -1, DiskStorage: -1, Streams: -1, Consumer: -1}
+	fleettest.Check(t, resolver.Store(accountID, sign(claims, operator)))
+	fleettest.Check(t, resolver.Store(systemID, sign(jwt.NewAccountClaims(systemID), operator)))
+	sh := shell{t, fleettest.Start(t, embedded.Config{Configure: func(o *server.Options) {
+		o.TrustedKeys, o.AccountResolver, o.SystemAccount, o.AuthTimeout = []string{operatorID}, resolver, systemID, 30
+	}}).URL()}
+	creds := func(by nkeys.KeyPair) string {
+		seed, _ := user.Seed()
+		text, err := jwt.FormatUserConfig(sign(jwt.NewUserClaims(userID), by), seed)
+		fleettest.Check(t, err)
+		return file(t, string(text))
+	}
+	stranger, _ := pair(nkeys.CreateAccount())
+	sh.run(exitFailed, "Authorization Violation", "init")
+	sh.run(exitFailed, "Authorization Violation", "init", "--creds", creds(stranger))
+	sh.run(exitOK, "", "init", "--creds", creds(account))
+	sh.run(exitOK, "hello is at", "push", "--creds", creds(account), "--skip-trial", "hello", file(t, string(fleettest.Greeter(t))))
 }
 
 func TestWrongUsage(t *testing.T) {

@@ -119,7 +119,7 @@ func (a *app) usageCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "usage [NAME]",
-		Short: "Sum what each plugin has used on the hosts that are alive",
+		Short: "Sum what each plugin has used, on all hosts that have ever run it",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return a.withFleet(cmd.Context(), func(ctx context.Context, f *fleet.Fleet) error {
