@@ -27,11 +27,13 @@ type ResumableSource interface {
 // A SourceChange is what a source now has under a name.
 type SourceChange struct {
 	Name string
-	// Removed says that it has nothing.
+	// Removed says that it has nothing. If Terms say that the plugin is still required, its chains fail.
 	Removed bool
 	Package []byte
 	// Settings is JSON, as for [Server.Configure], or nil if the source has none.
 	Settings []byte
+	// Restart has new settings replace the plugin, as a new package would, so that its start hook runs with them.
+	Restart bool
 	// Terms is nil if the source has none. The server copies them.
 	Terms *Terms
 	// Err says that the source could not read what it has. The plugin stays as it
@@ -64,7 +66,10 @@ func (s *Server) Follow(ctx context.Context, source Source, opts ...InstallOptio
 			if tell := c.Outcome; tell != nil {
 				outcome = func(err error) { tell(publish(err)) }
 			}
-			receive(server.Change{Name: c.Name, Removed: c.Removed, Package: c.Package, Settings: c.Settings, Terms: c.Terms.inner(), Err: c.Err, Outcome: outcome})
+			receive(server.Change{
+				Name: c.Name, Removed: c.Removed, Package: c.Package, Settings: c.Settings, Restart: c.Restart,
+				Terms: c.Terms.inner(), Err: c.Err, Outcome: outcome,
+			})
 		}
 		if resumable, ok := source.(ResumableSource); ok && len(names) > 0 {
 			return resumable.Resume(ctx, names, apply)

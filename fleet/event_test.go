@@ -2,6 +2,7 @@ package fleet_test
 
 import (
 	"context"
+	"crypto/ed25519"
 	"fmt"
 	"math"
 	"reflect"
@@ -91,7 +92,7 @@ func TestEnqueueReachesOneHostThatHandlesIt(t *testing.T) {
 	}
 	// This host has refused the plugin, and is the only one for a while.
 	retries := fleet.WithEventRetries(1000, time.Millisecond)
-	start(t, r.Fleet, "keyless", newHost(t), retries).ready()
+	start(t, r.Fleet, "stranger", newHost(t, cordon.WithTrustedKeys(otherKey.Public().(ed25519.PublicKey))), retries).ready()
 	eventually(t, "it has had an event", func() bool {
 		for c := range r.stream("cordon_default_queue").ListConsumers(r.ctx).Info() {
 			return c.NumRedelivered > 0

@@ -17,6 +17,8 @@ import (
 )
 
 var (
+	otherKey = ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))
+
 	atOnce = fleet.Trial{Skip: true}
 	idle   = fleet.Trial{Observe: 100 * time.Millisecond, AllowIdle: true, Timeout: fleettest.Patience}
 )
@@ -33,7 +35,7 @@ func (r *rig) rollBack(name string) {
 }
 
 func countersigned(t testing.TB, pkg []byte) []byte {
-	pkg, err := cordon.Sign(pkg, ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize)))
+	pkg, err := cordon.Sign(pkg, otherKey)
 	check(t, err)
 	return pkg
 }
@@ -43,7 +45,7 @@ func (r *rig) joinRealm(name string) *host {
 	r.t.Cleanup(func() { data.Close() })
 	policy := cordon.NewPolicy().Grant("*", cordon.HostStateRead|cordon.HostStateWrite).WithWallTime(fleettest.Patience)
 	m, err := r.Join(name, newHost(r.t, cordon.WithBindings(data.Bindings()...)), policy, fleet.AllowUnsigned(),
-		fleet.WithLogger(slog.New(slog.DiscardHandler)), fleet.WithServerOptions(cordon.WithServices(realm.Services()...)))
+		fleet.WithLogger(slog.New(slog.DiscardHandler)), fleet.WithServerOptions(cordon.WithServices(realm.Services()...), cordon.WithTopics(realm.Topics()...)))
 	check(r.t, err)
 	r.t.Cleanup(func() { check(r.t, m.Shutdown(context.Background())) })
 	return (&host{Member: m, t: r.t}).ready()
@@ -133,6 +135,55 @@ func TestRollbackOfSettingsEndsTheirQuarantine(t *testing.T) {
 	trial.MinCalls = 1 << 40
 	wantError(t, r.push("", `{"panic": true}`, trial), fleet.ErrRolledBack, "quarantined")
 	wantAll(t, "v1", a)
+}
+
+func TestSettingsThatFailOnlyAtStartNeverPass(t *testing.T) {
+	r := newRig(t, 1, fleet.Layout{})
+	a, b := r.join("a"), r.join("b")
+	r.set("starter", "")
+	trial := idle
+	trial.Hosts = []string{"a"}
+	wantError(t, r.push("", `{"table": "missing"}`, trial), fleet.ErrRefused, "no such table")
+	wantAll(t, "first", a, b)
+
+	check(t, r.push("", `{"table": "second"}`, trial))
+	wantAll(t, "second", a, r.join("c"))
+	wantAll(t, "first", b) // which kept its state
+
+	// A canary that has started with other settings must not go on with what it made of them.
+	ctx, interrupt := context.WithCancel(r.ctx)
+	wait := begin(ctx, r.Fleet, r.change("", `{"table": "third"}`), endless)
+	a.comesTo("third")
+	interrupt()
+	wantError(t, wait(), fleet.ErrRolledBack, "interrupted")
+	a.comesTo("second")
+}
+
+func TestFailedTrialLeavesARequiredPluginsChainsClosed(t *testing.T) {
+	r := newRig(t, 1, brisk)
+	link, operator := r.link(), r.Fleet
+	r.Fleet, _ = connect(t, link.url)
+	a := r.joinRealm("a")
+	r.Fleet = operator
+	stopped := func() bool {
+		_, _, err := cordon.Chain(r.ctx, a.Server(), realm.Hit{Attacker: "ada", Target: "bob", Points: 1})
+		return err != nil
+	}
+	broken := fleet.Change{Package: r.mod("armor"), Settings: []byte(`{"unknown": 1}`), Terms: &cordon.Terms{Required: true}}
+	if wantError(t, r.give("p", broken, atOnce), fleet.ErrIncomplete, "settings"); !stopped() {
+		t.Fatal("the chain goes on without it")
+	}
+	wait := begin(r.ctx, r.Fleet, fleet.Change{Package: r.mod("critical"), Settings: []byte("{}")}, endless)
+	eventually(t, "the trial runs", func() bool { return len(a.Server().List()) == 1 })
+	link.set(true)
+	wantError(t, wait(), fleet.ErrRolledBack, "went silent")
+	eventually(t, "the canary goes back", func() bool { return len(a.Server().List()) == 0 })
+	if !stopped() {
+		t.Error("after the trial the chain goes on without it")
+	}
+	check(t, r.Remove(r.ctx, "p"))
+	link.set(false)
+	eventually(t, "its removal lets the chain go on", func() bool { return !stopped() })
 }
 
 func TestCanaryThatMissesAPromotionDoesNotGoBack(t *testing.T) {

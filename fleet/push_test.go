@@ -228,8 +228,7 @@ func TestHostThatRefusesIsNamed(t *testing.T) {
 	lax := start(t, r.Fleet, "lax", newHost(t), fleet.AllowUnsigned()).ready()
 	_, err := r.Join("keyless", newHost(t), fleettest.Policy)
 	wantError(t, err, fleet.ErrInvalid, "no trusted keys")
-	other := ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize)).Public().(ed25519.PublicKey)
-	stranger := start(t, r.Fleet, "stranger", newHost(t, cordon.WithTrustedKeys(other))).ready()
+	stranger := start(t, r.Fleet, "stranger", newHost(t, cordon.WithTrustedKeys(otherKey.Public().(ed25519.PublicKey)))).ready()
 	trial := quick
 	trial.Hosts = []string{"a"}
 	wantError(t, r.push("v1", "", trial), fleet.ErrIncomplete, "stranger refused: package.signature")
@@ -317,6 +316,6 @@ func TestWrongArguments(t *testing.T) {
 	if plugins := r.status().Plugins; len(plugins) > 0 {
 		t.Errorf("they left %v", plugins)
 	}
-	_, err := r.Join("b", newHost(t), fleettest.Policy, fleet.WithInstallOptions(cordon.WithPooledInstances(0)))
+	_, err := r.Join("b", newHost(t), fleettest.Policy, fleet.AllowUnsigned(), fleet.WithInstallOptions(cordon.WithPooledInstances(0)))
 	wantError(t, err, cordon.ErrHostConfig, "WithPooledInstances")
 }

@@ -39,8 +39,16 @@ type want struct {
 	wait   time.Duration
 	// spare has the package of a record that was made up from one.
 	spare *offer
-	// told says that the server has been told of a refusal, and may be holding the plugin's place.
+	// told says that the server may be holding the plugin's place.
 	told bool
+}
+
+// terms returns those of the stable version, or nil. With them, a required plugin that is missing still stops its chains.
+func (w *want) terms() (terms *cordon.Terms) {
+	if w.record != nil && w.record.Stable != nil {
+		terms, _ = w.record.Stable.parseTerms()
+	}
+	return terms
 }
 
 // Watch implements [cordon.Source]. It returns only when ctx ends.
@@ -151,12 +159,12 @@ func (s *source) reconcile(ctx context.Context, name string, w *want, away error
 	removed := v == nil && w.record.Removed
 	p := s.member.plugins.get(name)
 	if p.handed != nil && p.handed.trial != "" && p.handed.trial != trial && !removed {
-		p = s.endTrial(name, p, w.record.Stable.id() == p.handed.id)
+		p = s.endTrial(name, p, w)
 	}
 	var refusal, delay error
 	switch {
 	case removed && (p.handed != nil || p.running != nil || w.told):
-		s.hand(name, nil)
+		s.hand(name, nil, nil)
 		w.told = false
 	case v == nil:
 	case p.handed == nil || p.handed.id != v.id() || p.handed.trial != trial:
@@ -172,7 +180,7 @@ func (s *source) reconcile(ctx context.Context, name string, w *want, away error
 		case ctx.Err() != nil:
 			return false
 		case err == nil:
-			s.hand(name, o)
+			s.hand(name, o, nil)
 			w.failed = ""
 		case away != nil && errors.Is(err, away), errors.Is(err, errAway):
 			delay = err
@@ -181,7 +189,7 @@ func (s *source) reconcile(ctx context.Context, name string, w *want, away error
 			w.failed, w.reason, w.retry = attempt, err, time.Now().Add(w.wait)
 		}
 	case p.again && w.flaw == nil:
-		s.hand(name, p.handed)
+		s.hand(name, p.handed, nil)
 	}
 	if w.flaw != nil {
 		refusal = w.flaw
@@ -196,9 +204,11 @@ func (s *source) reconcile(ctx context.Context, name string, w *want, away error
 
 // endTrial keeps the version that was on trial, or else goes back to what the host ran before it.
 // That may not be the stable version, if the host refused that, or the bucket was lost.
-func (s *source) endTrial(name string, p plugin, promoted bool) plugin {
-	if !promoted {
-		s.hand(name, p.proven)
+func (s *source) endTrial(name string, p plugin, w *want) plugin {
+	if w.record.Stable.id() != p.handed.id {
+		terms := w.terms()
+		w.told = w.told || terms != nil
+		s.hand(name, p.proven, terms)
 		return s.member.plugins.get(name)
 	}
 	stable := *p.handed
@@ -231,13 +241,19 @@ func (s *source) prepare(ctx context.Context, v *version, trial string, away err
 }
 
 // hand has the server run an offer, or remove the plugin if that is nil, and records what came of it.
-func (s *source) hand(name string, o *offer) {
-	plugins, change := s.member.plugins, cordon.SourceChange{Name: name, Removed: true}
+// A removal keeps the plugin's place if the terms of what is missing require it.
+func (s *source) hand(name string, o *offer, missing *cordon.Terms) {
+	plugins, change := s.member.plugins, cordon.SourceChange{Name: name, Removed: true, Terms: missing}
 	if o != nil {
 		s.member.meter.open(name)
 		fresh := *o // so that the offer is not taken to be running already
 		o = &fresh
 		change = cordon.SourceChange{Name: name, Package: o.pkg, Settings: o.Settings, Terms: o.terms}
+		// Settings that fail only at the start would otherwise pass, and leave the next new host without the plugin.
+		if running := plugins.get(name).running; o.trial != "" || running != nil && running.trial != "" {
+			manifest, _ := s.member.server.Plugin(name).Manifest()
+			change.Restart = slices.ContainsFunc(manifest.Exports, func(e cordon.Export) bool { return e.Role == cordon.RoleStart })
+		}
 	}
 	turn := plugins.edit(name, func(p *plugin) {
 		p.handed, p.turn, p.applying, p.again = o, p.turn+1, true, false
@@ -268,13 +284,8 @@ func (s *source) refuse(name string, w *want, refusal, delay error) {
 		}
 	})
 	if refusal != nil && (before.refusal == nil || before.refusal.Error() != refusal.Error()) {
-		change := cordon.SourceChange{Name: name, Err: refusal}
-		if w.record != nil && w.record.Stable != nil {
-			// With its terms, a required plugin that is missing still stops its chains.
-			change.Terms, _ = w.record.Stable.parseTerms()
-		}
 		w.told = true
-		s.apply(change)
+		s.apply(cordon.SourceChange{Name: name, Err: refusal, Terms: w.terms()})
 		// That made the server give up on what it had been handed.
 		s.member.plugins.edit(name, func(p *plugin) { p.again = p.handed != p.running })
 	}

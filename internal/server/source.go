@@ -25,6 +25,7 @@ type Change struct {
 	Removed  bool
 	Package  []byte
 	Settings []byte
+	Restart  bool
 	Terms    *Terms
 	Err      error
 	Outcome  func(error) // never nil
@@ -74,6 +75,8 @@ type order struct {
 	digest string
 	// sound says that the terms can be used, whatever else the source could not read.
 	sound bool
+	// vacancy has the terms of a plugin that is removed, but still required.
+	vacancy *standing
 }
 
 // stopping asks the server itself, since the watch hears of a shutdown a moment later.
@@ -87,6 +90,9 @@ func (f *follower) receive(c Change) {
 		terms, refusal := c.Terms.over(&f.base)
 		o.terms, o.digest, o.Err, o.Terms = terms, sandbox.Hash(text), cmp.Or(c.Err, err, refusal), nil
 		o.sound = err == nil && refusal == nil
+	} else if c.Terms != nil && c.Terms.Required {
+		terms, _ := c.Terms.over(&f.base)
+		o.vacancy = &terms
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -98,7 +104,7 @@ func (f *follower) receive(c Change) {
 
 func (f *follower) apply(o order) error {
 	if o.Removed && o.Err == nil {
-		return f.remove(o.Name)
+		return f.remove(o.Name, o.vacancy)
 	}
 	s := f.server
 	status, installed := s.statusOf(o.Name)
@@ -113,7 +119,8 @@ func (f *follower) apply(o order) error {
 	} else if had.settings != "" {
 		text = f.base.Settings.Text()
 	}
-	if !installed || status.Hash != has.hash && !f.resign(o) {
+	restart := o.Restart && o.Err == nil && has.settings != had.settings
+	if !installed || restart || status.Hash != has.hash && !f.resign(o) {
 		opts := f.opts
 		if has.terms != "" || had.terms != "" {
 			opts = append(opts, o.terms.apply)
@@ -178,16 +185,20 @@ func (f *follower) resign(o order) bool {
 }
 
 // remove uninstalls a plugin, if it is the source's.
-func (f *follower) remove(name string) error {
+func (f *follower) remove(name string, vacancy *standing) error {
 	s := f.server
 	if s.followed.lookup(name).follower != f {
 		return nil
 	}
 	// Its calls drain by themselves, so that they hold up no other change.
-	_, err := s.withdraw(f.ctx, name, nil)
+	_, err := s.withdraw(f.ctx, name, vacancy)
 	if err != nil && diag.CodeOf(err) != diag.ServerUnknown {
 		return err
 	}
-	s.followed.forget(name, f)
+	if vacancy != nil {
+		s.followed.record(name, claim{follower: f})
+	} else {
+		s.followed.forget(name, f)
+	}
 	return nil
 }

@@ -156,7 +156,7 @@ func TestEvents(t *testing.T) {
 	host, err := cordon.NewHost()
 	fleettest.Check(t, err)
 	defer host.Close()
-	m, err := f.Join("a", host, fleettest.Policy, fleet.WithEventRetries(1, time.Millisecond), fleet.WithServerOptions(cordon.WithTopics(fleettest.Topic)))
+	m, err := f.Join("a", host, fleettest.Policy, fleet.AllowUnsigned(), fleet.WithEventRetries(1, time.Millisecond), fleet.WithServerOptions(cordon.WithTopics(fleettest.Topic)))
 	fleettest.Check(t, err)
 	for range 3 {
 		fleettest.Check(t, fleet.Enqueue(t.Context(), f, contract.Note{}))

@@ -32,7 +32,9 @@ var (
 	Policy = cordon.NewPolicy().Grant(Topic.Capability, cordon.HostStateRead).WithWallTime(Patience)
 )
 
-var builds = map[string]func() ([]byte, error){"v1": builder("plugin", "v1"), "v2": builder("plugin", "v2"), "greeter": builder("greeter", "v1")}
+var builds = map[string]func() ([]byte, error){
+	"v1": builder("plugin", "v1"), "v2": builder("plugin", "v2"), "greeter": builder("greeter", "v1"), "starter": builder("starter", "v1"),
+}
 
 func builder(dir, tag string) func() ([]byte, error) {
 	_, file, _, _ := runtime.Caller(0)
