@@ -258,6 +258,36 @@ func TestClientsCostThePluginNothing(t *testing.T) {
 	r.expectStateKept(t)
 }
 
+// Large bodies wait while small ones fill the memory. Their handlers would copy them on hearing of an error.
+func TestARefusalNeedsNoRoomThatOthersHaveTaken(t *testing.T) {
+	r := newRig(t, kitPolicy())
+	h := r.wrap(http.HandlerFunc(countBody))
+	for i, each := range []int64{16 << 10, 16 << 10, 64 << 10, 64 << 10, 256 << 10, 256 << 10} {
+		path := []string{"/buffer", "/careless"}[i%2]
+		var all sync.WaitGroup
+		// begin returns once the plugin has read so many bytes, or has been refused them.
+		begin := func(size int64) *io.PipeWriter {
+			from, to := io.Pipe()
+			all.Go(func() {
+				h.ServeHTTP(httptest.NewRecorder(), httptest.NewRequestWithContext(t.Context(), http.MethodPost, path, from))
+				from.Close()
+			})
+			_, _ = io.CopyN(to, pattern{}, size)
+			return to
+		}
+		bodies := []*io.PipeWriter{begin(3 << 20), begin(2 << 20), begin(1 << 20)}
+		for range 12 << 20 / each {
+			bodies = append(bodies, begin(each))
+		}
+		for _, to := range bodies {
+			_, _ = io.CopyN(to, pattern{}, 64<<10)
+			to.Close()
+		}
+		all.Wait()
+	}
+	r.expectStateKept(t)
+}
+
 func TestManySlowClientsCostThePluginNothing(t *testing.T) {
 	r := newRig(t, kitPolicy().WithMemory(8<<20))
 	s := listen(t, r.wrap(http.HandlerFunc(countBody)), false)

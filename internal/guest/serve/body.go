@@ -50,6 +50,9 @@ func (b *body) fill(size int) {
 	chunk, room := hostRead(x.id, x.alone(), size)
 	if size := int64(len(chunk.Data)); size > 0 && !x.fits(room, size) || size == 0 && !x.fitsWhole(room) {
 		x.refusal, b.err = http.StatusRequestEntityTooLarge, &http.MaxBytesError{Limit: b.read}
+		if !x.canHearOfRefusal() {
+			x.fail(errRefused)
+		}
 		return
 	}
 	b.unread, b.err = chunk.Data, chunk.Outcome.Err()

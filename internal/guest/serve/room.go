@@ -35,6 +35,8 @@ const (
 	growth = 3
 	// requestSize is about what any request holds.
 	requestSize = 24 << 10
+	// What is kept past fitsInHoles may outgrow the holes between other objects, and so needs free pages.
+	fitsInHoles = 2 << 10
 	// The crossing of a chunk allocates that, and up to one part in wrapping more.
 	wrapping = 32
 )
@@ -165,6 +167,18 @@ func (x *exchange) fitsWhole(room Room) bool {
 	return x.given-x.settled <= httpwire.ChunkSize || x.fits(room, 0)
 }
 
+// canHearOfRefusal reports whether the plugin may be given a read error. It may then copy what it has kept,
+// as io.ReadAll does, and others may have taken the room for that since the last chunk.
+func (x *exchange) canHearOfRefusal() bool {
+	kept := min(x.given-x.settled, x.kept)
+	if requests == 1 || kept <= httpwire.ChunkSize {
+		return true
+	}
+	need := (growth-1)*kept + x.limit/(2*margin)
+	_, room := hostRoom(x.id, false, struct{}{})
+	return need <= room.Free || !room.Spent && need <= x.collect().Free
+}
+
 func (x *exchange) collect() Room {
 	rt.Collect(false)
 	_, room := hostRoom(x.id, false, struct{}{})
@@ -191,6 +205,8 @@ func (s *share) weigh(room Room) (fits bool) {
 		free = room.Free
 	} else if requests == 1 {
 		return true // only the plugin's own doing can take it to its limit
+	} else if kept > fitsInHoles && need+room.Limit/(4*margin) > room.Free {
+		return false
 	}
 	return need+room.Limit/margin <= free
 }

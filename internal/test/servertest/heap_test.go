@@ -173,13 +173,17 @@ func TestCeilingFallsOnWhoIsOverItsShare(t *testing.T) {
 		}
 	})
 	t.Run("one that is running", func(t *testing.T) {
+		// It must have stopped growing, or it would be refused memory before it could be evicted.
+		rehearsal, alone, _, _ := crowded(t)
+		alone.call("Hold", 12<<10)
+		full := rehearsal.status("first").Usage.PeakMemory
 		r, first, second, recording := crowded(t)
 		failed := make(chan error)
 		go func() {
 			_, _, err := first.try("HoldAndSpin", 12<<10)
 			failed <- err
 		}()
-		for r.status("first").Usage.Memory < 12<<20 {
+		for r.status("first").Usage.PeakMemory < full {
 			time.Sleep(time.Millisecond)
 		}
 		second.call("Hold", 6<<10)
