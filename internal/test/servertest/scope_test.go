@@ -106,7 +106,7 @@ func BenchmarkScope(b *testing.B) {
 				r.add(fmt.Sprint("mod", i), mod, cordon.WithScopes(fmt.Sprint("room", i)))
 			}
 			for b.Loop() {
-				if d, err := guild.PublishPaid(r.ctx, r.Server, guild.Paid{}, cordon.InScope("room0")); err != nil || d.Handled != 1 {
+				if d, err := guild.PublishPaid(context.Background(), r.Server, guild.Paid{}, cordon.InScope("room0")); err != nil || d.Handled != 1 {
 					b.Fatal(d, err)
 				}
 			}
