@@ -174,7 +174,7 @@ func (x *exchange) canHearOfRefusal() bool {
 	if requests == 1 || kept <= httpwire.ChunkSize {
 		return true
 	}
-	need := (growth-1)*kept + x.limit/(2*margin)
+	need := (growth-1)*kept + x.limit/(2*margin) //nolint:staticcheck // the extern only seems to panic
 	_, room := hostRoom(x.id, false, struct{}{})
 	return need <= room.Free || !room.Spent && need <= x.collect().Free
 }
