@@ -43,7 +43,7 @@ func (r *Run) Expect(bytes, fuel int64) {
 	g := &r.guard
 	g.bytes += bytes
 	g.fuel += fuel
-	if bytes > heap.BufferSize/8 {
+	if bytes > heap.UsualHole {
 		g.large += bytes
 	}
 }

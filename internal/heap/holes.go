@@ -222,6 +222,9 @@ func (h *Heap) salvage(free hole) {
 	}
 }
 
+// UsualHole is the size of the largest block that can count on a hole. A larger one needs the block of [Heap.HasRoom].
+const UsualHole = BufferSize / 8
+
 // Fits reports whether one object of so many bytes fits in pages that have no other.
 func (h *Heap) Fits(bytes uint64) bool {
 	if uint64(h.held-h.idle.count)*pageSize+bytes > h.cfg.Limit {

@@ -30,7 +30,7 @@ type scale struct {
 
 func (s *scale) Expect(bytes, fuel int64) {
 	s.Bytes, s.Fuel = s.Bytes+bytes, s.Fuel+fuel
-	if bytes > heap.BufferSize/8 {
+	if bytes > heap.UsualHole {
 		s.Large += bytes
 	}
 }

@@ -152,6 +152,9 @@ func (c *Call) Refuse(err error) error {
 	return err
 }
 
+// RefuseHeavy makes the call fail if its arguments take a good part of a limit. It is for those that another plugin chose.
+func (c *Call) RefuseHeavy() { c.guarded.Light = true }
+
 // run calls an export. It may be used once.
 func (c *Call) run(export int, x engine.Exchange) error {
 	if c.detaches {

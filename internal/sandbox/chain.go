@@ -27,6 +27,3 @@ func Weigh[E any](entry Entry, event E) int64 {
 	w := entry.plan.First.Weigh(unsafe.Pointer(&event))
 	return w.Bytes + w.Fuel
 }
-
-// RefuseHeavy makes the call fail if its arguments take a good part of a limit. It is for those that another plugin chose.
-func (c *Call) RefuseHeavy() { c.guarded.Light = true }

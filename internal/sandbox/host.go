@@ -23,7 +23,6 @@ type Host struct {
 	public    func(error) *PublicText
 	backend   engine.Backend
 	trust     signature.Trust
-	hasKeys   bool
 	cache     *code.Cache
 	plugins   children[*Plugin]
 }
@@ -73,7 +72,7 @@ func NewHost(c Config) (*Host, error) {
 	set, ruleErrs := rules.ForHost(c.Rules, ids)
 	errs = append(errs, ruleErrs...)
 	var err *diag.Error
-	if h.hasKeys = c.NeedsSignature; h.hasKeys {
+	if c.NeedsSignature {
 		if h.trust, err = signature.NewTrust(c.TrustedKeys); err != nil {
 			errs = append(errs, err)
 		}
@@ -88,7 +87,7 @@ func NewHost(c Config) (*Host, error) {
 }
 
 // NeedsSignature reports whether the host has trusted keys.
-func (h *Host) NeedsSignature() bool { return h.hasKeys }
+func (h *Host) NeedsSignature() bool { return h.trust.HasKeys() }
 
 func (h *Host) register(desc Binding) *diag.Error {
 	b := &binding{Binding: desc}

@@ -176,7 +176,8 @@ func (r *relay) exchange(ctx context.Context) error {
 	if err != nil {
 		return c.Refuse(diag.Errorf(diag.ServerProvider, "the provider does not suit: %v", err))
 	}
-	c.caller, c.guarded.Light, c.hangUp = user.name, true, max(c.hangUp, Tell)
+	c.caller, c.hangUp = user.name, max(c.hangUp, Tell)
+	c.RefuseHeavy()
 	x := &plannedExchange{plugin: c.plugin, plan: own.plan, args: r.values.in, results: r.values.out}
 	if err := c.run(own.export, x); err != nil {
 		return err

@@ -58,6 +58,9 @@ func NewTrust(keys []ed25519.PublicKey) (Trust, *diag.Error) {
 	return t, nil
 }
 
+// HasKeys reports whether t asks for a signature.
+func (t Trust) HasKeys() bool { return t.keys != nil }
+
 // Open checks a file's signatures, and refuses it if one is false or if t asks for one that it lacks.
 // In the second case alone it returns the package too, to say who did sign. An error is a diag.List.
 func (t Trust) Open(file []byte) (Package, error) {
@@ -74,7 +77,7 @@ func (t Trust) Open(file []byte) (Package, error) {
 		}
 		p.Signers = append(p.Signers, Signer{Fingerprint(s.Key[:]), t.keys[s.Key]})
 	}
-	if t.keys == nil || slices.ContainsFunc(p.Signers, func(s Signer) bool { return s.Trusted }) {
+	if !t.HasKeys() || slices.ContainsFunc(p.Signers, func(s Signer) bool { return s.Trusted }) {
 		return p, nil
 	}
 	return p, p.refusal()
