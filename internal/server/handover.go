@@ -142,4 +142,5 @@ func (t *tenant) resumeCalls() {
 	close(t.pause)
 	t.pause = nil
 	t.dispatch()
+	t.current.retireIfDone()
 }

@@ -231,7 +231,8 @@ func (v *version) close(ctx context.Context) (failures []error) {
 // retireIfDone begins to retire a version that will run no more calls. The caller holds the tenant's mutex.
 func (v *version) retireIfDone() {
 	t := v.tenant
-	if v.retiring || v.held || v.running > 0 || v == t.current && !t.removed {
+	// The calls that wait for a pause to end will run on the current version, even if that has been removed.
+	if v.retiring || v.held || v.running > 0 || v == t.current && (!t.removed || t.pause != nil) {
 		return
 	}
 	v.retiring = true

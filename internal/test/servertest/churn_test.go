@@ -43,7 +43,6 @@ func TestPluginsWorkTogetherThroughChurn(t *testing.T) {
 	}
 	overlapBank()
 
-	var done atomic.Bool
 	var rounds atomic.Int64
 	work := []func(random *rand.Rand, room string) error{
 		func(_ *rand.Rand, room string) error {
@@ -88,7 +87,7 @@ func TestPluginsWorkTogetherThroughChurn(t *testing.T) {
 	together(8, func(n int) {
 		random := rand.New(rand.NewPCG(21, uint64(n)))
 		if n < 2 {
-			defer func() { done.Store(left.Add(-1) == 0) }()
+			defer left.Add(-1)
 			for range changes / 2 {
 				if err := change[random.IntN(len(change))](random, rooms[random.IntN(2)]); err != nil && cordon.CodeOf(err) != cordon.ErrServerUnknown {
 					t.Error("a change failed:", err)
@@ -96,7 +95,7 @@ func TestPluginsWorkTogetherThroughChurn(t *testing.T) {
 			}
 			return
 		}
-		for ; !done.Load(); rounds.Add(1) {
+		for ; left.Load() > 0; rounds.Add(1) {
 			if err := work[n%len(work)](random, rooms[random.IntN(2)]); err != nil {
 				t.Errorf("worker %d: %v", n, err)
 				return
