@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 
 	"github.com/cordon/cordon/internal/diag"
@@ -25,6 +26,8 @@ type wait struct {
 	version *version
 	ctx     context.Context
 	on      *tenant
+	// at is the job's instance, once it has one that other calls may hold. No other of the tenant's can then serve it.
+	at *sandbox.Instance
 }
 
 // errDeadlock is the cause of a refusal to wait for ever.
@@ -35,7 +38,7 @@ func (w *waitTable) enter(ctx context.Context, j *job) error {
 	t := j.tenant
 	for h := range sandbox.Holders(ctx) {
 		if v, ok := h.Board.(*version); ok && v.tenant.server == t.server {
-			j.waits = append(j.waits, &wait{h, v, ctx, t})
+			j.waits = append(j.waits, &wait{Holder: h, version: v, ctx: ctx, on: t})
 		}
 	}
 	if j.waits == nil {
@@ -52,7 +55,33 @@ func (w *waitTable) enter(ctx context.Context, j *job) error {
 		w.waits[holder][e], inside = true, inside || holder == t
 	}
 	// A call that leads back to its own plugin is refused later, if it has to wait.
-	if inside || w.waits[t] == nil || !w.isStuck(t) {
+	if inside {
+		return nil
+	}
+	return w.check(j)
+}
+
+// join notes that a job has been given a worker which other jobs may have too, unless that is nil.
+func (w *waitTable) join(j *job, shared *worker) error {
+	if j.waits == nil || shared == nil {
+		return nil
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	inside := false
+	for _, e := range j.waits {
+		e.at, inside = shared.in, inside || e.Instance == shared.in
+	}
+	if inside {
+		return nil
+	}
+	return w.check(j)
+}
+
+// check refuses a job that would wait for ever.
+func (w *waitTable) check(j *job) error {
+	t, e := j.tenant, j.waits[0]
+	if w.waits[t] == nil || !w.isStuck(e) {
 		return nil
 	}
 	w.remove(j)
@@ -60,7 +89,7 @@ func (w *waitTable) enter(ctx context.Context, j *job) error {
 	if j.origin >= fromPlugin {
 		code = diag.CallReentrant
 	}
-	return diag.WithCause(diag.Errorf(code, "plugin %s is waiting for plugin %s, which is calling it", t.name, sandbox.HostCallFrom(ctx).Plugin().Name()).
+	return diag.WithCause(diag.Errorf(code, "plugin %s is waiting for plugin %s, which is calling it", t.name, sandbox.HostCallFrom(e.ctx).Plugin().Name()).
 		Fix("try again, or let one of them call after its own call has ended"), errDeadlock)
 }
 
@@ -82,41 +111,56 @@ func (w *waitTable) remove(j *job) {
 	j.waits = nil
 }
 
-// isStuck reports whether a tenant is among some whose instances all wait for each other.
-func (w *waitTable) isStuck(t *tenant) bool {
-	stuck := map[*tenant]bool{}
-	w.gather(t, stuck)
-	for freed := true; freed && stuck[t]; {
-		freed = false
-		for other := range stuck {
-			if !w.isBlocked(other, stuck) {
-				delete(stuck, other)
-				freed = true
+// isStuck reports whether a wait is behind some that are all behind each other.
+func (w *waitTable) isStuck(asked *wait) bool {
+	stuck := map[*tenant][]*wait{}
+	w.gather(asked.on, stuck)
+	for {
+		blocked, held := map[*tenant]bool{}, map[*sandbox.Instance]bool{}
+		for t, waits := range stuck {
+			blocked[t] = t.isBlockedBy(waits)
+			for _, e := range waits {
+				held[e.Instance] = true
 			}
 		}
+		canEnd := func(e *wait) bool { return e.at == nil && !blocked[e.on] || e.at != nil && !held[e.at] }
+		if canEnd(asked) {
+			return false
+		}
+		freed := false
+		for t, waits := range stuck {
+			stuck[t] = slices.DeleteFunc(waits, canEnd)
+			freed = freed || len(stuck[t]) < len(waits)
+		}
+		if !freed {
+			return true
+		}
 	}
-	return stuck[t]
 }
 
-// gather adds a tenant to a set, and all that it waits for.
-func (w *waitTable) gather(t *tenant, set map[*tenant]bool) {
-	set[t] = true
+// gather adds the lasting waits of a tenant to a set, and of all that it waits for.
+func (w *waitTable) gather(t *tenant, set map[*tenant][]*wait) {
+	set[t] = nil
 	for e := range w.waits[t] {
-		if !set[e.on] {
+		if !e.Waits() || e.ctx.Err() != nil {
+			continue
+		}
+		set[t] = append(set[t], e)
+		if _, seen := set[e.on]; !seen {
 			w.gather(e.on, set)
 		}
 	}
 }
 
-// isBlocked reports whether a tenant can begin no call until one of a set does.
-func (w *waitTable) isBlocked(t *tenant, set map[*tenant]bool) bool {
+// isBlockedBy reports whether a tenant can begin no call until one of some waits of its own ends.
+func (t *tenant) isBlockedBy(waits []*wait) bool {
 	t.mu.Lock()
 	current, paused := t.current, t.pause != nil
 	full := current != nil && current.seats >= current.config.Concurrency
 	t.mu.Unlock()
 	held := map[*sandbox.Instance]bool{}
-	for e := range w.waits[t] {
-		if set[e.on] && (paused || e.version == current) && e.Waits() && e.ctx.Err() == nil {
+	for _, e := range waits {
+		if paused || e.version == current {
 			held[e.Instance] = true
 		}
 	}

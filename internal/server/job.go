@@ -77,6 +77,10 @@ func (t *tenant) begin(ctx context.Context, info CallInfo, opts sandbox.Options,
 		return nil, refusal
 	}
 	j.slot = slot
+	if err := t.server.waiting.join(j, slot.shared); err != nil {
+		j.refused = true
+		return nil, err
+	}
 	j.call.Open(ctx, slot.version.plugin, opts, slot.version.config.HangUp, j)
 	return j, nil
 }
@@ -122,6 +126,9 @@ func (j *job) prepare() error {
 	}
 	j.result.Recording = j.worker.recording
 	if t := j.tenant; v.overlap > 1 || j.talks && v.config.Fresh {
+		if v.overlap > 1 {
+			_ = t.server.waiting.join(j, j.worker) // no other call has it yet, so it is not held
+		}
 		t.mu.Lock()
 		defer t.mu.Unlock()
 		j.share()

@@ -211,6 +211,32 @@ func TestCallsThatMeetDoNotWait(t *testing.T) {
 }
 
 // The shop has to collect garbage to find room for some of the results, which a replay must do too.
+// The event joins the instance that waits for its publisher, although another waits for no plugin.
+func TestCallsThatMeetInAPoolDoNotWait(t *testing.T) {
+	guildBubble(t, func(t *testing.T, r *rig) {
+		r.add("bank", bank, provides)
+		r.add("shop", overlapShop, cordon.WithPooledInstances(2))
+		published := make(chan struct{})
+		r.act = func(ctx context.Context) error {
+			if cordon.HostCallFrom(ctx).Plugin().Name() == "shop" {
+				<-published
+				return nil
+			}
+			defer close(published)
+			d, err := guild.PublishPaid(ctx, r.Server, guild.Paid{Note: "paid"})
+			r.record(fmt.Sprint(d.Handled, d.Deferred, d.Failures))
+			return err
+		}
+		start := time.Now()
+		publishing := r.saying("bank", "Act", "wait act")
+		asking := r.saying("shop", "Ask", "caller", 1)
+		busy := r.saying("shop", "After", "act", "caller")
+		close(r.release)
+		same(t, []any{publishing(), asking(), busy(), time.Since(start)}, "[noted shop shop 0s]")
+		r.logged("0 [shop] [] shop>paid")
+	}, bank, overlapShop)
+}
+
 func TestCallsOfAProviderReplay(t *testing.T) {
 	var last cordon.CallReport
 	r := newGuild(t, cordon.WithObserver(cordon.Observer{CallEnd: func(_ context.Context, _ cordon.CallInfo, report cordon.CallReport) { last = report }}))
