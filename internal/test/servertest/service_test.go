@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/cordon/cordon"
+	"github.com/cordon/cordon/internal/ir"
 	"github.com/cordon/cordon/internal/test/servertest/guild"
 	"github.com/cordon/cordon/internal/test/servertest/town"
 )
@@ -109,6 +110,34 @@ func TestProvidersMustHaveTheHostsVersion(t *testing.T) {
 	}
 	r = newRig(t, cordon.WithServices(services...))
 	wantError(t, r.Install(r.ctx, "bank", bank(), provides), cordon.ErrLinkMismatch, "signature mismatch")
+}
+
+func TestAProviderMustHaveItsUsersMinorVersion(t *testing.T) {
+	const do = "host.guild.Bank.Do"
+	services := guild.Services()
+	for i := range services[0].Bindings {
+		services[0].Bindings[i].Version = "1.2"
+	}
+	ofMinor := func(pkg []byte, minor uint32) []byte {
+		return altered(t, pkg, func(k *ir.Kernel) {
+			for i := range k.Externs {
+				if k.Externs[i].ID == do {
+					k.Externs[i].Minor = minor
+				}
+			}
+			for i := range k.Exports {
+				if k.Exports[i].Binding == do {
+					k.Exports[i].Minor = minor
+				}
+			}
+		})
+	}
+	r := newRig(t, cordon.WithServices(services...), cordon.WithTopics(guild.Topics()...))
+	check(t, r.Install(r.ctx, "bank", ofMinor(bank(), 1), provides))
+	wantError(t, r.Install(r.ctx, "shop", ofMinor(shop(), 2)), cordon.ErrServerProvider, "version 1.1 of "+do, "1.2 is needed")
+	check(t, r.Install(r.ctx, "shop", ofMinor(shop(), 1)))
+	wantError(t, r.Install(r.ctx, "bank", bank()), cordon.ErrServerProvider, "would break a user")
+	same(t, r.say("shop", "Ask", "caller", 1), "shop")
 }
 
 func TestServicesAreChecked(t *testing.T) {
