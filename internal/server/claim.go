@@ -12,6 +12,8 @@ type claim struct {
 	follower *follower
 	// These are digests. Those of the settings and the terms are empty if the source had none.
 	hash, settings, terms string
+	// pkg is kept for a new policy, since the source may by then have only a package that is rejected.
+	pkg []byte
 }
 
 // A claimTable holds a server's claims, by the name of the plugin.

@@ -1,6 +1,9 @@
 package server
 
 import (
+	"errors"
+	"slices"
+
 	"github.com/cordon/cordon/internal/diag"
 	"github.com/cordon/cordon/internal/sandbox"
 )
@@ -27,6 +30,30 @@ func (f *follower) impose(o order) error {
 	return diag.Recode(err, diag.CodeOf(err), "plugin "+o.Name+" cannot run under its new policy, and is uninstalled: ")
 }
 
+// A rejection holds the digests of the package and the terms of a name's latest change, which failed.
+type rejection struct{ hash, terms string }
+
+// errTermsOnly ends an order once its terms hold, as a source's own error does.
+var errTermsOnly = errors.New("the rest of the change is rejected")
+
+// imposeAlone gives the installed package those terms that have changed beside a package which stays rejected.
+// Otherwise an author could keep what the operator takes away, just by supplying a broken package.
+func (f *follower) imposeAlone(o order) {
+	s, now := f.server, rejection{sandbox.Hash(o.Package), o.digest}
+	before, again := f.rejected[o.Name]
+	f.rejected[o.Name] = now
+	status, _ := s.statusOf(o.Name)
+	had := s.followed.lookup(o.Name)
+	if !again || before.hash != now.hash || before.terms == now.terms || had.pkg == nil || had.hash != status.Hash || had.hash == now.hash {
+		return
+	}
+	o.Package, o.Err = had.pkg, errTermsOnly
+	if err := f.apply(o); !errors.Is(err, errTermsOnly) && !f.stopping() {
+		f.narrow(o)
+		s.notify(Notice{Kind: Rejected, Status: status, Err: err})
+	}
+}
+
 // narrow takes from a plugin what its new terms do, after they have failed as a whole. That may leave it or its users
 // without a provider. Otherwise it would keep a scope just by depending on another plugin, or being depended on.
 func (f *follower) narrow(o order) {
@@ -44,7 +71,7 @@ func (f *follower) narrow(o order) {
 		return nil
 	})
 	if err == nil {
-		s.followed.record(o.Name, claim{f, status.Hash, had.settings, partialTerms})
+		s.followed.record(o.Name, claim{f, status.Hash, had.settings, partialTerms, slices.Clone(o.Package)})
 	}
 }
 

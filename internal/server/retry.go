@@ -60,12 +60,14 @@ func (f *follower) attempt(o order, last *retry) {
 	}
 	err := f.apply(o)
 	if err == nil {
+		delete(f.rejected, o.Name)
 		o.Outcome(nil)
 		return
 	}
 	if f.stopping() {
 		return
 	}
+	f.imposeAlone(o)
 	absent := f.noteAbsence(o)
 	status, _ := f.server.statusOf(o.Name)
 	status.Name = o.Name

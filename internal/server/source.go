@@ -41,7 +41,7 @@ func (s *Server) Follow(ctx context.Context, source Source, opts []Option) error
 	watching, stop := context.WithCancel(ctx)
 	defer stop()
 	defer context.AfterFunc(s.closing, stop)()
-	f := &follower{server: s, ctx: ctx, source: source, opts: slices.Clip(opts), base: base, retries: map[string]*retry{}}
+	f := &follower{server: s, ctx: ctx, source: source, opts: slices.Clip(opts), base: base, retries: map[string]*retry{}, rejected: map[string]rejection{}}
 	if f.stopping() {
 		return nil
 	}
@@ -64,7 +64,8 @@ type follower struct {
 
 	mu       sync.Mutex        // held throughout a change
 	retries  map[string]*retry // nil once Follow has returned
-	received time.Time         // when the source's latest change ended
+	rejected map[string]rejection
+	received time.Time // when the source's latest change ended
 }
 
 // An order is a change whose terms have been laid over the follower's options.
@@ -109,7 +110,7 @@ func (f *follower) apply(o order) error {
 	s := f.server
 	status, installed := s.statusOf(o.Name)
 	had := s.followed.lookup(o.Name)
-	has := claim{follower: f, hash: sandbox.Hash(o.Package), terms: o.digest}
+	has := claim{follower: f, hash: sandbox.Hash(o.Package), terms: o.digest, pkg: had.pkg}
 	if o.Err != nil && (!o.sound || status.Hash != has.hash) {
 		return o.Err
 	}
@@ -131,15 +132,19 @@ func (f *follower) apply(o order) error {
 		if _, err := s.install(f.ctx, o.Name, o.Package, opts); err != nil {
 			return err
 		}
+		has.pkg = slices.Clone(o.Package)
 		s.followed.record(o.Name, has)
 		return nil
 	}
 	// The terms come first, so that no settings can hold them up.
+	if has.hash != had.hash {
+		has.pkg = slices.Clone(o.Package)
+	}
 	if has.terms != had.terms {
 		if err := f.impose(o); err != nil {
 			return err
 		}
-		s.followed.record(o.Name, claim{f, has.hash, had.settings, has.terms})
+		s.followed.record(o.Name, claim{f, has.hash, had.settings, has.terms, has.pkg})
 	}
 	if o.Err != nil {
 		return o.Err
@@ -178,7 +183,7 @@ func (f *follower) resign(o order) bool {
 		return false
 	}
 	had := f.server.followed.lookup(o.Name)
-	had.follower, had.hash = f, c.old.plugin.Hash()
+	had.follower, had.hash, had.pkg = f, c.old.plugin.Hash(), slices.Clone(o.Package)
 	f.server.followed.record(o.Name, had)
 	c.announce(Rearranged, c.old.tenant, nil)
 	return true

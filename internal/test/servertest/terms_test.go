@@ -108,6 +108,35 @@ func TestTermsThatTakeAGrantAwayHold(t *testing.T) {
 	}, mod, oldMod)
 }
 
+func TestARejectedPackageHoldsUpNoLaterTerms(t *testing.T) {
+	for name, broken := range map[string]cordon.SourceChange{
+		"damaged": {Name: "a", Package: []byte("no package")}, "unreadable": {Name: "a", Err: os.ErrPermission},
+	} {
+		t.Run(name, func(t *testing.T) {
+			guildBubble(t, func(t *testing.T, r *rig) {
+				send, a := r.feed(), cordon.SourceChange{Name: "a", Package: mod()}
+				send(a, `{"scopes": ["one", "two"]}`)
+				send(broken, `{"scopes": ["one", "two"]}`)
+				r.take()
+				same(t, r.hearers(cordon.InScope("two")), "a>heard")
+				send(broken, `{"scopes": ["one"]}`)
+				same(t, []any{r.status("a").Scopes, r.say("a", "Heard")}, "[[one] 1]")
+
+				send(broken, `{"policy": {"grants": [`+townGrant+`], "limits": {"resultSize": 200}}}`)
+				_, p, _ := guild.ChainBlow(r.ctx, r.Server, guild.Blow{Trail: make([]string, 50)})
+				same(t, failures(p.Failures), "[a:limit.output]")
+				r.take()
+
+				send(broken, `{"policy": {}}`)
+				log := r.take()
+				same(t, []any{len(r.List()), strings.Contains(log, "a:rejected:policy.denied"), strings.Contains(log, "a:uninstalled")}, "[0 true true]")
+				send(a, "")
+				r.logged("a:installed")
+			}, mod)
+		})
+	}
+}
+
 func TestTermsStayWithinTheHosts(t *testing.T) {
 	guildBubble(t, func(t *testing.T, r *rig) {
 		a := cordon.SourceChange{Name: "a", Package: mod()}
