@@ -262,8 +262,8 @@ func TestClientsCostThePluginNothing(t *testing.T) {
 func TestARefusalNeedsNoRoomThatOthersHaveTaken(t *testing.T) {
 	r := newRig(t, kitPolicy())
 	h := r.wrap(http.HandlerFunc(countBody))
-	for i, each := range []int64{16 << 10, 16 << 10, 64 << 10, 64 << 10, 256 << 10, 256 << 10} {
-		path := []string{"/buffer", "/careless"}[i%2]
+	for i := range 9 {
+		each, path := []int64{16 << 10, 64 << 10, 256 << 10}[i/3], []string{"/buffer", "/careless", "/aside"}[i%3]
 		var all sync.WaitGroup
 		// begin returns once the plugin has read so many bytes, or has been refused them.
 		begin := func(size int64) *io.PipeWriter {

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"sync"
 
+	"github.com/cordon/cordon/internal/guest/rt"
 	"github.com/cordon/cordon/internal/httpwire"
 )
 
@@ -48,14 +49,19 @@ func (b *body) Read(p []byte) (int, error) {
 func (b *body) fill(size int) {
 	x := b.x
 	chunk, room := hostRead(x.id, x.alone(), size)
+	unwinds := rt.Current() == x.goroutine || rt.Current() == x.feeder
+	delete(owed, &x.share)
 	if size := int64(len(chunk.Data)); size > 0 && !x.fits(room, size) || size == 0 && !x.fitsWhole(room) {
 		x.refusal, b.err = http.StatusRequestEntityTooLarge, &http.MaxBytesError{Limit: b.read}
-		if !x.canHearOfRefusal() {
-			x.fail(errRefused)
+		if unwinds && !x.canHearOfRefusal() {
+			panic(errRefused)
 		}
 		return
 	}
 	b.unread, b.err = chunk.Data, chunk.Outcome.Err()
+	if !unwinds && b.err == nil {
+		x.keepRoomForRefusal()
+	}
 	b.read += int64(len(chunk.Data))
 	if len(chunk.Trailer) == 0 {
 		return
@@ -75,6 +81,7 @@ func (b *body) Close() error {
 // feed gives a pass the body that the plugin has put in the client's place, as the next handler reads it.
 func (p *pass) feed(from io.ReadCloser, length int64) {
 	id, f := p.x.id, httpwire.Feed{Pass: p.number}
+	p.x.feeder = rt.Current()
 	defer func() {
 		// In Go it would unwind the next handler, and then the plugin's.
 		if p.failure = recover(); p.failure != nil {

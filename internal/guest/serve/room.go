@@ -55,6 +55,8 @@ type share struct {
 	crossed, made int64
 	// kept is the most that it was ever thought to have kept, and before the plugin's own memory then.
 	kept, before int64
+	// keeps is what it was last thought to have kept.
+	keeps int64
 }
 
 var (
@@ -69,6 +71,9 @@ var (
 	// A buffer can outlive its request, as in a pool. The next then fills it without allocating, and it doubles all
 	// at once. spare is the largest that this could be, and bare the plugin's own memory before there was any.
 	spare, bare int64
+	// owed has the free memory that others must leave to a request, whose reader could not be unwound for the lack of it.
+	// One such reader runs at a time, so the largest amount serves all.
+	owed map[*share]int64
 )
 
 // admit returns 0 if the request can be served, or else a status.
@@ -118,6 +123,7 @@ func (s *share) doubtful() int64 {
 
 func (s *share) leave() {
 	requests--
+	delete(owed, s)
 	unproven -= s.doubtful()
 	freed += s.doubtful() + requestSize
 	if s.kept > 4*httpwire.ChunkSize {
@@ -179,6 +185,17 @@ func (x *exchange) canHearOfRefusal() bool {
 	return need <= room.Free || !room.Spent && need <= x.collect().Free
 }
 
+// keepRoomForRefusal makes sure that the plugin can hear of one, on a goroutine that has nothing to recover a panic.
+func (s *share) keepRoomForRefusal() {
+	if s.keeps <= httpwire.ChunkSize {
+		return
+	}
+	if owed == nil {
+		owed = map[*share]int64{}
+	}
+	owed[s] = (growth - 1) * s.keeps
+}
+
 func (x *exchange) collect() Room {
 	rt.Collect(false)
 	_, room := hostRoom(x.id, false, struct{}{})
@@ -201,6 +218,12 @@ func (s *share) weigh(room Room) (fits bool) {
 		s.kept, s.before = fresh, own
 	}
 	need, free := growth*kept, room.Limit-room.Used
+	s.keeps = kept
+	for other, bytes := range owed {
+		if other != s && need+bytes+room.Limit/margin > room.Free {
+			return false
+		}
+	}
 	if kept > httpwire.ChunkSize {
 		free = room.Free
 	} else if requests == 1 {

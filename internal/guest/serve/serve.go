@@ -68,6 +68,7 @@ type exchange struct {
 	// goroutine runs the handler, and failure is what a pass on another would have panicked with.
 	goroutine *rt.G
 	failure   any
+	feeder    *rt.G // reads the body for the latest pass, and recovers too
 	ended     bool
 }
 

@@ -137,6 +137,15 @@ var behaviours = map[string]behaviour{
 		r.Body = io.NopCloser(bytes.NewReader(body))
 		next.ServeHTTP(w, r)
 	},
+	"aside": func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		read := make(chan []byte)
+		go func() {
+			body, _ := io.ReadAll(r.Body)
+			read <- body
+		}()
+		r.Body = io.NopCloser(bytes.NewReader(<-read))
+		next.ServeHTTP(w, r)
+	},
 	"limit": func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		http.MaxBytesHandler(next, 1000).ServeHTTP(w, r)
 	},
@@ -200,6 +209,7 @@ var behaviours = map[string]behaviour{
 		}
 	},
 	"events": func(w http.ResponseWriter, r *http.Request, _ http.Handler) {
+		w.Header().Set("Content-Type", "text/event-stream")
 		for i := range number(r, "n") {
 			fmt.Fprintf(w, "data: %d\n\n", i)
 			w.(http.Flusher).Flush()
