@@ -210,7 +210,6 @@ func TestCallsThatMeetDoNotWait(t *testing.T) {
 	})
 }
 
-// The shop has to collect garbage to find room for some of the results, which a replay must do too.
 // The event joins the instance that waits for its publisher, although another waits for no plugin.
 func TestCallsThatMeetInAPoolDoNotWait(t *testing.T) {
 	guildBubble(t, func(t *testing.T, r *rig) {
@@ -237,6 +236,7 @@ func TestCallsThatMeetInAPoolDoNotWait(t *testing.T) {
 	}, bank, overlapShop)
 }
 
+// The shop has to collect garbage to find room for some of the results, which a replay must do too.
 func TestCallsOfAProviderReplay(t *testing.T) {
 	var last cordon.CallReport
 	r := newGuild(t, cordon.WithObserver(cordon.Observer{CallEnd: func(_ context.Context, _ cordon.CallInfo, report cordon.CallReport) { last = report }}))
