@@ -26,7 +26,7 @@ type wait struct {
 	version *version
 	ctx     context.Context
 	on      *tenant
-	// at is the job's instance, once it has one that other calls may hold. No other of the tenant's can then serve it.
+	// at is the job's instance, once it has one. No other of the tenant's can then serve it, or hold it up.
 	at *sandbox.Instance
 }
 
@@ -61,16 +61,16 @@ func (w *waitTable) enter(ctx context.Context, j *job) error {
 	return w.check(j)
 }
 
-// join notes that a job has been given a worker which other jobs may have too, unless that is nil.
-func (w *waitTable) join(j *job, shared *worker) error {
-	if j.waits == nil || shared == nil {
+// join notes that a job has been given a worker, unless that is nil.
+func (w *waitTable) join(j *job, given *worker) error {
+	if j.waits == nil || given == nil {
 		return nil
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	inside := false
 	for _, e := range j.waits {
-		e.at, inside = shared.in, inside || e.Instance == shared.in
+		e.at, inside = given.in, inside || e.Instance == given.in
 	}
 	if inside {
 		return nil

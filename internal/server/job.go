@@ -77,7 +77,7 @@ func (t *tenant) begin(ctx context.Context, info CallInfo, opts sandbox.Options,
 		return nil, refusal
 	}
 	j.slot = slot
-	if err := t.server.waiting.join(j, slot.shared); err != nil {
+	if err := t.server.waiting.join(j, slot.worker); err != nil {
 		j.refused = true
 		return nil, err
 	}
@@ -123,12 +123,10 @@ func (j *job) prepare() error {
 			return err
 		}
 		j.worker = w
+		_ = j.tenant.server.waiting.join(j, w) // no other call has it yet, so it is not held
 	}
 	j.result.Recording = j.worker.recording
 	if t := j.tenant; v.overlap > 1 || j.talks && v.config.Fresh {
-		if v.overlap > 1 {
-			_ = t.server.waiting.join(j, j.worker) // no other call has it yet, so it is not held
-		}
 		t.mu.Lock()
 		defer t.mu.Unlock()
 		j.share()

@@ -1,0 +1,40 @@
+package servertest
+
+import (
+	"context"
+	"fmt"
+	"testing"
+	"testing/synctest"
+
+	"github.com/cordon/cordon"
+)
+
+// narrowing starts to replace the bank's pool with one instance, and lets that run until it waits for the pool's calls.
+func (r *rig) narrowing() (result func() error) {
+	done := make(chan error, 1)
+	go func() { done <- r.Install(r.ctx, "bank", bank(), cordon.WithSingleInstance()) }()
+	synctest.Wait()
+	return func() error { return <-done }
+}
+
+// The shop's call has its instance of the bank, so no upgrade keeps it from ending.
+func TestACallThatRunsIsNoPartOfACycle(t *testing.T) {
+	guildBubble(t, func(t *testing.T, r *rig) {
+		r.add("bank", bank, provides, cordon.WithPooledInstances(2))
+		r.add("shop", shop)
+		paused := make(chan struct{})
+		r.act = func(ctx context.Context) error {
+			<-paused
+			calls, err := r.Plugin("shop").Call(ctx, "Calls")
+			r.record(fmt.Sprint(calls, err))
+			return nil
+		}
+		calling, asking := r.saying("bank", "Act", "act"), r.saying("shop", "Ask", "wait", 1)
+		upgraded := r.narrowing()
+		close(paused)
+		synctest.Wait()
+		close(r.release)
+		same(t, []any{calling(), asking(), upgraded()}, "[noted noted <nil>]")
+		r.logged("[1] <nil> bank:replaced")
+	}, bank, shop)
+}
