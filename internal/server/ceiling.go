@@ -182,7 +182,7 @@ func (w *worker) loseIfIdle() {
 		return
 	}
 	// A change uses the idle list without the mutex, and expects to find finished instances in it.
-	if v != t.current || t.pause != nil {
+	if v != t.current || t.paused {
 		if !w.freeing {
 			w.freeing = true
 			go v.discard(w)

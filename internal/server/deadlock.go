@@ -155,7 +155,7 @@ func (w *waitTable) gather(t *tenant, set map[*tenant][]*wait) {
 // isBlockedBy reports whether a tenant can begin no call until one of some waits of its own ends.
 func (t *tenant) isBlockedBy(waits []*wait) bool {
 	t.mu.Lock()
-	current, paused := t.current, t.pause != nil
+	current, paused := t.current, t.paused
 	full := current != nil && current.seats >= current.config.Concurrency
 	t.mu.Unlock()
 	held := map[*sandbox.Instance]bool{}

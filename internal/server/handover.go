@@ -132,15 +132,14 @@ func (c *change) revive(stopped []*worker) {
 func (t *tenant) pauseCalls() (earlier []*version) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.pause = make(chan struct{})
+	t.setPaused(true)
 	return slices.Clone(t.versions[:slices.Index(t.versions, t.current)])
 }
 
 func (t *tenant) resumeCalls() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	close(t.pause)
-	t.pause = nil
+	t.setPaused(false)
 	t.dispatch()
 	t.current.retireIfDone()
 }

@@ -30,9 +30,11 @@ type tenant struct {
 	removed  bool
 	queue    waitq.Queue[admission] // empty while the current version has room
 	clients  map[sandbox.Key]bool   // what typed clients have looked up
-	// pause is not nil while one version hands over to the next, and closes after that. Calls wait meanwhile.
-	pause chan struct{}
-	usage Usage
+	// paused says that one version is handing over to the next. Calls wait meanwhile.
+	paused bool
+	// pauseChanged, if not nil, is to be closed when paused changes.
+	pauseChanged chan struct{}
+	usage        Usage
 }
 
 // A slot is the right to run one call on a version.
@@ -76,7 +78,7 @@ func (t *tenant) admit(ctx context.Context, now time.Time, from origin) (_ slot,
 	case from == fromEvent && v.tooLateFor(ctx, now):
 		err = diag.Errorf(diag.ServerBusy, "plugin %s is still handling an event whose deadline has passed", t.name).
 			Fix("have its handler return sooner, or when its context ends")
-	case t.queue.Len() >= v.config.Queue && t.pause == nil && v.configuring == 0:
+	case t.queue.Len() >= v.config.Queue && !t.paused && v.configuring == 0:
 		err = diag.Errorf(diag.ServerBusy, "plugin %s is busy, and its queue of %d is full", t.name, v.config.Queue).
 			Fix("try again later, or allow more with WithPooledInstances or WithQueue")
 	default:
@@ -94,7 +96,7 @@ func (t *tenant) admit(ctx context.Context, now time.Time, from origin) (_ slot,
 
 // hasRoom reports whether a call can start. The caller holds t.mu.
 func (t *tenant) hasRoom() bool {
-	return t.pause == nil && t.current.hasRoom()
+	return !t.paused && t.current.hasRoom()
 }
 
 // refusal says why no call may start now, however much room there is. The caller holds t.mu.
@@ -116,7 +118,7 @@ func (t *tenant) reserve(now time.Time, from origin) error {
 	if err := v.reserveFuel(now); err != nil {
 		return err
 	}
-	if from == fromGoroutine && t.queue.Len() >= v.config.Queue/2 && t.pause == nil && !t.hasRoom() {
+	if from == fromGoroutine && t.queue.Len() >= v.config.Queue/2 && !t.paused && !t.hasRoom() {
 		return diag.Errorf(diag.ServerBusy, "plugin %s is busy, and other plugins may fill only half of its queue of %d", t.name, v.config.Queue).
 			Fix("make fewer calls at a time, or allow more with WithPooledInstances or WithQueue")
 	}
@@ -136,39 +138,43 @@ func (t *tenant) wait(ctx context.Context, w *waiter, longest time.Duration) err
 	if t.isCalling(ctx) {
 		return sandbox.Reentrant()
 	}
-	timer := time.NewTimer(longest)
-	defer timer.Stop()
 	for {
+		paused, changed := t.watchPause()
+		// The budgets of calls and hooks bound a handover, so the queue's wait begins again after one.
+		var expired <-chan time.Time
+		if !paused {
+			expired = time.After(longest)
+		}
 		select {
 		case <-w.Ready():
 			return nil
 		case <-ctx.Done():
 			return diag.Canceled(ctx)
-		case <-timer.C:
-		}
-		if !t.outwaitPause(ctx, w) {
+		case <-expired:
 			return diag.Errorf(diag.ServerBusy, "plugin %s was busy for %v", t.name, longest).
 				Fix("try again later, or allow more with WithPooledInstances or WithQueue")
+		case <-changed:
 		}
-		timer.Reset(longest)
 	}
 }
 
-// outwaitPause waits while versions hand over, and reports whether they were.
-// The budgets of their calls and hooks bound that, so the queue's wait does not.
-func (t *tenant) outwaitPause(ctx context.Context, w *waiter) bool {
+// watchPause reports whether versions are handing over. The channel closes when that changes.
+func (t *tenant) watchPause() (paused bool, changed <-chan struct{}) {
 	t.mu.Lock()
-	pause := t.pause
-	t.mu.Unlock()
-	if pause == nil {
-		return false
+	defer t.mu.Unlock()
+	if t.pauseChanged == nil {
+		t.pauseChanged = make(chan struct{})
 	}
-	select {
-	case <-pause:
-	case <-w.Ready():
-	case <-ctx.Done():
+	return t.paused, t.pauseChanged
+}
+
+// setPaused begins or ends a pause. The caller holds t.mu.
+func (t *tenant) setPaused(paused bool) {
+	t.paused = paused
+	if t.pauseChanged != nil {
+		close(t.pauseChanged)
+		t.pauseChanged = nil
 	}
-	return true
 }
 
 // leaveQueue reports false if it is too late, since the waiter has been woken.
@@ -211,7 +217,7 @@ func (t *tenant) dispatch() {
 	for t.queue.Len() > 0 && t.hasRoom() {
 		t.queue.Wake(admission{slot: t.current.take()})
 	}
-	if v := t.current; v != nil && v.due && t.pause == nil && !t.removed {
+	if v := t.current; v != nil && v.due && !t.paused && !t.removed {
 		v.startBackground()
 	}
 }

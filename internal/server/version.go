@@ -232,7 +232,7 @@ func (v *version) close(ctx context.Context) (failures []error) {
 func (v *version) retireIfDone() {
 	t := v.tenant
 	// The calls that wait for a pause to end will run on the current version, even if that has been removed.
-	if v.retiring || v.held || v.running > 0 || v == t.current && (!t.removed || t.pause != nil) {
+	if v.retiring || v.held || v.running > 0 || v == t.current && (!t.removed || t.paused) {
 		return
 	}
 	v.retiring = true

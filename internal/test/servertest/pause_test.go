@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/cordon/cordon"
 )
@@ -37,4 +38,20 @@ func TestACallThatRunsIsNoPartOfACycle(t *testing.T) {
 		same(t, []any{calling(), asking(), upgraded()}, "[noted noted <nil>]")
 		r.logged("[1] <nil> bank:replaced")
 	}, bank, shop)
+}
+
+func TestAnUpgradeTakesNoneOfTheQueuesWait(t *testing.T) {
+	bubble(t, func(t *testing.T, r *rig) {
+		client := r.start("p", one(), cordon.WithQueue(2, time.Second))
+		r.act = func(context.Context) error {
+			time.Sleep(200 * time.Millisecond)
+			return nil
+		}
+		running := r.begin(r.ctx, client, "wait")
+		installed := r.installing(r.ctx, keeper())
+		first, second := r.begin(r.ctx, client, "act"), r.begin(r.ctx, client, "")
+		time.Sleep(900 * time.Millisecond)
+		close(r.release)
+		same(t, running()+first()+second()+installed(), "v1v3v3")
+	})
 }
