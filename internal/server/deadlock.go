@@ -78,6 +78,22 @@ func (w *waitTable) join(j *job, given *worker) error {
 	return w.check(j)
 }
 
+// review looks again at a job that is queued during a handover. That waits for every call, and so can close a circle itself.
+func (w *waitTable) review(j *job) error {
+	if j.waits == nil {
+		return nil
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	// A job that is only behind the circle goes on once one that is in it has been refused.
+	ahead := map[*tenant][]*wait{}
+	w.gather(j.tenant, ahead)
+	if !slices.ContainsFunc(j.waits, func(e *wait) bool { return ahead[e.version.tenant] != nil }) {
+		return nil
+	}
+	return w.check(j)
+}
+
 // check refuses a job that would wait for ever.
 func (w *waitTable) check(j *job) error {
 	t, e := j.tenant, j.waits[0]

@@ -69,7 +69,7 @@ func (t *tenant) begin(ctx context.Context, info CallInfo, opts sandbox.Options,
 	if err := t.server.waiting.enter(ctx, j); err != nil {
 		return nil, err
 	}
-	slot, waited, refusal := t.admit(ctx, j.start, j.origin)
+	slot, waited, refusal := t.admit(ctx, j)
 	if waited {
 		j.result.Waited = time.Since(j.start)
 	}

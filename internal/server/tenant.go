@@ -62,7 +62,8 @@ func (t *tenant) latest() *version {
 }
 
 // admit returns a slot, and whether it had to wait, or else a refusal.
-func (t *tenant) admit(ctx context.Context, now time.Time, from origin) (_ slot, waited bool, err error) {
+func (t *tenant) admit(ctx context.Context, j *job) (_ slot, waited bool, err error) {
+	now, from := j.start, j.origin
 	t.mu.Lock()
 	v := t.current
 	if t.removed {
@@ -84,7 +85,7 @@ func (t *tenant) admit(ctx context.Context, now time.Time, from origin) (_ slot,
 	default:
 		w := t.queue.Join(admission{})
 		t.mu.Unlock()
-		err = t.wait(ctx, w, v.config.QueueWait)
+		err = t.wait(ctx, j, w, v.config.QueueWait)
 		if err != nil && t.leaveQueue(w) {
 			return slot{}, true, err
 		}
@@ -134,7 +135,7 @@ func (v *version) reserveFuel(now time.Time) error {
 }
 
 // wait returns nil once a waiter is ready, or else why it should give up.
-func (t *tenant) wait(ctx context.Context, w *waiter, longest time.Duration) error {
+func (t *tenant) wait(ctx context.Context, j *job, w *waiter, longest time.Duration) error {
 	if t.isCalling(ctx) {
 		return sandbox.Reentrant()
 	}
@@ -144,6 +145,8 @@ func (t *tenant) wait(ctx context.Context, w *waiter, longest time.Duration) err
 		var expired <-chan time.Time
 		if !paused {
 			expired = time.After(longest)
+		} else if err := t.server.waiting.review(j); err != nil {
+			return err
 		}
 		select {
 		case <-w.Ready():

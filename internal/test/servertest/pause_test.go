@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/cordon/cordon"
+	"github.com/cordon/cordon/internal/test/servertest/guild"
 )
 
 // narrowing starts to replace the bank's pool with one instance, and lets that run until it waits for the pool's calls.
@@ -16,6 +17,32 @@ func (r *rig) narrowing() (result func() error) {
 	go func() { done <- r.Install(r.ctx, "bank", bank(), cordon.WithSingleInstance()) }()
 	synctest.Wait()
 	return func() error { return <-done }
+}
+
+// The shop waits for one instance of the bank, and the other for the shop. Only the upgrade makes that a cycle.
+// The stall merely waits behind it.
+func TestAnUpgradeClosesNoCycle(t *testing.T) {
+	guildBubble(t, func(t *testing.T, r *rig) {
+		r.add("bank", bank, provides, cordon.WithPooledInstances(2))
+		r.add("shop", shop, cordon.WithScopes("one"))
+		r.add("stall", shop)
+		asked := make(chan struct{})
+		r.act = func(ctx context.Context) error {
+			<-asked
+			d, err := guild.PublishPaid(ctx, r.Server, guild.Paid{}, cordon.InScope("one"))
+			r.record(fmt.Sprint(d.Handled, d.Failures))
+			return err
+		}
+		start := time.Now()
+		busy, publishing := r.saying("bank", "Act", "wait"), r.saying("bank", "Act", "act")
+		asking, behind := r.saying("shop", "Ask", "caller", 1), r.saying("stall", "Ask", "caller", 1)
+		close(asked)
+		synctest.Wait()
+		upgraded := r.narrowing()
+		close(r.release)
+		same(t, []any{busy(), publishing(), asking(), behind(), upgraded(), time.Since(start)}, "[noted noted "+notCalled("call.reentrant")+" stall <nil> 0s]")
+		r.logged("1 [] bank:replaced")
+	}, bank, shop)
 }
 
 // The shop's call has its instance of the bank, so no upgrade keeps it from ending.
