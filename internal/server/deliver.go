@@ -153,15 +153,22 @@ func (p *publication[E, Out]) begin(ctx context.Context, o *offer[Out], share ti
 func (p *publication[E, Out]) call(ctx context.Context, o *offer[Out]) (err error) {
 	canWait := p.topic.Answer == nil
 	if canWait {
-		if o.deferred, err = p.echo(ctx, o.subscriber); o.deferred || err != nil {
+		if o.deferred, err = p.echo(ctx, o.subscriber, false); o.deferred || err != nil {
 			return err
 		}
 	}
 	err = o.make(ctx, &p.occasion, func(c *sandbox.Call, entry sandbox.Entry) (Out, error) {
 		return sandbox.Invoke[E, Out](c, entry, p.event)
 	})
-	if canWait && !o.ran && errors.Is(err, errDeadlock) {
+	switch {
+	case !canWait || o.ran:
+	case errors.Is(err, errDeadlock):
 		o.deferred, err = p.yield(ctx, o.subscriber, err)
+	case diag.CodeOf(err) == diag.CallReentrant: // another call or an upgrade has taken the room that echo saw
+		refusal := err
+		if o.deferred, err = p.echo(ctx, o.subscriber, true); !o.deferred && err == nil {
+			err = refusal
+		}
 	}
 	return err
 }

@@ -28,11 +28,12 @@ type cascade struct {
 type echoes struct{ count, size atomic.Int64 }
 
 // echo defers the event for a subscriber whose own call is publishing it, and reports whether it did.
-func (p *publication[E, Out]) echo(ctx context.Context, to subscriber) (deferred bool, _ error) {
+// full says that the subscriber has just been found to have no room.
+func (p *publication[E, Out]) echo(ctx context.Context, to subscriber, full bool) (deferred bool, _ error) {
 	t := to.tenant
 	run, _ := t.callingRun(ctx)
 	// Another instance can hear it at once.
-	return p.postpone(run, to, func() bool { return t.current.overlap > 1 || !t.hasRoom() })
+	return p.postpone(run, to, func() bool { return full || t.current.overlap > 1 || !t.hasRoom() })
 }
 
 // yield defers the event for a subscriber that is waiting for the call which publishes it. If it cannot, the refusal stands.

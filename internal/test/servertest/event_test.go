@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"reflect"
+	"sync"
 	"testing"
 	"time"
 
@@ -163,4 +164,29 @@ func TestHostMayAddFieldsToAnEvent(t *testing.T) {
 	check(t, err)
 	r.logged("p>heard")
 	check(t, server.Shutdown(r.ctx))
+}
+
+// The pool has room when the plugin publishes, and another caller takes that before the event does.
+func TestAnotherCallerCannotTakeAPluginsOwnEvent(t *testing.T) {
+	var intrude func()
+	observer := cordon.WithObserver(cordon.Observer{CallStart: func(ctx context.Context, info cordon.CallInfo) context.Context {
+		if info.Topic != "" {
+			intrude()
+		}
+		return ctx
+	}})
+	bubble(t, func(t *testing.T, r *rig) {
+		client := r.start("p", one(), cordon.WithPooledInstances(2))
+		var other func() string
+		intrude = sync.OnceFunc(func() { other = r.begin(r.ctx, client, "wait") })
+		r.act = func(ctx context.Context) error {
+			d, err := town.PublishChat(ctx, r.Server, town.Chat{Orders: map[int]string{1: "heard"}})
+			r.record(fmt.Sprint(d.Deferred, d.Failures))
+			return err
+		}
+		check(t, r.do(client, "act"))
+		close(r.release)
+		same(t, other(), "v1")
+		r.logged("[p] [] p>heard")
+	}, observer)
 }
