@@ -44,7 +44,10 @@ func (f *follower) imposeAlone(o order) {
 	f.rejected[o.Name] = now
 	status, _ := s.statusOf(o.Name)
 	had := s.followed.lookup(o.Name)
-	if !again || before.hash != now.hash || before.terms == now.terms || had.pkg == nil || had.hash != status.Hash || had.hash == now.hash {
+	if !again || before.hash != now.hash || before.terms == now.terms {
+		return
+	}
+	if had.follower != f || had.pkg == nil || had.hash != status.Hash || had.hash == now.hash {
 		return
 	}
 	o.Package, o.Err = had.pkg, errTermsOnly

@@ -137,6 +137,18 @@ func TestARejectedPackageHoldsUpNoLaterTerms(t *testing.T) {
 	}
 }
 
+func TestARejectedPackageGivesNoTermsToAnotherSourcesPlugin(t *testing.T) {
+	guildBubble(t, func(t *testing.T, r *rig) {
+		r.feed()(cordon.SourceChange{Name: "a", Package: mod()}, `{"scopes": ["one"]}`)
+		send, broken := r.feed(), cordon.SourceChange{Name: "a", Package: []byte("no package")}
+		send(broken, "")
+		send(broken, `{"scopes": ["two"]}`)
+		send(cordon.SourceChange{Name: "a", Removed: true}, "")
+		r.logged("a:installed a:rejected:package.format a:rejected:package.format")
+		same(t, r.status("a").Scopes, "[one]")
+	}, mod)
+}
+
 func TestTermsStayWithinTheHosts(t *testing.T) {
 	guildBubble(t, func(t *testing.T, r *rig) {
 		a := cordon.SourceChange{Name: "a", Package: mod()}
