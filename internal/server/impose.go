@@ -22,11 +22,12 @@ func (f *follower) impose(o order) error {
 		return s.Rearrange(f.ctx, o.Name, o.terms.apply)
 	}
 	_, err = s.install(f.ctx, o.Name, o.Package, []Option{o.terms.apply})
-	if err == nil || f.stopping() || next.Allows(old) {
+	if err == nil || f.stopping() || next.Allows(old) || diag.CodeOf(err) == diag.ServerUnknown {
 		return err
 	}
 	// Otherwise a plugin would keep what its operator has taken away, just by failing without it.
 	_, _ = s.withdraw(f.ctx, o.Name, &o.terms)
+	f.dismissed = true
 	return diag.Recode(err, diag.CodeOf(err), "plugin "+o.Name+" cannot run under its new policy, and is uninstalled: ")
 }
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/cordon/cordon/internal/diag"
+	"github.com/cordon/cordon/internal/sandbox"
 )
 
 const (
@@ -58,6 +59,8 @@ func (f *follower) attempt(o order, last *retry) {
 	if f.retries == nil || f.stopping() {
 		return
 	}
+	before, _ := f.server.statusOf(o.Name)
+	f.dismissed = false
 	err := f.apply(o)
 	if err == nil {
 		delete(f.rejected, o.Name)
@@ -68,10 +71,11 @@ func (f *follower) attempt(o order, last *retry) {
 		return
 	}
 	f.imposeAlone(o)
-	absent := f.noteAbsence(o)
 	status, _ := f.server.statusOf(o.Name)
 	status.Name = o.Name
-	if o.Err == nil && mayPass(err) {
+	overruled := f.isOverruled(o, err, before, status)
+	absent := !overruled && f.noteAbsence(o)
+	if o.Err == nil && mayPass(err) && !overruled {
 		r := f.planRetry(o, last, err)
 		r.hash, r.version, r.absent = status.Hash, status.Version, absent
 		// The source may be about to report the plugin that this one waits for.
@@ -85,6 +89,15 @@ func (f *follower) attempt(o order, last *retry) {
 		f.server.notify(Notice{Kind: Rejected, Status: status, Err: err})
 	}
 	o.Outcome(err)
+}
+
+// isOverruled reports whether the host uninstalled or replaced a plugin while a change to it was failing.
+// The host then has the last word, as it does between two attempts.
+func (f *follower) isOverruled(o order, err error, before, after Status) bool {
+	if diag.CodeOf(err) == diag.ServerUnknown && !errors.Is(err, o.Err) {
+		return true
+	}
+	return after.Hash != before.Hash && after.Hash != sandbox.Hash(o.Package) && !f.dismissed
 }
 
 func (f *follower) planRetry(o order, last *retry, err error) *retry {

@@ -65,7 +65,9 @@ type follower struct {
 	mu       sync.Mutex        // held throughout a change
 	retries  map[string]*retry // nil once Follow has returned
 	rejected map[string]rejection
-	received time.Time // when the source's latest change ended
+	// dismissed says that the change which is under way has uninstalled its plugin, for its new policy.
+	dismissed bool
+	received  time.Time // when the source's latest change ended
 }
 
 // An order is a change whose terms have been laid over the follower's options.

@@ -196,3 +196,52 @@ func TestShutdownLetsAFollowedChangeFinish(t *testing.T) {
 		}
 	})
 }
+
+func TestUninstallEndsAFollowedChange(t *testing.T) {
+	const required = `{"required": true}`
+	slow := cordon.SourceChange{Name: "p", Package: one(), Settings: []byte(`{"OnStart": "act"}`)}
+	for name, test := range map[string]struct {
+		before *cordon.SourceChange
+		terms  string
+	}{
+		"a first installation": {nil, required},
+		"an upgrade":           {&cordon.SourceChange{Name: "p", Package: two()}, required},
+		"a new policy":         {&slow, `{"required": true, "policy": {"grants": [` + townGrant + `]}}`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			bubble(t, func(t *testing.T, r *rig) {
+				send := r.feed()
+				r.act = func(context.Context) error { return nil }
+				if test.before != nil {
+					send(*test.before, required)
+				}
+				r.act = func(ctx context.Context) error { return r.Note(ctx, "wait") }
+				send(slow, test.terms)
+				check(t, r.Uninstall(r.ctx, "p"))
+				close(r.release)
+				time.Sleep(time.Hour)
+				same(t, len(r.List()), "0")
+				wantError(t, r.Uninstall(r.ctx, "p"), cordon.ErrServerUnknown) // no chain waits for it
+			})
+		})
+	}
+}
+
+func TestUninstallEndsAFollowedChangeThatHasJustFailed(t *testing.T) {
+	var r *rig
+	evict := cordon.WithObserver(cordon.Observer{Notice: func(n cordon.Notice) {
+		if n.Kind == cordon.NoticeStopFailed && len(r.List()) > 0 {
+			check(t, r.Uninstall(r.ctx, "p"))
+		}
+	}})
+	bubble(t, func(t *testing.T, rig *rig) {
+		r = rig
+		send := r.feed()
+		send(cordon.SourceChange{Name: "p", Package: keeper(), Settings: []byte(`{"OnStop": "error"}`)}, "")
+		r.act = func(context.Context) error { return errors.New("the database is down") }
+		send(cordon.SourceChange{Name: "p", Package: one(), Settings: []byte(`{"OnStart": "act"}`)}, "")
+		r.act = func(context.Context) error { return nil }
+		time.Sleep(time.Hour)
+		same(t, len(r.List()), "0")
+	}, evict)
+}
