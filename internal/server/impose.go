@@ -19,10 +19,10 @@ func (f *follower) impose(o order) error {
 	}
 	old, next := t.latest().config.Policy, o.terms.policy
 	if old.Hash() == next.Hash() {
-		return s.Rearrange(f.ctx, o.Name, o.terms.apply)
+		return s.Rearrange(f.ctx, o.Name, o.unchanged, o.terms.apply)
 	}
-	_, err = s.install(f.ctx, o.Name, o.Package, []Option{o.terms.apply})
-	if err == nil || f.stopping() || next.Allows(old) || diag.CodeOf(err) == diag.ServerUnknown {
+	_, err = s.install(f.ctx, o.Name, o.Package, []Option{o.unchanged, o.terms.apply})
+	if err == nil || f.stopping() || next.Allows(old) || diag.CodeOf(err) == diag.ServerUnknown || errors.Is(err, errOverruled) {
 		return err
 	}
 	// Otherwise a plugin would keep what its operator has taken away, just by failing without it.

@@ -34,6 +34,9 @@ type retry struct {
 	absent  bool
 }
 
+// errOverruled ends a retry, without a report.
+var errOverruled = errors.New("the host has changed the plugin")
+
 // end waits for a retry that is under way, and drops the others.
 func (f *follower) end() {
 	f.mu.Lock()
@@ -67,7 +70,7 @@ func (f *follower) attempt(o order, last *retry) {
 		o.Outcome(nil)
 		return
 	}
-	if f.stopping() {
+	if f.stopping() || errors.Is(err, errOverruled) {
 		return
 	}
 	f.imposeAlone(o)
@@ -134,8 +137,16 @@ func (f *follower) repeat(r *retry) {
 	s.mu.RLock()
 	withdrawn := r.absent && s.absent[r.Name] == nil
 	s.mu.RUnlock()
-	if status, _ := s.statusOf(r.Name); status.Hash == r.hash && status.Version == r.version && !withdrawn {
-		f.attempt(r.order, r)
+	// A change applies its options in its turn, so this also sees one of the host's that is under way now.
+	o := r.order
+	o.unchanged = func(*Config) error {
+		if status, _ := s.statusOf(r.Name); status.Hash != r.hash || status.Version != r.version {
+			return errOverruled
+		}
+		return nil
+	}
+	if o.unchanged(nil) == nil && !withdrawn {
+		f.attempt(o, r)
 	}
 }
 

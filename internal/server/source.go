@@ -41,7 +41,7 @@ func (s *Server) Follow(ctx context.Context, source Source, opts []Option) error
 	watching, stop := context.WithCancel(ctx)
 	defer stop()
 	defer context.AfterFunc(s.closing, stop)()
-	f := &follower{server: s, ctx: ctx, source: source, opts: slices.Clip(opts), base: base, retries: map[string]*retry{}, rejected: map[string]rejection{}}
+	f := &follower{server: s, ctx: ctx, source: source, opts: opts, base: base, retries: map[string]*retry{}, rejected: map[string]rejection{}}
 	if f.stopping() {
 		return nil
 	}
@@ -80,6 +80,8 @@ type order struct {
 	sound bool
 	// vacancy has the terms of a plugin that is removed, but still required.
 	vacancy *standing
+	// unchanged is nil, or for a retry the option that fails if the host has stepped in.
+	unchanged Option
 }
 
 // stopping asks the server itself, since the watch hears of a shutdown a moment later.
@@ -124,7 +126,7 @@ func (f *follower) apply(o order) error {
 	}
 	restart := o.Restart && o.Err == nil && has.settings != had.settings
 	if !installed || restart || status.Hash != has.hash && !f.resign(o) {
-		opts := f.opts
+		opts := append([]Option{o.unchanged}, f.opts...)
 		if has.terms != "" || had.terms != "" {
 			opts = append(opts, o.terms.apply)
 		}

@@ -245,3 +245,17 @@ func TestUninstallEndsAFollowedChangeThatHasJustFailed(t *testing.T) {
 		same(t, len(r.List()), "0")
 	}, evict)
 }
+
+func TestARetryYieldsToAnInstallThatIsUnderWay(t *testing.T) {
+	bubble(t, func(t *testing.T, r *rig) {
+		r.act = func(context.Context) error { return errors.New("the database is down") }
+		r.feed()(cordon.SourceChange{Name: "p", Package: one(), Settings: []byte(`{"OnStart": "act"}`)}, "")
+		r.act = func(context.Context) error { return nil }
+		installed := r.installing(r.ctx, keeper(), settings(`{"OnStart": "wait"}`))
+		time.Sleep(2 * time.Second)
+		close(r.release)
+		same(t, installed(), "")
+		time.Sleep(time.Hour)
+		r.logged("p:rejected:server.start p:installed")
+	})
+}
