@@ -160,8 +160,8 @@ func (j *job) prepareShared() (err error) {
 	if j.configures {
 		w.settings = settings
 		j.endConfiguring()
-		t.dispatch()
 	}
+	t.dispatch() // a call that waits to bring new settings need not wait for one that lingers
 	return nil
 }
 

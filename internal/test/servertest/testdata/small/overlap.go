@@ -1,0 +1,4 @@
+//go:build overlap
+
+//cordon:concurrent
+package small
