@@ -109,7 +109,8 @@ func (c *change) revive(stopped []*worker) {
 		return
 	}
 	defer func() {
-		old.idle = slices.DeleteFunc(old.idle, func(w *worker) bool {
+		// A call that lingers may end meanwhile, and then looks at the list.
+		idle := slices.DeleteFunc(slices.Clone(old.idle), func(w *worker) bool {
 			w.stopped.Store(false)
 			err := w.in.Err()
 			if err != nil {
@@ -118,6 +119,9 @@ func (c *change) revive(stopped []*worker) {
 			}
 			return err != nil
 		})
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		old.idle = idle
 	}()
 	if !old.plugin.HasRole(ir.RoleStart) {
 		return
