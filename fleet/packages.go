@@ -2,16 +2,20 @@ package fleet
 
 import (
 	"context"
+	"crypto/sha256"
 	"encoding/base64"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
-	"time"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 )
 
-const uploadTimeout = 5 * time.Minute
+// chunkBytes is the object store's own default.
+const chunkBytes = 128 << 10
 
 // fenceKey is no plugin's. It is written only to learn whether the write is accepted.
 const fenceKey = "fence"
@@ -25,19 +29,35 @@ func (f *Fleet) objects(ctx context.Context, ask asker) (store jetstream.ObjectS
 }
 
 // upload stores a package. A record must name it already, or collect could take it.
+//
+// It writes the chunks itself, each after the last was acknowledged. The store's Put waits without end for one that
+// was dropped in an election, and repeats one that nobody took with the bytes of another, and yet succeeds.
 func (f *Fleet) upload(ctx context.Context, v *version, pkg []byte) error {
-	store, err := f.objects(ctx, f.retry)
+	if _, err := f.objects(ctx, f.retry); err != nil {
+		return err
+	}
+	digest := sha256.New()
+	info := jetstream.ObjectInfo{Bucket: f.bucket(packagesPart), NUID: v.Upload, Size: uint64(len(pkg))}
+	info.Name, info.Opts = v.object(), &jetstream.ObjectMetaOptions{ChunkSize: chunkBytes}
+	var messages []*nats.Msg
+	for chunk := range slices.Chunk(pkg, chunkBytes) {
+		digest.Write(chunk)
+		messages = append(messages, &nats.Msg{Subject: f.subject(packagesPart, "C."+info.NUID), Data: chunk})
+	}
+	info.Chunks, info.Digest = uint32(len(messages)), jetstream.GetObjectDigestValue(digest)
+	meta, err := json.Marshal(info)
 	if err != nil {
 		return err
 	}
-	// A large package on a slow link takes longer than one exchange may.
-	long, cancel := context.WithTimeout(ctx, uploadTimeout)
-	defer cancel()
-	if err := f.retry(ctx, func(context.Context) error {
-		_, err := store.PutBytes(long, v.object(), pkg)
-		return err
-	}); err != nil {
-		return fmt.Errorf("storing the package: %w", err)
+	messages = append(messages, &nats.Msg{Subject: f.subject(packagesPart, "M."+base64.URLEncoding.EncodeToString([]byte(info.Name))), Data: meta})
+	for i, m := range messages {
+		// JetStream drops a repetition of the id, so a lost answer doubles nothing.
+		if err := f.retry(ctx, func(ctx context.Context) error {
+			_, err := f.js.PublishMsg(ctx, m, jetstream.WithMsgID(fmt.Sprint(info.NUID, ".", i)))
+			return err
+		}); err != nil {
+			return fmt.Errorf("storing the package: %w", err)
+		}
 	}
 	return nil
 }
