@@ -21,6 +21,9 @@ type deadRecord struct {
 	Event  []byte `json:"event"` // the envelope, which may be what was wrong
 }
 
+// deadOverhead bounds a deadRecord's message but for the event, however much of its text JSON escapes.
+const deadOverhead = 10 << 10
+
 // A DeadEvent is an event of [Enqueue] that used up its attempts. It is kept until it is retried or dropped.
 type DeadEvent struct {
 	ID    uint64    `json:"id"`

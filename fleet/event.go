@@ -3,6 +3,7 @@ package fleet
 import (
 	"context"
 	"crypto/rand"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -138,6 +139,10 @@ func (f *Fleet) send(ctx context.Context, to part, typ reflect.Type, event any, 
 // store adds a message to a stream of events. JetStream drops a repetition of the id, so a lost answer doubles nothing.
 func (f *Fleet) store(ctx context.Context, to part, topic string, data []byte, id string) error {
 	err := f.retry(ctx, func(ctx context.Context) error {
+		// A queued event must also fit in the record that would set it aside.
+		if need := int64(base64.StdEncoding.EncodedLen(len(data)) + deadOverhead); to == queuePart && need > f.nc.MaxPayload() {
+			return errorf(ErrInvalid, "the event %s needs a max_payload of %d bytes, and NATS has %d; send less, or raise that", topic, need, f.nc.MaxPayload())
+		}
 		_, err := f.js.Publish(ctx, f.subject(to, topic), data, jetstream.WithMsgID(id))
 		if errors.Is(err, jetstream.ErrNoStreamResponse) {
 			if _, missing := f.js.Stream(ctx, f.streamName(to)); errors.Is(missing, jetstream.ErrStreamNotFound) {

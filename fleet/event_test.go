@@ -3,6 +3,7 @@ package fleet_test
 import (
 	"context"
 	"crypto/ed25519"
+	"errors"
 	"fmt"
 	"math"
 	"reflect"
@@ -12,8 +13,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/nats-io/nats-server/v2/server"
+
 	"github.com/cordon/cordon"
 	"github.com/cordon/cordon/fleet"
+	"github.com/cordon/cordon/fleet/embedded"
 	"github.com/cordon/cordon/fleet/internal/fleettest"
 	"github.com/cordon/cordon/fleet/internal/fleettest/contract"
 )
@@ -174,6 +178,38 @@ func TestPoisonIsSetAside(t *testing.T) {
 	r.drained()
 	if got := a.heard("p"); !slices.Equal(got, []string{"poison"}) || len(r.dead()) != 1 {
 		t.Errorf("it heard %v, and %v are left", got, r.dead())
+	}
+}
+
+func TestEventIsSetAsideWholeOrNeverTaken(t *testing.T) {
+	t.Parallel()
+	r := &rig{t: t, ctx: t.Context(), cluster: fleettest.Start(t, embedded.Config{Configure: func(o *server.Options) { o.MaxPayload = 256 << 10 }})}
+	r.Fleet, _ = connect(t, r.cluster.URL())
+	check(t, r.Create(r.ctx, fleet.Layout{}))
+	first := r.join("first", fleet.WithEventRetries(1, time.Millisecond)) // which has no plugin to handle them
+	var want []int
+	for _, size := range []int{130 << 10, 140 << 10, 150 << 10, 180 << 10} {
+		if err := fleet.Enqueue(r.ctx, r.Fleet, contract.Note{Text: strings.Repeat("x", size)}); err == nil {
+			want = append(want, size)
+		} else if !errors.Is(err, fleet.ErrInvalid) || !strings.Contains(err.Error(), "max_payload") || len(want) == 0 {
+			t.Fatal(err)
+		}
+	}
+	r.drained()
+	check(t, first.Shutdown(r.ctx))
+
+	r.set("v1", "")
+	a := r.join("a", fleet.WithEventRetries(3, time.Millisecond))
+	for _, e := range r.dead() {
+		check(t, r.RetryEvent(r.ctx, e.ID))
+	}
+	r.drained()
+	var got []int
+	for _, text := range a.heard("p") {
+		got = append(got, len(text))
+	}
+	if slices.Sort(got); !slices.Equal(got, want) {
+		t.Errorf("events of %v bytes were acknowledged, and those of %v were heard", want, got)
 	}
 }
 
