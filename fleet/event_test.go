@@ -213,6 +213,28 @@ func TestEventIsSetAsideWholeOrNeverTaken(t *testing.T) {
 	}
 }
 
+func TestEventInHandIsSetAsideDuringAShutdown(t *testing.T) {
+	r := newRig(t, 1, fleet.Layout{})
+	r.set("v1", `{"poison": "poison"}`)
+	taken := make(chan struct{})
+	held, release := context.WithCancel(r.ctx)
+	defer release()
+	a := r.join("a", fleet.WithEventRetries(1, time.Millisecond), onEvent(func() {
+		close(taken)
+		<-held.Done()
+	}))
+	check(t, fleet.Enqueue(r.ctx, r.Fleet, contract.Note{Text: "poison"}))
+	<-taken
+	done := make(chan error, 1)
+	go func() { done <- a.Shutdown(r.ctx) }()
+	eventually(t, "the host is leaving", func() bool { return len(r.status().Hosts) == 0 })
+	release()
+	check(t, <-done)
+	if dead := r.dead(); len(dead) != 1 || !strings.Contains(dead[0].Reason, "poisoned") {
+		t.Errorf("it set aside %v", dead)
+	}
+}
+
 func TestEventsThatCannotCross(t *testing.T) {
 	r := newRig(t, 1, fleet.Layout{})
 	wantError(t, fleet.Publish(r.ctx, r.Fleet, struct{}{}), fleet.ErrInvalid, "fleet.WithEvent")

@@ -93,7 +93,7 @@ func (m *Member) takeEvent(ctx context.Context, consumer jetstream.Consumer, t *
 		sleep(ctx, min(m.config.retryDelay, 100*time.Millisecond))
 		return err
 	default:
-		if err := m.bury(ctx, t, msg, meta, failure); err != nil {
+		if err := m.bury(m.delivering, t, msg, meta, failure); err != nil {
 			return errors.Join(err, msg.NakWithDelay(time.Minute))
 		}
 	}
