@@ -29,7 +29,7 @@ type topic struct {
 }
 
 // WithEvent lets events of type E cross the fleet. Their topic must be among those given, which are
-// usually all of a contract's, and cannot be a result hook. Both publishers and hosts need the option,
+// usually all of a contract's, and cannot be a result hook or a chain. Both publishers and hosts need the option,
 // and a host's server needs [cordon.WithTopics] as well.
 func WithEvent[E any](topics ...cordon.Topic) Option {
 	return Option{func(f *Fleet) error {
@@ -45,6 +45,8 @@ func WithEvent[E any](topics ...cordon.Topic) Option {
 			return errorf(ErrInvalid, "the event %s cannot cross: %w", id, err)
 		case topics[i].Answer != nil:
 			return errorf(ErrInvalid, "the event %s is a result hook, and a fleet brings no answer back; ask a host's own server", id)
+		case topics[i].Chain:
+			return errorf(ErrInvalid, "the event %s is a chain, and a fleet brings no result back; run it on a host's own server", id)
 		case checkName("topic", id) != nil || strings.ContainsAny(id, "*> ") || slices.Contains(strings.Split(id, "."), ""):
 			return errorf(ErrInvalid, "%.60q is not a topic's id; use a dotted name", id)
 		case other != nil && other != f.topics[t]:

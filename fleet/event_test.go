@@ -246,6 +246,10 @@ func TestEventsThatCannotCross(t *testing.T) {
 	hook.Answer = reflect.TypeFor[int]()
 	_, err := fleet.New(r.js.Conn(), fleet.WithEvent[contract.Note](hook))
 	wantError(t, err, fleet.ErrInvalid, "result hook")
+	chain := fleettest.Topic
+	chain.Chain = true
+	_, err = fleet.New(r.js.Conn(), fleet.WithEvent[contract.Note](chain))
+	wantError(t, err, fleet.ErrInvalid, "is a chain")
 	_, err = fleet.New(r.js.Conn(), fleet.WithEvent[contract.Note]())
 	wantError(t, err, fleet.ErrInvalid, "Topics()")
 
