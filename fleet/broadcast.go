@@ -51,6 +51,8 @@ func (l *listener) locate(ctx context.Context) (v *view, moved bool, err error) 
 		l.cursor, l.heard = v.info.State.LastSeq, v.info.State.LastTime
 	case !l.created.Equal(v.info.Created), v.info.State.LastSeq < l.cursor:
 		l.cursor, l.replayed, moved = 0, l.heard, true
+	case v.info.State.Msgs == 0 && (l.replayed.IsZero() || v.info.State.LastTime.After(l.replayed)):
+		l.miss(v.info.State.LastSeq) // no event is left that would show the gap
 	}
 	l.created = v.info.Created
 	return v, moved, nil
@@ -115,14 +117,20 @@ func (l *listener) hear(meta *jetstream.MsgMetadata, msg jetstream.Msg) {
 		l.cursor = max(l.cursor, sequence)
 		return
 	}
-	if missed := sequence - l.cursor - 1; missed > 0 {
-		m.missedEvents.Add(int64(missed))
-		m.config.log.Warn("fleet: events expired before this host could hear them", "count", missed)
-	}
+	l.miss(sequence - 1)
 	l.cursor, l.heard = sequence, meta.Timestamp
 	if t := m.fleet.topic(strings.TrimPrefix(msg.Subject(), m.fleet.subject(broadcastPart, ""))); t != nil {
 		if _, err := m.deliver(t, msg.Data()); err != nil {
 			m.config.log.Warn("fleet: an event failed on this host", "topic", t.id, "error", reasonOf(err))
 		}
+	}
+}
+
+// miss counts the events that follow the cursor, up to a sequence, as expired.
+func (l *listener) miss(last uint64) {
+	if last > l.cursor {
+		l.member.missedEvents.Add(int64(last - l.cursor))
+		l.member.config.log.Warn("fleet: events expired before this host could hear them", "count", last-l.cursor)
+		l.cursor = last
 	}
 }

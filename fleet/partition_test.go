@@ -45,6 +45,29 @@ func TestHostThatIsCutOffServesAndCatchesUp(t *testing.T) {
 	})
 }
 
+func TestMissedEventsAreCountedThoughNoneFollows(t *testing.T) {
+	r := newRig(t, 1, brisk)
+	link := r.link()
+	r.set("v1", "")
+	a := r.joinAt(link.url, "a")
+	link.set(true)
+	for range 2 {
+		check(t, fleet.Publish(r.ctx, r.Fleet, contract.Note{Text: "expired"}))
+	}
+	check(t, r.stream("cordon_default_broadcast").Purge(r.ctx))
+	link.set(false)
+	counted := func() bool {
+		hosts := r.status().Hosts
+		return len(hosts) == 1 && hosts[0].MissedEvents == 2
+	}
+	eventually(t, "it reports the missed events", counted)
+
+	check(t, fleet.Publish(r.ctx, r.Fleet, contract.Note{Text: "later"}))
+	eventually(t, "it hears the next", func() bool { return slices.Equal(a.heard("p"), []string{"later"}) })
+	r.set("v2", "") // which has it report again
+	eventually(t, "they are counted once", counted)
+}
+
 func TestCanaryThatIsCutOffGoesBackAlone(t *testing.T) {
 	r := newRig(t, 1, brisk)
 	link := r.link()
