@@ -88,8 +88,11 @@ var errNotClustered = &jetstream.APIError{ErrorCode: 10074}
 
 // Create makes those of the fleet's buckets and streams that are missing. The others keep their data and their limits.
 func (f *Fleet) Create(ctx context.Context, l Layout) error {
-	if l.Replicas < 0 || l.Replicas > 5 || l.HostTimeout != 0 && l.HostTimeout < time.Second {
-		return errorf(ErrInvalid, "a fleet cannot have %d replicas and a host timeout of %v; use 1 to 5, and 1s or more", l.Replicas, l.HostTimeout)
+	switch {
+	case l.Replicas < 0 || l.Replicas > 5:
+		return errorf(ErrInvalid, "a fleet cannot have %d replicas; use 1 to 5", l.Replicas)
+	case l.HostTimeout != 0 && l.HostTimeout < time.Second:
+		return errorf(ErrInvalid, "a fleet cannot have a host timeout of %v; use 1s or more", l.HostTimeout)
 	}
 	for _, p := range []part{packagesPart, hostsPart, usagePart, broadcastPart, queuePart, deadPart, pluginsPart} {
 		err := f.retry(ctx, func(ctx context.Context) error { return f.ensure(ctx, p, l) })

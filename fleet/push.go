@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 	"time"
+	"unicode/utf8"
 
 	"github.com/cordon/cordon"
 	"github.com/cordon/cordon/fleet/internal/plain"
@@ -79,10 +80,13 @@ func (c Change) version(ctx context.Context, upload string) (v version, err erro
 		if len(text) == 0 {
 			return v, errorf(ErrInvalid, "the settings are empty; to give the plugin its defaults, write {}")
 		}
+		if !utf8.Valid(text) {
+			return v, errorf(ErrInvalid, "the settings are not UTF-8 text; save them as UTF-8")
+		}
 		// This is the form that the record will hold, and so the one that the id is made from.
 		if v.Settings, err = json.Marshal(json.RawMessage(text)); err != nil || v.Settings[0] != '{' {
 			cause := cmp.Or(json.Unmarshal(text, new(any)), errors.New("they are another kind of value"))
-			return v, errorf(ErrInvalid, "the settings are not a JSON object in UTF-8: %w", cause)
+			return v, errorf(ErrInvalid, "the settings are not a JSON object: %w", cause)
 		}
 	}
 	if c.Terms != nil {

@@ -302,6 +302,8 @@ func TestWrongArguments(t *testing.T) {
 		"another kind of value": r.push("v1", "[]", quick),
 		"write {}":              r.push("v1", "\n", quick),
 		"invalid character":     r.push("v1", "{a}", quick),
+		"save them as UTF-8":    r.push("v1", "{\"label\": \"\xe9\"}", fleet.Trial{Skip: true}),
+		"7 replicas; use":       r.Create(r.ctx, fleet.Layout{Replicas: 7}),
 		"keep each within":      r.push("v1", `{"label": "`+strings.Repeat("x", 64<<10)+`"}`, quick),
 		"raise the timeout":     r.push("v1", "", fleet.Trial{Timeout: time.Second}),
 		"a fraction":            r.push("v1", "", fleet.Trial{Tolerance: 5}),
