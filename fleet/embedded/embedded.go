@@ -165,8 +165,8 @@ func (c *Cluster) Close() {
 	c.closed = true
 	for _, n := range c.nodes {
 		n.stop()
-		n.client.release()
-		n.route.release()
+		n.client.close()
+		n.route.close()
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net"
+	"runtime"
 	"strconv"
 	"time"
 
@@ -56,6 +57,9 @@ func (n *node) stop() {
 type port struct {
 	number   int
 	listener net.Listener
+	// anchor has both ends of a connection to the port. While that lasts Linux gives the number to no program
+	// that asks for a free one, not even while it passes between the listener and the server.
+	anchor []net.Conn
 }
 
 func (p *port) address() string { return net.JoinHostPort(loopback, strconv.Itoa(p.number)) }
@@ -69,6 +73,9 @@ func (p *port) hold() error {
 	if p.listener = l; p.number == 0 {
 		p.number = l.Addr().(*net.TCPAddr).Port
 	}
+	if p.anchor == nil && runtime.GOOS == "linux" {
+		p.moor()
+	}
 	go func() {
 		for {
 			conn, err := l.Accept()
@@ -81,6 +88,36 @@ func (p *port) hold() error {
 	return nil
 }
 
+// moor makes the anchor, if it can. The port works without one.
+func (p *port) moor() {
+	near, err := net.DialTimeout("tcp", p.address(), 5*time.Second)
+	if err != nil {
+		return
+	}
+	p.anchor = append(p.anchor, near)
+	for {
+		far, err := p.listener.Accept()
+		if err != nil {
+			return
+		}
+		if far.RemoteAddr().String() == near.LocalAddr().String() {
+			p.anchor = append(p.anchor, far)
+			return
+		}
+		far.Close()
+	}
+}
+
+// close gives the port up for good.
+func (p *port) close() {
+	p.release()
+	for _, conn := range p.anchor {
+		conn.Close()
+	}
+	p.anchor = nil
+}
+
+// release makes way for the node's server.
 func (p *port) release() {
 	if p.listener != nil {
 		p.listener.Close()
