@@ -107,3 +107,49 @@ func TestFormat1OpensWhole(t *testing.T) {
 		}
 	}
 }
+
+// This fixture too was taken from a live fleet, and is never made again.
+func TestUsageOfFormat1IsAddedTo(t *testing.T) {
+	r := newRig(t, 1, fleet.Layout{})
+	text, err := os.ReadFile("testdata/usage1.json")
+	check(t, err)
+	var s storedStream
+	check(t, json.Unmarshal(text, &s))
+	check(t, r.js.DeleteStream(r.ctx, s.Config.Name))
+	_, err = r.js.CreateStream(r.ctx, s.Config)
+	check(t, err)
+	for _, m := range s.Messages {
+		_, err := r.js.Publish(r.ctx, m.Subject, m.Data)
+		check(t, err)
+	}
+	usage, err := r.Usage(r.ctx)
+	check(t, err)
+	const want = "[{grüß.dich 0 4 map[call.export:1] map[call.argument:1] 1047 0 184 0 0 529.194µs} {p 0 4 map[kernel.error:2] map[] 1538 0 64 0 0 774.223µs}]"
+	if got := fmt.Sprint(usage); got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+
+	a := r.join("a")
+	r.set("v1", "")
+	a.work(1)
+	eventually(t, "a call is added", func() bool {
+		usage, err := r.Usage(r.ctx)
+		check(t, err)
+		return usage[1].Calls == 5
+	})
+}
+
+// So was this one.
+func TestSpareOfFormat1Runs(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	check(t, os.CopyFS(dir, os.DirFS("testdata/spares1")))
+	f, _ := connect(t, fleettest.Start(t, embedded.Config{}).URL()) // which has no fleet to follow
+	a := start(t, f, "a", newHost(t, cordon.WithTrustedKeys(fleettest.PublicKey)), fleet.WithSpareDir(dir))
+	eventually(t, "the spare runs", func() bool { return len(a.Server().List()) == 1 })
+	var got string
+	_, err := a.Server().Plugin("grüß.dich").Call(t.Context(), "Greet", "Ada", cordon.WithResults(&got))
+	if s := a.Server().List()[0]; err != nil || got != "Servus, Ada" || s.Rank != 3 {
+		t.Errorf("got %q and %v from %+v", got, err, s)
+	}
+}
