@@ -187,6 +187,10 @@ func (s *site) writesOnce() {
 	// unanswered has a write made whose answer is lost, and then lets some others write.
 	unanswered := func(others int) error {
 		was := must(count(ctx, db, "p", "n"))
+		writers := make([]*DB, others) // opened now, since the write's patience is soon running
+		for i := range writers {
+			writers[i] = openOn(s, other.link.nc, s.stream)
+		}
 		p.loseAnswers.Store(true)
 		result := make(chan error)
 		go func() {
@@ -194,8 +198,7 @@ func (s *site) writesOnce() {
 			result <- err
 		}()
 		s.awaitCount(other, "n", was+1)
-		for range others {
-			writer := openOn(s, other.link.nc, s.stream)
+		for _, writer := range writers {
 			must(raise(ctx, writer, "p", "n"))
 		}
 		p.mend()

@@ -188,7 +188,9 @@ func TestCredentialsAndTLS(t *testing.T) {
 	fleettest.Check(t, err)
 	public, _ := user.PublicKey()
 	seed, _ := user.Seed()
-	sh.url = fleettest.Start(t, embedded.Config{Configure: func(o *server.Options) { o.Nkeys = []*server.NkeyUser{{Nkey: public}} }}).URL()
+	sh.url = fleettest.Start(t, embedded.Config{Configure: func(o *server.Options) {
+		o.Nkeys, o.AuthTimeout = []*server.NkeyUser{{Nkey: public}}, 30
+	}}).URL()
 	sh.run(exitFailed, "Authorization Violation", "init")
 	sh.run(exitOK, "", "init", "--nkey", file(t, string(seed)))
 }
