@@ -43,7 +43,7 @@ func (g *gateway) serve(w http.ResponseWriter, r *http.Request, next http.Handle
 	x := g.newExchange(w, r, next)
 	defer x.conclude()
 	request := x.describe()
-	x.answer(g.dialogue.Call(r.Context(), x, &request))
+	x.answer(g.dialogue.Call(r.Context(), x, &request, bulkOf(&request)))
 }
 
 func (g *gateway) newExchange(w http.ResponseWriter, r *http.Request, next http.Handler) *exchange {

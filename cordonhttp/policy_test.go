@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"sync"
@@ -95,4 +96,20 @@ func TestUninstallGivesUpOnARequestThatLingers(t *testing.T) {
 	check(t, r.server.Install(t.Context(), "kit", pkg))
 	expect(t, s, "/count", http.StatusOK, "first 1")
 	converse(t, conn, from)
+}
+
+func TestALargeHeaderUnderATightPolicy(t *testing.T) {
+	for _, policy := range []cordon.Policy{kitPolicy().WithFuel(1_000_000), kitPolicy().WithMaxAllocated(1 << 20)} {
+		r := newRig(t, policy)
+		for _, shape := range []struct{ fields, path int }{{100, 0}, {1000, 0}, {10_000, 0}, {0, 400_000}, {0, 900_000}} {
+			w, req := httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, "/headers/"+strings.Repeat("a", shape.path), nil)
+			for i := range shape.fields {
+				req.Header.Set(fmt.Sprint("X-", i), "")
+			}
+			if r.wrap(http.HandlerFunc(countBody)).ServeHTTP(w, req); w.Code != http.StatusOK {
+				t.Errorf("%+v: got %d", shape, w.Code)
+			}
+		}
+		r.expectStateKept(t)
+	}
 }

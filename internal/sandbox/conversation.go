@@ -47,6 +47,8 @@ const (
 	paceFuel = 1 << 22
 	// An answer with more than smallBulk needs the room for so many copies of that.
 	smallBulk, bulkCopies = 16 << 10, 3
+	// ordinaryBulk is how much of an opening the first budget is for.
+	ordinaryBulk = 4 << 10
 	// leastRecheck bounds how often a peer is asked whether it still owes.
 	leastRecheck = 100 * time.Millisecond
 )
@@ -99,7 +101,8 @@ func (x *openingExchange[In, Out]) Put(run *engine.Run, args engine.Addr) error 
 }
 
 // Call holds one conversation, on the caller's goroutine. If ctx ends, the plugin is told, and Call still waits for it.
-func (d *Dialogue[In, Out]) Call(ctx context.Context, peer Peer, args *In) (*Out, error) {
+// bulk is about the memory that the peer's part of args takes, which earns as an answer's does.
+func (d *Dialogue[In, Out]) Call(ctx context.Context, peer Peer, args *In, bulk int64) (*Out, error) {
 	c, err := d.target.Begin(ctx, Name{Export: d.key.Name}, Options{Peer: peer})
 	if err != nil {
 		return nil, err
@@ -116,6 +119,7 @@ func (d *Dialogue[In, Out]) Call(ctx context.Context, peer Peer, args *In) (*Out
 	x.peer, x.args.Value = peer, *args
 	x.plannedExchange = plannedExchange{plugin: c.plugin, plan: entry.plan, args: unsafe.Pointer(&x.args), results: unsafe.Pointer(&x.results)}
 	c.talk, c.detaches, c.told = &x.conversation, false, c.hangUp != Ignore
+	x.open(c, bulk)
 	if !c.told {
 		c.ctx = context.WithoutCancel(c.ctx)
 	}
@@ -144,11 +148,20 @@ func (d *Dialogue[In, Out]) link(p *Plugin) (*Entry, error) {
 	return &entry, nil
 }
 
+// open gives a call that has yet to run what its arguments earn.
+func (t *conversation) open(c *Call, bulk int64) {
+	t.call, t.first = c, c.budget
+	t.maxOutput.Store(c.budget.Output)
+	if bulk > ordinaryBulk {
+		t.bytes = bulk - ordinaryBulk
+		ran := t.earn()
+		c.budget.WallTime += min(ran, math.MaxInt64-c.budget.WallTime)
+	}
+}
+
 // The call holds the turn for each of these.
 
 func (t *conversation) begin(c *Call) {
-	t.call, t.first = c, c.budget
-	t.maxOutput.Store(c.budget.Output)
 	in := c.instance
 	if in.talks == nil {
 		in.talks = map[uint64]*conversation{}
@@ -269,16 +282,7 @@ func (t *conversation) grow(excused time.Duration) {
 	c := t.call
 	var ran time.Duration
 	if t.answers > 0 {
-		share, b := float64(t.bytes)/budgetBytes, &c.budget
-		earn := func(have, first, least int64) int64 {
-			return addFuel(have, int64(min(share*float64(first), math.MaxInt64/4))+least, 1)
-		}
-		b.Fuel = earn(b.Fuel, t.first.Fuel, t.answers*answerFuel+t.bytes*byteFuel)
-		b.HostCalls = earn(b.HostCalls, t.first.HostCalls, t.answers*answerCalls)
-		b.Allocated = earn(b.Allocated, t.first.Allocated, t.answers*answerFuel+t.bytes*byteFuel)
-		t.maxOutput.Store(earn(t.maxOutput.Load(), t.first.Output, 0))
-		ran = time.Duration(earn(0, int64(t.first.WallTime), t.answers*int64(answerTime)))
-		t.answers, t.bytes = 0, 0
+		ran = t.earn()
 		c.relayed.stood -= min(ran, c.relayed.stood)
 		c.engine.Revise(c.engineBudget(), c.engine.Late())
 	}
@@ -286,4 +290,19 @@ func (t *conversation) grow(excused time.Duration) {
 		c.engine.Refund(excused, ran)
 		c.postpone()
 	}
+}
+
+// earn adds to the budget for what has crossed, and returns the time that this is worth.
+func (t *conversation) earn() (ran time.Duration) {
+	share, b := float64(t.bytes)/budgetBytes, &t.call.budget
+	add := func(have, first, least int64) int64 {
+		return addFuel(have, int64(min(share*float64(first), math.MaxInt64/4))+least, 1)
+	}
+	b.Fuel = add(b.Fuel, t.first.Fuel, t.answers*answerFuel+t.bytes*byteFuel)
+	b.HostCalls = add(b.HostCalls, t.first.HostCalls, t.answers*answerCalls)
+	b.Allocated = add(b.Allocated, t.first.Allocated, t.answers*answerFuel+t.bytes*byteFuel)
+	t.maxOutput.Store(add(t.maxOutput.Load(), t.first.Output, 0))
+	ran = time.Duration(add(0, int64(t.first.WallTime), t.answers*int64(answerTime)))
+	t.answers, t.bytes = 0, 0
+	return ran
 }
