@@ -321,3 +321,36 @@ func TestAStreamIsSlowedAndThrottlesNoOther(t *testing.T) {
 	}
 	expect(t, s, "/pass", http.StatusOK, "0")
 }
+
+// A leaver is a client that hangs up after the first of a body.
+type leaver struct {
+	http.ResponseWriter
+	left bool
+}
+
+func (w *leaver) Write(p []byte) (int, error) {
+	if w.left {
+		return 0, io.ErrClosedPipe
+	}
+	w.left = true
+	return len(p), nil
+}
+
+func TestAResponseThatNoOneTakesCostsThePluginNothing(t *testing.T) {
+	const path, size = "/report?n=100000", 101 * 100_000
+	r := newRig(t, kitPolicy().WithFuel(20_000_000), cordon.WithFuelRate(1<<50))
+	if w := serveInBackground(r.wrap(nil), path, nil)(); w.Body.Len() != size || r.usage().Fuel < 40_000_000 {
+		t.Fatalf("a client that stayed got %d bytes for %d fuel", w.Body.Len(), r.usage().Fuel)
+	}
+	for method, w := range map[string]http.ResponseWriter{http.MethodGet: &leaver{ResponseWriter: httptest.NewRecorder()}, http.MethodHead: httptest.NewRecorder()} {
+		func() {
+			defer func() {
+				if v := recover(); v != any(http.ErrAbortHandler) {
+					t.Errorf("%s: the response ended with %v", method, v)
+				}
+			}()
+			r.wrap(nil).ServeHTTP(w, httptest.NewRequest(method, path, nil))
+		}()
+	}
+	r.expectStateKept(t)
+}

@@ -29,6 +29,8 @@ type writer struct {
 	fresh           bool
 	length, written int64 // the first is -1 unless it was declared
 	err             error
+	// dropped counts the bytes that could not be written, since the budget was last looked at.
+	dropped int
 	// hijackable says that the next handler is asking for the connection.
 	hijackable bool
 }
@@ -118,7 +120,29 @@ func (w *writer) commit(status int) {
 	w.pending.Header = w.changes()
 }
 
-func (w *writer) Write(p []byte) (n int, err error) {
+func (w *writer) Write(p []byte) (int, error) {
+	n, err := w.write(p)
+	if w.err != nil && !w.x.ended {
+		w.drop(len(p) - n)
+	}
+	return n, err
+}
+
+// drop unwinds a handler that writes on in vain, before it meets a limit. Few look at
+// the error, and a client that leaves takes away the budget that the rest would have earned.
+func (w *writer) drop(bytes int) {
+	const least = 1 << 10 // a small write that was flushed would have earned too
+	before := w.dropped
+	if w.dropped += max(bytes, least); before == 0 || w.dropped < httpwire.ChunkSize {
+		return // the first error is the handler's to see
+	}
+	w.dropped = 1
+	if _, room := hostRoom(w.x.id, false, struct{}{}); room.Spent {
+		w.x.fail(w.x.breakOff())
+	}
+}
+
+func (w *writer) write(p []byte) (n int, err error) {
 	switch w.commit(http.StatusOK); {
 	case w.x.ended:
 		return 0, httpwire.ErrEnded

@@ -227,6 +227,11 @@ var behaviours = map[string]behaviour{
 			}
 		}
 	},
+	"report": func(w http.ResponseWriter, r *http.Request, _ http.Handler) {
+		for i := range number(r, "n") {
+			fmt.Fprintf(w, "%100d\n", i) // with no look at the error, as is usual
+		}
+	},
 	"tick": func(w http.ResponseWriter, r *http.Request, _ http.Handler) {
 		for i := range number(r, "n") {
 			time.AfterFunc(time.Duration(i+1)*20*time.Millisecond, func() { fmt.Println("tick", count(&ticks)) })
