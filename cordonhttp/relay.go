@@ -27,6 +27,7 @@ type relay struct {
 	status                  int
 	// replaced says that the plugin has written a body in place of one that is withheld from it.
 	replaced bool
+	hijacked bool
 }
 
 func newRelay(p *pass, in *httpwire.Pass) (*relay, error) {
@@ -78,6 +79,7 @@ func (w *relay) send(e httpwire.Event) bool {
 	if w.returned {
 		return false
 	}
+	e.Hijacked = w.hijacked
 	hidden, changes := w.p.x.hidden, w.mirror.Send(w.header)
 	if e.Header = hidden.remove(changes); len(e.Header) < len(changes) {
 		_ = w.withClient(func(c *client) error {
@@ -235,6 +237,7 @@ func (w *relay) Hijack() (conn net.Conn, buffers *bufio.ReadWriter, err error) {
 	}
 	err = w.withClient(func(c *client) (err error) {
 		conn, buffers, err = c.hijack()
+		w.hijacked = c.hijacked
 		return err
 	})
 	return conn, buffers, err

@@ -147,10 +147,11 @@ const (
 type Event struct {
 	Action Action
 	Header []Field
-	// Status is the argument of WriteHeader. After a direct pass it is the response's, or 0, and Written and Hijacked say the rest.
-	Status   int
-	Body     []byte
-	Written  int64
+	// Status is the argument of WriteHeader. After a direct pass it is the response's, or 0, and Written says the rest.
+	Status  int
+	Body    []byte
+	Written int64
+	// Hijacked says that the handler has taken the client's connection.
 	Hijacked bool
 }
 

@@ -138,6 +138,9 @@ func (p *pass) relay(event httpwire.Event, room Room) (httpwire.Event, Room) {
 		if len(event.Header) > 0 {
 			p.mirror.Receive(p.w.Header(), event.Header)
 		}
+		if event.Hijacked {
+			x.writer.err = http.ErrHijacked
+		}
 		if event.Action <= httpwire.Aborted {
 			return event, room
 		}

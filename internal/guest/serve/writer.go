@@ -205,10 +205,10 @@ func (w *writer) RequestTooLarge() {
 
 // Hijack only consents to the next handler's. A plugin with the connection could frame what it liked.
 func (w *writer) Hijack() (net.Conn, *bufio.ReadWriter, error) {
-	if !w.hijackable {
+	if !w.hijackable || w.x.request.ProtoMajor > 1 {
 		return nil, nil, http.ErrNotSupported
 	}
-	w.hijackable, w.err = false, http.ErrHijacked
+	w.hijackable = false // the next event says whether the host had a connection to give
 	var c absentConn
 	return c, bufio.NewReadWriter(bufio.NewReaderSize(c, 0), bufio.NewWriterSize(c, 1)), nil
 }
