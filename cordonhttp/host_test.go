@@ -3,6 +3,7 @@ package cordonhttp_test
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -12,6 +13,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -172,5 +174,49 @@ var Proxy = &httputil.ReverseProxy{Rewrite: func(*httputil.ProxyRequest) {}, Tra
 	s := listen(t, cordonhttp.Handler(server.Plugin("proxy")), false)
 	if _, body, err := fetch(s, http.MethodGet, "/", strings.NewReader("")); err == nil {
 		t.Errorf("%q seems whole", body)
+	}
+}
+
+// A stalledWriter is a client that takes nothing, so only a deadline ends a write.
+type stalledWriter struct {
+	http.ResponseWriter
+	writing, expired chan struct{}
+}
+
+func (w stalledWriter) Write([]byte) (int, error) {
+	close(w.writing)
+	select {
+	case <-w.expired:
+		return 0, os.ErrDeadlineExceeded
+	case <-time.After(30 * time.Second):
+		return 0, errors.New("no deadline came")
+	}
+}
+
+func (w stalledWriter) SetReadDeadline(time.Time) error { return nil }
+
+func (w stalledWriter) SetWriteDeadline(time.Time) error {
+	close(w.expired)
+	return nil
+}
+
+func TestTheNextHandlersDeadlineEndsAWriteThatWaits(t *testing.T) {
+	r := newRig(t, kitPolicy())
+	for _, path := range []string{"/pass", "/observe", "/tee"} {
+		client := stalledWriter{httptest.NewRecorder(), make(chan struct{}), make(chan struct{})}
+		r.wrap(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			var setter sync.WaitGroup
+			defer setter.Wait()
+			setter.Go(func() {
+				<-client.writing
+				control := http.NewResponseController(w)
+				if err := errors.Join(control.SetReadDeadline(time.Now()), control.SetWriteDeadline(time.Now())); err != nil {
+					t.Errorf("%s: %v", path, err)
+				}
+			})
+			if _, err := fmt.Fprint(w, "text"); !errors.Is(err, os.ErrDeadlineExceeded) {
+				t.Errorf("%s: got %v", path, err)
+			}
+		})).ServeHTTP(client, httptest.NewRequest(http.MethodGet, path, nil))
 	}
 }

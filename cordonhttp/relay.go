@@ -243,18 +243,22 @@ func (w *relay) Hijack() (conn net.Conn, buffers *bufio.ReadWriter, err error) {
 	return conn, buffers, err
 }
 
-func (w *relay) control(f func(*http.ResponseController) error) error {
-	return w.withClient(func(c *client) error { return f(http.NewResponseController(c.w)) })
+func (w *relay) EnableFullDuplex() error {
+	return w.withClient(func(c *client) error { return http.NewResponseController(c.w).EnableFullDuplex() })
 }
 
-func (w *relay) EnableFullDuplex() error {
-	return w.control((*http.ResponseController).EnableFullDuplex)
+// setDeadline does not join the line, since it may be meant to end a write that is waiting there.
+func (w *relay) setDeadline(set func(*http.ResponseController, time.Time) error, t time.Time) error {
+	if ended, _ := w.p.x.state(); ended {
+		return httpwire.ErrEnded
+	}
+	return set(http.NewResponseController(w.p.x.client.w), t)
 }
 
 func (w *relay) SetReadDeadline(t time.Time) error {
-	return w.control(func(c *http.ResponseController) error { return c.SetReadDeadline(t) })
+	return w.setDeadline((*http.ResponseController).SetReadDeadline, t)
 }
 
 func (w *relay) SetWriteDeadline(t time.Time) error {
-	return w.control(func(c *http.ResponseController) error { return c.SetWriteDeadline(t) })
+	return w.setDeadline((*http.ResponseController).SetWriteDeadline, t)
 }
