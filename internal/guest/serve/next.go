@@ -45,8 +45,8 @@ func (next) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	x.settled = x.given
 	p := &pass{x: x, number: x.passes, w: w}
 	out := httpwire.Pass{Number: p.number, Line: httpwire.LineOf(r), Header: httpwire.Changes(x.request.Header, r.Header)}
-	if !p.chooseBody(r, &out) {
-		x.refuse(http.StatusServiceUnavailable)
+	if err := p.chooseBody(r, &out); err != nil {
+		x.fail(err)
 		return
 	}
 	ctx := r.Context()
@@ -88,16 +88,18 @@ func exchangeOf(r *http.Request) *exchange {
 	return x
 }
 
-// chooseBody reports false if the body needs a goroutine to feed it, and there is no room for one.
-func (p *pass) chooseBody(r *http.Request, out *httpwire.Pass) bool {
+// chooseBody fails if a form cannot be passed on, or the body needs a goroutine to feed it, and there is no room for one.
+func (p *pass) chooseBody(r *http.Request, out *httpwire.Pass) (err error) {
 	x, from := p.x, r.Body
 	original := from == io.ReadCloser(&x.body)
 	switch {
 	case x.request.Body == httpwire.WithheldBody:
 		out.Body = httpwire.ClientBody
-		return true
+		return nil
 	case original && rebuildUpload != nil && r.MultipartForm != nil && len(r.MultipartForm.File)+len(r.MultipartForm.Value) > 0:
-		from, out.Line.ContentLength = rebuildUpload(r)
+		if from, out.Line.ContentLength, err = rebuildUpload(r); err != nil {
+			return err
+		}
 		original = false
 	case r.MultipartForm == nil:
 		out.Form, out.PostForm = httpwire.Flatten(r.Form), httpwire.Flatten(r.PostForm)
@@ -107,12 +109,13 @@ func (p *pass) chooseBody(r *http.Request, out *httpwire.Pass) bool {
 		out.Body, out.Unread, x.body.unread = httpwire.ClientBody, len(x.body.unread), nil
 	case from != nil && from != io.ReadCloser(http.NoBody):
 		if goroutines() >= mostGoroutines {
-			return false
+			x.refusal = http.StatusServiceUnavailable
+			return errRefused
 		}
 		out.Body, out.Chunked = httpwire.PluginBody, len(r.TransferEncoding) > 0
 		go p.feed(from, out.Line.ContentLength)
 	}
-	return true
+	return nil
 }
 
 // bypasses reports whether all that is written to the pass's writer goes to the client untouched.
