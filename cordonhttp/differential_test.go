@@ -15,6 +15,7 @@ import (
 	"net/url"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/cordon/cordon/internal/test/httpkit"
 )
@@ -108,6 +109,20 @@ func front(h http.Handler) http.Handler {
 	return mux
 }
 
+// outstaying keeps a handler that stalls from returning until it has been given up on.
+// If it has returned by the time that http.TimeoutHandler looks, that picks either answer.
+func outstaying(h http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		h.ServeHTTP(w, r)
+		for r.URL.Query().Get("app") == "stall" {
+			if _, err := w.Write(nil); err != nil {
+				return
+			}
+			time.Sleep(time.Millisecond)
+		}
+	})
+}
+
 func TestSameBytesAsNative(t *testing.T) {
 	r := newRig(t, kitPolicy())
 	upstream := listen(t, http.HandlerFunc(app), false)
@@ -125,7 +140,8 @@ func TestSameBytesAsNative(t *testing.T) {
 		http2 bool
 	}{{"HTTP/1", http.HandlerFunc(app), false}, {"HTTP/2", http.HandlerFunc(app), true}, {"proxy", proxy, false}} {
 		t.Run(setup.name, func(t *testing.T) {
-			native, sandboxed := listen(t, front(httpkit.Middleware(setup.next)), setup.http2), listen(t, front(r.wrap(setup.next)), setup.http2)
+			next := outstaying(setup.next)
+			native, sandboxed := listen(t, front(httpkit.Middleware(next)), setup.http2), listen(t, front(r.wrap(next)), setup.http2)
 			for _, s := range samples(t) {
 				// Natively these have consumed a body whose length the proxy then holds them to, or race with its flushing.
 				if setup.next == http.Handler(proxy) && (s.body != "" && strings.Contains("/peek /limi /form", s.target[:5]) || strings.Contains("/gzip /afte", s.target[:5])) {

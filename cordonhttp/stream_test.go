@@ -246,8 +246,13 @@ func TestClientsCostThePluginNothing(t *testing.T) {
 		"GET /flood HTTP/1.1\r\nHost: a\r\n\r\n", "HEAD /flood HTTP/1.1\r\nHost: a\r\n\r\n", "GET /wait HTTP/1.1\r\nHost: a\r\n\r\n",
 		"GET /events?n=1000&ms=1000 HTTP/1.1\r\nHost: a\r\n\r\n", "GET /tee?size=1000000000000 HTTP/1.1\r\nHost: a\r\n\r\n", "GET /timeout?ms=100000&app=stall HTTP/1.1\r\nHost: a\r\n\r\n",
 	}
-	for _, request := range requests {
+	for i, request := range requests {
 		conn := dial(t, s, request)
+		// A request whose client has already left makes no call.
+		eventually(t, "the call has begun", func() bool {
+			status, _ := r.server.Plugin("kit").Status()
+			return status.Usage.Calls+int64(status.Running) > calls+int64(i)
+		})
 		time.AfterFunc(100*time.Millisecond, func() { conn.Close() })
 	}
 	eventually(t, "the calls of clients that left have ended", func() bool { return r.usage().Calls == calls+int64(len(requests)) })
