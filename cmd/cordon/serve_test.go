@@ -38,12 +38,30 @@ func TestListenRefusals(t *testing.T) {
 		t.Errorf("a port that is taken: %v", err)
 	}
 	taken.Close()
+
+	// Another process may take a port as soon as it is free.
+	for range 100 {
+		if err = listenBehindItself(t); err == nil || !strings.Contains(err.Error(), "cannot listen") {
+			break
+		}
+	}
+	if err == nil || !strings.Contains(err.Error(), "this server itself") {
+		t.Errorf("a loop: %v", err)
+	}
+}
+
+// listenBehindItself returns the error of listening at the upstream's port, which was free a moment ago.
+func listenBehindItself(t *testing.T) error {
+	cmd := new(cobra.Command)
+	free, err := listen(cmd, "127.0.0.1:0", nil)
+	must(t, err)
+	address := free.Addr().String()
 	_, port, _ := net.SplitHostPort(address)
 	upstream, err := parseUpstream(cmd, "http://localhost:"+port)
 	must(t, err)
-	if _, err := listen(cmd, address, upstream); err == nil || !strings.Contains(err.Error(), "this server itself") {
-		t.Errorf("a loop: %v", err)
-	}
+	free.Close()
+	_, err = listen(cmd, address, upstream)
+	return err
 }
 
 func TestServeChain(t *testing.T) {
