@@ -206,14 +206,16 @@ func (s *Server) withdraw(ctx context.Context, name string, terms *standing) (*t
 	if delete(s.absent, name); terms != nil && terms.Required {
 		s.absent[name] = terms
 	}
+	// This comes first, so that a change which is canceled does not start the old version again.
+	t := s.installed[name]
+	if t != nil {
+		s.remove(t)
+	}
 	for _, c := range s.changes[name] {
 		installing = installing || c.installs && c.ctx.Err() == nil
 		c.cancel(errWithdrawn)
 	}
-	t := s.installed[name]
-	if t != nil {
-		s.remove(t)
-	} else if !installing {
+	if t == nil && !installing {
 		return nil, errNotInstalled(name)
 	}
 	return t, nil
