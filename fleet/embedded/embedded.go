@@ -12,19 +12,21 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/gofrs/flock"
 	"github.com/nats-io/nats-server/v2/server"
 )
 
 // A Config says what [Start] starts.
 type Config struct {
 	// Dir holds the data, with a directory for each node. It is required.
-	// Starting as many nodes on it again finds the data as it was.
+	// Starting as many nodes on it again finds the data as it was. One cluster has it at a time.
 	Dir string
 	// Nodes is the number of servers. The default is one, which is not clustered.
 	Nodes int
@@ -39,6 +41,7 @@ type Cluster struct {
 	config Config
 	secret string // of the routes, so that no other cluster on the machine can join this one
 	nodes  []*node
+	lock   *flock.Flock // of the directory, since NATS would let two servers write to the same files
 
 	mu     sync.Mutex // guards each node's server and ports
 	closed bool
@@ -53,7 +56,7 @@ func Start(ctx context.Context, config Config) (*Cluster, error) {
 	if config.Nodes < 0 {
 		return nil, fmt.Errorf("embedded: cannot start %d nodes; set Config.Nodes to 1 or more", config.Nodes)
 	}
-	c := &Cluster{config: config, secret: rand.Text()}
+	c := &Cluster{config: config, secret: rand.Text(), lock: flock.New(filepath.Join(config.Dir, "lock"))}
 	if err := c.start(ctx); err != nil {
 		c.Close()
 		return nil, err
@@ -62,6 +65,14 @@ func Start(ctx context.Context, config Config) (*Cluster, error) {
 }
 
 func (c *Cluster) start(ctx context.Context) error {
+	if err := os.MkdirAll(c.config.Dir, 0o700); err != nil {
+		return fmt.Errorf("embedded: %w; choose another directory", err)
+	}
+	if locked, err := c.lock.TryLock(); err != nil {
+		return fmt.Errorf("embedded: locking %s: %w; choose another directory", c.config.Dir, err)
+	} else if !locked {
+		return fmt.Errorf("embedded: another server is using %s; stop it, or choose another directory", c.config.Dir)
+	}
 	for i := range max(c.config.Nodes, 1) {
 		n := &node{name: fmt.Sprintf("node-%d", i)}
 		c.nodes = append(c.nodes, n)
@@ -168,6 +179,7 @@ func (c *Cluster) Close() {
 		n.client.close()
 		n.route.close()
 	}
+	_ = c.lock.Close() // the lock goes with the process at the latest
 }
 
 func (c *Cluster) await(ctx context.Context) error {

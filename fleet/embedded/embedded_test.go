@@ -3,6 +3,7 @@ package embedded_test
 import (
 	"context"
 	"net"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -22,6 +23,25 @@ func TestWritesAreSynced(t *testing.T) {
 	}
 	if c.Close(); !synced {
 		t.Error("a power cut could lose what was acknowledged")
+	}
+}
+
+func TestOneClusterHasADirectory(t *testing.T) {
+	config := embedded.Config{Dir: filepath.Join(t.TempDir(), "new")}
+	for range 2 {
+		c, err := embedded.Start(t.Context(), config)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for range 2 {
+			if second, err := embedded.Start(t.Context(), config); err == nil {
+				second.Close()
+				t.Error("two clusters share a directory")
+			} else if !strings.Contains(err.Error(), "another server is using") {
+				t.Error(err)
+			}
+		}
+		c.Close()
 	}
 }
 
