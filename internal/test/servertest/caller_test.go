@@ -179,6 +179,7 @@ func TestSlowSubscriberStillHasTheWholeDeadline(t *testing.T) {
 			check(t, err)
 			same(t, summary(d), want)
 			time.Sleep(time.Minute)
+			synctest.Wait() // sleeping does not order the handler's reading of act before the next change of it
 		}
 	})
 }
