@@ -175,11 +175,17 @@ func (c *Cache) Compile(ctx context.Context, e *Code) error {
 		c.Release(e)
 		done <- err
 	}()
+	ended := ctx.Done()
 	select {
-	case err := <-done:
-		return err
-	case <-ctx.Done():
+	case err = <-done:
+	case <-ended:
+	}
+	// If both have happened, chance does not choose.
+	select {
+	case <-ended:
 		return diag.Canceled(ctx)
+	default:
+		return err
 	}
 }
 

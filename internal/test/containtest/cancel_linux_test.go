@@ -142,10 +142,7 @@ func TestCanceledLoadFailsNoOther(t *testing.T) {
 			<-joined
 			cancel()
 		}
-		// The first may yet finish, if the native code is ready as it is canceled.
-		if _, err := host.Load(first, pkg, cordon.NewPolicy()); !errors.Is(err, cordon.ErrCallCanceled) && (err != nil || first.atWait == 0) {
-			t.Fatalf("the first load gives %v, want it canceled", err)
-		}
+		wantCanceled(first, t, host, pkg)
 		if err := <-second; err != nil {
 			t.Errorf("the second load gives %v", err)
 		}
