@@ -38,7 +38,7 @@ type SourceChange struct {
 	Terms *Terms
 	// Err says that the source could not read what it has. The plugin stays as it
 	// is, and it is for the source to try again. Terms may still say that it is required,
-	// and they take effect if Package is the one that is installed.
+	// and they take effect if Package is the one that is installed, or if they change while it stays rejected.
 	Err error
 	// Outcome, if set, is told how each attempt at the change ended: nil once all of it is made, or else
 	// the error, though terms may have taken effect in part. It is first called before apply returns, unless the

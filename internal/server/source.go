@@ -118,6 +118,9 @@ func (f *follower) apply(o order) error {
 	if o.Err != nil && (!o.sound || status.Hash != has.hash) {
 		return o.Err
 	}
+	if has.hash != had.hash {
+		has.pkg = slices.Clone(o.Package)
+	}
 	text := o.Settings
 	if text != nil {
 		has.settings = sandbox.Hash(text)
@@ -136,14 +139,10 @@ func (f *follower) apply(o order) error {
 		if _, err := s.install(f.ctx, o.Name, o.Package, opts); err != nil {
 			return err
 		}
-		has.pkg = slices.Clone(o.Package)
 		s.followed.record(o.Name, has)
 		return nil
 	}
 	// The terms come first, so that no settings can hold them up.
-	if has.hash != had.hash {
-		has.pkg = slices.Clone(o.Package)
-	}
 	if has.terms != had.terms {
 		if err := f.impose(o); err != nil {
 			return err
