@@ -40,11 +40,7 @@ func (x *exchange) describe() httpwire.Request {
 // bulkOf returns about the memory that the client's part of a request takes in the plugin.
 func bulkOf(r *httpwire.Request) int64 {
 	l := &r.Line
-	size := httpwire.Size(r.Header) + int64(len(l.Host)+len(l.RequestURI)+len(l.Path)+len(l.RawPath)+len(l.RawQuery))
-	if r.Rest != nil {
-		size += httpwire.Size(r.Rest.Trailer) + httpwire.Size(r.Rest.PostForm)
-	}
-	return size
+	return r.FieldSize() + int64(len(l.Host)+len(l.RequestURI)+len(l.Path)+len(l.RawPath)+len(l.RawQuery))
 }
 
 func pathValues(r *http.Request) (values []httpwire.Field) {

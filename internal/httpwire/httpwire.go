@@ -60,6 +60,15 @@ type Request struct {
 	Rest *Rest
 }
 
+// FieldSize returns the [Size] of the header, the trailer and the form, which the client chose.
+func (r *Request) FieldSize() int64 {
+	size := Size(r.Header)
+	if r.Rest != nil {
+		size += Size(r.Rest.Trailer) + Size(r.Rest.PostForm)
+	}
+	return size
+}
+
 // Rest is what few requests have.
 type Rest struct {
 	Trailer, PathValues, PostForm []Field

@@ -79,11 +79,7 @@ var (
 // admit returns 0 if the request can be served, or else a status.
 func (x *exchange) admit(room Room) int {
 	const ordinary = 16 << 10
-	req := x.request
-	size := int64(len(req.Line.RequestURI)) + httpwire.Size(req.Header)
-	if req.Rest != nil {
-		size += httpwire.Size(req.Rest.Trailer) + httpwire.Size(req.Rest.PostForm)
-	}
+	size := int64(len(x.request.Line.RequestURI)) + x.request.FieldSize()
 	requests++
 	x.limit = room.Limit
 	if size <= ordinary {
